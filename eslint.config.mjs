@@ -1,0 +1,54 @@
+import { builtinModules } from 'node:module';
+import js from '@eslint/js';
+import nx from '@nx/eslint-plugin';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+const TESTS = ['**/*.spec.ts', '**/e2e/**', 'tools/**'];
+const PURE_LIBRARIES = ['zod', 'picomatch', 'picomatch/*', '@noble/hashes/*'];
+
+const layers = (domainRule) => [
+  { sourceTag: 'layer:domain', onlyDependOnLibsWithTags: [], ...domainRule },
+  { sourceTag: 'layer:skills', onlyDependOnLibsWithTags: ['layer:domain'] },
+  { sourceTag: 'layer:adapters', onlyDependOnLibsWithTags: ['layer:domain', 'layer:skills'] },
+  { sourceTag: 'layer:app', onlyDependOnLibsWithTags: ['layer:domain', 'layer:skills', 'layer:adapters'] },
+  { sourceTag: 'layer:tools', onlyDependOnLibsWithTags: ['layer:domain'] },
+];
+
+export default ts.config(
+  { ignores: ['dist', '.nx', 'coverage'] },
+  js.configs.recommended,
+  { plugins: { '@nx': nx }, languageOptions: { globals: globals.node } },
+  {
+    files: ['**/*.ts'],
+    ignores: TESTS,
+    extends: [ts.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      '@nx/enforce-module-boundaries': [
+        'error',
+        { depConstraints: layers({ allowedExternalImports: PURE_LIBRARIES }) },
+      ],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+    },
+  },
+  {
+    files: TESTS,
+    extends: [ts.configs.recommended],
+    rules: {
+      '@nx/enforce-module-boundaries': ['error', { allow: ['@pragent/testing/**'], depConstraints: layers({}) }],
+    },
+  },
+  {
+    // The boundary rule does not see Node's own modules or globals.
+    files: ['libs/domain/**/*.ts'],
+    ignores: TESTS,
+    rules: {
+      'no-restricted-imports': ['error', { paths: builtinModules, patterns: ['node:*'] }],
+      'no-restricted-globals': ['error', 'process', 'fetch', 'Buffer', 'console', 'setTimeout', 'setInterval'],
+    },
+  },
+  // Finding control characters in hostile text is part of the job.
+  { rules: { 'no-control-regex': 'off' } },
+);

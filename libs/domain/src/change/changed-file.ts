@@ -1,0 +1,31 @@
+export type Side = 'base' | 'head';
+
+export type EntryKind = 'file' | 'symlink' | 'submodule';
+
+export interface FileVersion {
+  readonly path: string;
+  readonly kind: EntryKind;
+  readonly objectId: string;
+}
+
+export type FileDiff =
+  /** Unified hunks with three lines of context, from the first `@@` line on, each line ending in a newline. */
+  | { readonly kind: 'text'; readonly hunks: string; readonly added: number; readonly removed: number }
+  | { readonly kind: 'binary' }
+  /** Text whose diff is over `LIMITS.fileDiffBytes`. */
+  | { readonly kind: 'too_large' }
+  /** A pure rename, a mode change, an empty file or a submodule. */
+  | { readonly kind: 'none' };
+
+export interface ChangedFile {
+  /** The name at the head, or at the base for a deleted file. Unique within a change. */
+  readonly path: string;
+  readonly status: 'added' | 'modified' | 'deleted' | 'renamed';
+  readonly base?: FileVersion;
+  readonly head?: FileVersion;
+  readonly diff: FileDiff;
+}
+
+/** Both names of a renamed file, else its one name. */
+export const namesOf = (file: ChangedFile): string[] =>
+  file.base && file.base.path !== file.path ? [file.path, file.base.path] : [file.path];

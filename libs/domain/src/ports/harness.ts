@@ -1,0 +1,127 @@
+/** No token is counted twice: `input` is without cached tokens, and `output` is without `reasoning`. */
+export interface Tokens {
+  readonly input: number;
+  readonly output: number;
+  readonly reasoning: number;
+  readonly cacheRead: number;
+  readonly cacheWrite: number;
+}
+
+/** USD per million tokens. `cacheWrite` is the price for the cache lifetime in use. */
+export interface Price {
+  readonly input: number;
+  readonly output: number;
+  readonly cacheRead: number;
+  readonly cacheWrite: number;
+}
+
+export interface ModelFacts {
+  readonly contextWindow?: number;
+  readonly price?: Price;
+  /** Whether runs that start together would each pay extra to write the same prefix. */
+  readonly billsCacheWrites: boolean;
+}
+
+export type Effort = 'low' | 'medium' | 'high';
+
+export interface ToolDefinition {
+  readonly name: string;
+  readonly description: string;
+  /** JSON Schema without `$ref`. */
+  readonly parameters: Readonly<Record<string, unknown>>;
+}
+
+export interface ToolReply {
+  /** Never empty. */
+  readonly text: string;
+  readonly isError: boolean;
+}
+
+export interface AgentTool extends ToolDefinition {
+  /** Takes the arguments exactly as the model sent them, and checks them itself. Never rejects. */
+  call(args: unknown, context: { readonly step: number; readonly signal: AbortSignal }): Promise<ToolReply>;
+}
+
+export type Parsed<Answer> =
+  { readonly ok: true; readonly answer: Answer } | { readonly ok: false; readonly problem: string };
+
+/** The `submit_` tool that ends a run. */
+export interface AnswerForm<Answer> extends ToolDefinition {
+  fromCall(args: unknown): Parsed<Answer>;
+  /** For a finished message without tool calls, which may end in a JSON block. */
+  fromText(text: string): Parsed<Answer>;
+  /** What to tell the model in its one repair turn. */
+  repairRequest(problem: string): string;
+}
+
+export interface CallPermit {
+  /** Call exactly once: with the reported usage, `'unbilled'` for a refused request, or `'unknown'`. */
+  settle(usage: Tokens | 'unbilled' | 'unknown'): void;
+}
+
+/** Asked before every request to the provider, retries included. */
+export interface CallMeter {
+  /**
+   * `inputTokens` is an upper estimate. May wait for other calls to settle.
+   * Resolves `undefined` when the ceiling forbids the call, or `signal` aborts.
+   */
+  admit(
+    call: { readonly inputTokens: number; readonly maxOutputTokens: number },
+    signal: AbortSignal,
+  ): Promise<CallPermit | undefined>;
+}
+
+export type RunEvent =
+  | { readonly type: 'step'; readonly step: number }
+  /** The provider has begun to answer, so the prefix is in its cache. */
+  | { readonly type: 'first_token'; readonly step: number }
+  | { readonly type: 'tool'; readonly step: number; readonly name: string; readonly args: unknown }
+  | { readonly type: 'step_done'; readonly step: number; readonly tokens?: Tokens }
+  | { readonly type: 'retry'; readonly step: number; readonly delayMs: number; readonly reason: string }
+  | { readonly type: 'repair'; readonly step: number; readonly problem: string };
+
+export interface RunRequest<Answer> {
+  readonly model: string;
+  readonly effort?: Effort;
+  readonly system: string;
+  /** The start of the first message, which other runs share and the provider should cache. */
+  readonly shared: string;
+  /** The rest of the first message. */
+  readonly task: string;
+  readonly tools: readonly AgentTool[];
+  readonly answer: AnswerForm<Answer>;
+  /** Model turns, not counting retries or the repair turn. */
+  readonly maxSteps: number;
+  readonly meter: CallMeter;
+  readonly signal: AbortSignal;
+  readonly onEvent: (event: RunEvent) => void;
+}
+
+/** `detail` and `answer` are whole and raw: the caller redacts, then shortens. */
+export type RunFailure =
+  | { readonly kind: 'context_overflow'; readonly detail: string }
+  | {
+      readonly kind: 'provider_error';
+      readonly detail: string;
+      readonly status?: number;
+      readonly attempts: number;
+    }
+  /** Empty, cut off at the output limit, refused, or still malformed after the repair turn. */
+  | { readonly kind: 'no_answer'; readonly detail: string; readonly answer?: string }
+  | { readonly kind: 'step_limit' | 'budget_exceeded' | 'aborted' };
+
+export type RunOutcome<Answer> = (
+  { readonly ok: true; readonly answer: Answer } | { readonly ok: false; readonly failure: RunFailure }
+) & {
+  /** Everything sent and received, in order, as JSON-ready records with a `type`. Not redacted. */
+  readonly transcript: readonly object[];
+};
+
+export interface Harness {
+  describe(model: string): ModelFacts;
+  /**
+   * Never rejects, and settles promptly once `signal` aborts. Retries a step after a transient provider error.
+   * Nothing from a response that was cut off is executed or accepted.
+   */
+  run<Answer>(request: RunRequest<Answer>): Promise<RunOutcome<Answer>>;
+}

@@ -1,0 +1,62 @@
+import type { ChangedFile, EntryKind } from '../change/changed-file';
+
+export type FileContent =
+  | { readonly kind: 'text'; readonly text: string }
+  | { readonly kind: 'symlink'; readonly target: string }
+  /** `too_large` is text over `LIMITS.fileBytes`. */
+  | { readonly kind: 'binary' | 'submodule' | 'too_large' };
+
+export interface TreeEntry {
+  readonly path: string;
+  readonly kind: EntryKind;
+}
+
+/** Paths are literal, `/`-separated and relative to the root. No symlink is ever followed. */
+export interface Tree {
+  /** `undefined` when no file has this exact path. Safe to call many times at once. */
+  read(path: string): Promise<FileContent | undefined>;
+  /** Every entry at any depth, without the folders, sorted by path. */
+  entries(): Promise<readonly TreeEntry[]>;
+}
+
+export interface SearchQuery {
+  /** A regular expression, Perl-style where git supports that. */
+  readonly pattern: string;
+  /** A file or folder to stay within. */
+  readonly path?: string;
+  /** Matches in other files are dropped before they count toward the limit, and leave no trace in the result. */
+  readonly accepts: (path: string) => boolean;
+  readonly limit: number;
+  readonly signal: AbortSignal;
+}
+
+export interface SearchMatch {
+  readonly path: string;
+  readonly line: number;
+  readonly text: string;
+}
+
+export type SearchResult =
+  | { readonly kind: 'matches'; readonly matches: readonly SearchMatch[]; readonly more: boolean }
+  /** The pattern is invalid, or took too long. */
+  | { readonly kind: 'refused'; readonly reason: string };
+
+/**
+ * Two snapshots of a repository. Nothing in the change can alter how they are read.
+ * A missing object rejects with a `ReviewError`; it is never an empty answer.
+ */
+export interface Repository {
+  /** The commit that the change starts from. */
+  readonly baseId: string;
+  /** The head commit. Uncommitted work is a snapshot on top of it. */
+  readonly headId: string;
+  readonly uncommitted: boolean;
+  readonly base: Tree;
+  readonly head: Tree;
+  /** Sorted by path. Rejects past `LIMITS.changedFiles` or `LIMITS.diffBytes`. */
+  changedFiles(): Promise<readonly ChangedFile[]>;
+  /** Those of `paths` that the base's attributes mark `linguist-generated`. */
+  markedGenerated(paths: readonly string[]): Promise<ReadonlySet<string>>;
+  /** Searches the text files of the head. */
+  search(query: SearchQuery): Promise<SearchResult>;
+}

@@ -1,0 +1,135 @@
+import type { ChangedFile } from '../change/changed-file';
+import type { DismissedFinding, Finding, SuppressedFinding } from '../findings/finding';
+import type { Tokens } from '../ports/harness';
+
+export type SkillVerdict = 'no_blocking_issues' | 'has_blocking_issues' | 'failed';
+export type Verdict = SkillVerdict | 'not_reviewed';
+export type Tier = 'trivial' | 'lite' | 'full' | 'oversized';
+
+export const SKIP_RULES = [
+  'deleted',
+  'binary',
+  'no content changes',
+  'lockfile',
+  'vendored',
+  'generated',
+  'out of scope',
+  'excluded by skill',
+  'sensitive',
+  'submodule',
+] as const;
+export type SkipRule = (typeof SKIP_RULES)[number];
+
+export const FAILURE_KINDS = [
+  'context_overflow',
+  'timeout',
+  'step_limit',
+  'no_answer',
+  'cancelled',
+  'opencode_error',
+  'exit_error',
+  'provider_error',
+  'budget_exceeded',
+  'too_large',
+] as const;
+export type FailureKind = (typeof FAILURE_KINDS)[number];
+
+export interface Cause {
+  readonly kind: FailureKind;
+  readonly message: string;
+}
+
+export interface Failure {
+  readonly files: readonly string[];
+  /** The cause's message, after the name of the batch when there are several. */
+  readonly message: string;
+  readonly cause: Cause;
+}
+
+export interface SkippedFile {
+  readonly path: string;
+  readonly rule: SkipRule;
+}
+
+/** Every changed file is in exactly one of these lists. */
+export interface FileAccount {
+  readonly reviewed: readonly string[];
+  readonly carried: readonly string[];
+  readonly skipped: readonly SkippedFile[];
+  readonly notReviewed: readonly { readonly path: string; readonly cause: Cause }[];
+}
+
+export interface Check {
+  /** The checklist heading; empty when the model gave none. */
+  readonly section: string;
+  readonly name: string;
+  readonly status: 'pass' | 'fail' | 'n/a';
+  readonly detail: string;
+}
+
+/** Batches count from 1. */
+export const CROSS_BATCH = 0;
+
+export interface BatchChecks {
+  readonly batch: number;
+  /** Checks past the limit for one answer. */
+  readonly dropped: number;
+  /** How many findings the batch reported. */
+  readonly findings: number;
+  readonly checks: readonly Check[];
+}
+
+export interface SkillReview {
+  readonly name: string;
+  /** `null` for `rules`. */
+  readonly model: string | null;
+  readonly verdict: SkillVerdict;
+  /** The lowest score of the finished batches, from 1 to 5, before caps. `null` when none gave one. */
+  readonly confidence: number | null;
+  readonly confidenceReason: string;
+  /** Those that stand, in order of rank. */
+  readonly findings: readonly Finding[];
+  readonly suppressed: readonly SuppressedFinding[];
+  readonly dismissed: readonly DismissedFinding[];
+  readonly summaries: readonly { readonly batch: number; readonly text: string }[];
+  readonly checks: readonly BatchChecks[];
+  readonly files: FileAccount;
+  readonly failures: readonly Failure[];
+  readonly notes: readonly string[];
+  readonly batches: number;
+  readonly batchesFinished: number;
+  readonly durationSeconds: number;
+  readonly tokens: Tokens;
+}
+
+export interface FileSummary {
+  readonly path: string;
+  readonly previousPath?: string;
+  readonly status: ChangedFile['status'];
+  readonly added: number;
+  readonly removed: number;
+}
+
+/** All that a review decided, already redacted. Rendering, publishing and recording read nothing else. */
+export interface Review {
+  readonly runId: string;
+  readonly version: string;
+  readonly base: string;
+  readonly head: string;
+  /** Whether work on top of `head` was reviewed too. */
+  readonly uncommitted: boolean;
+  readonly startedAt: string;
+  readonly finishedAt: string;
+  readonly budgetSeconds: number;
+  /** `null` when no tier chose the skills. */
+  readonly tier: Tier | null;
+  readonly tierReason: string;
+  readonly verdict: Verdict;
+  /** `null` when a model that ran has no known price. */
+  readonly costUsd: number | null;
+  readonly files: readonly FileSummary[];
+  /** Sensitive files, and files on risk paths, that no model saw. They are named beside the headline. */
+  readonly notableSkips: readonly SkippedFile[];
+  readonly skills: readonly SkillReview[];
+  readonly notes: readonly string[];
+}

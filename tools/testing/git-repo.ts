@@ -1,0 +1,54 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { tempDir } from './temp-dir';
+
+const GIT_ENV = {
+  PATH: process.env.PATH,
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_AUTHOR_NAME: 'Test',
+  GIT_AUTHOR_EMAIL: 'test@example.com',
+  GIT_COMMITTER_NAME: 'Test',
+  GIT_COMMITTER_EMAIL: 'test@example.com',
+};
+
+/** Drives an existing folder. In `files`, `null` deletes and `{ link }` makes a symlink. */
+export function repoAt(dir) {
+  const git = (...args) =>
+    execFileSync('git', args, { cwd: dir, env: GIT_ENV, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 28 }).trim();
+
+  function write(files) {
+    for (const [path, content] of Object.entries(files)) {
+      const target = join(dir, path);
+      rmSync(target, { force: true, recursive: true });
+      if (content === null) continue;
+      mkdirSync(dirname(target), { recursive: true });
+      if (typeof content.link === 'string') symlinkSync(content.link, target);
+      else writeFileSync(target, content);
+    }
+  }
+
+  function commit(files = {}) {
+    write(files);
+    git('add', '--all', '--force');
+    git('commit', '--quiet', '--allow-empty', '--message', 'Change');
+    return git('rev-parse', 'HEAD');
+  }
+
+  return { dir, git, write, commit };
+}
+
+export function newRepo(...initArgs) {
+  const repo = repoAt(tempDir());
+  repo.git('init', '--quiet', '--template=', '--initial-branch=main', ...initArgs);
+  return repo;
+}
+
+/** `main` holds `before`; the checked-out branch `feature` applies `change` to it. */
+export function repoWithChange(before, change) {
+  const repo = newRepo();
+  const base = repo.commit(before);
+  repo.git('checkout', '--quiet', '-b', 'feature');
+  return { ...repo, base, head: repo.commit(change) };
+}
