@@ -1,5 +1,6 @@
 export * from './change/changed-file';
 export * from './change/source-files';
+export * from './config/variables';
 export * from './errors';
 export * from './findings/finding';
 export * from './findings/rows';
@@ -12,3 +13,6 @@ export * from './review/confidence';
 export * from './review/review';
 export * from './text/visible';
 export * from './text/words';
+export * from './redaction';
+export * from './render';
+export * from './result';
