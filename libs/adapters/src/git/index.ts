@@ -1,0 +1,3 @@
+export { openCheckout, type ChangeRequest, type Checkout } from './checkout';
+export type { OpenRepository } from './read-snapshots';
+export { workTree } from './work-tree';

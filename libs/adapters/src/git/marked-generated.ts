@@ -1,0 +1,39 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { pathBytes } from './path-spelling';
+import type { PrivateDirectory } from './private-directory';
+import type { Snapshot } from './snapshot';
+
+function attributeFilesAbove(path: string): string[] {
+  const names = path.split('/');
+  return names.map((_, depth) => [...names.slice(0, depth), '.gitattributes'].join('/'));
+}
+
+const nulTerminated = (lines: readonly string[]): Buffer => pathBytes(lines.map((line) => `${line}\0`).join(''));
+
+/** Asks git, through an index that holds only the attribute files of `base` that can apply to `paths`. */
+export async function markedGenerated(
+  directory: PrivateDirectory,
+  base: Snapshot,
+  paths: readonly string[],
+): Promise<ReadonlySet<string>> {
+  const candidates = [...new Set(paths.flatMap(attributeFilesAbove))];
+  const found = await Promise.all(candidates.map((path) => base.find(path)));
+  const entries = found.flatMap((file) => (file?.kind === 'file' ? [`100644 ${file.objectId}\t${file.path}`] : []));
+  if (entries.length === 0) return new Set();
+
+  const { git } = directory;
+  const env = { GIT_INDEX_FILE: join(directory.path, `attributes-${randomUUID()}`) };
+  await Promise.all([
+    git.output(['update-index', '-z', '--index-info'], { env, input: nulTerminated(entries) }),
+    // check-attr takes a missing file for an empty one.
+    ...found.map(async (file) => file && base.read(file.path)),
+  ]);
+  const answer = await git.text(['check-attr', '--cached', '-z', '--stdin', 'linguist-generated'], {
+    env,
+    input: nulTerminated(paths),
+  });
+
+  const fields = answer.split('\0');
+  return new Set(paths.filter((_, index) => ['set', 'true'].includes(fields[3 * index + 2] ?? '')));
+}

@@ -1,0 +1,120 @@
+import { duration, type FileVersion, type SearchMatch, type SearchQuery, type SearchResult } from '@pragent/domain';
+import { decode, isBinaryFile, isUtf16 } from './file-content';
+import { GitError } from './git-process';
+import { writeNumberedTree } from './numbered-tree';
+import { missingObject } from './object-reader';
+import type { DiffPlan } from './plan-diffs';
+import { listTree, once, type Reader } from './snapshot';
+import { splitRecords, type OutputRecord } from './split-records';
+
+const PATTERN_LENGTH = 10_000;
+const LINE_BYTES = 2000;
+const PATTERN_TROUBLE = /^fatal: (?:-e option|command line|.*pcre)/im;
+
+const refused = (reason: string): SearchResult => ({ kind: 'refused', reason });
+
+const isWithin = (path: string, scope: string): boolean => scope === '' || `${path}/`.startsWith(`${scope}/`);
+
+/** A record is `TREE:SEARCH-POSITION`, the line number and the line, with a NUL between them. */
+function parseHit({ bytes, cut }: OutputRecord): { position: number; line: number; text: string } {
+  const record = decode(bytes);
+  const [heading = '', position, line] = /^\w+:\d+-(\d+)\0(\d+)\0\ufeff?/.exec(record) ?? [];
+  const text = record.slice(heading.length);
+  return { position: Number(position), line: Number(line), text: cut ? `${text.replace(/\ufffd$/, '')}…` : text };
+}
+
+/**
+ * Git is handed only the files that a query accepts. Filtering its output instead would let a pattern learn about the
+ * other files, by being slow or failing on what they hold.
+ */
+export function searcher(
+  { directory, load, limits }: Reader,
+  head: string,
+  diffPlans: () => Promise<readonly DiffPlan[]>,
+): (query: SearchQuery) => Promise<SearchResult> {
+  let searches = 0;
+  let perlSupported = true;
+
+  const searchable = once(async () => {
+    const [entries, plans] = await Promise.all([listTree(directory, head, { sizes: true }), diffPlans()]);
+    // For a changed UTF-16 file this is its UTF-8 copy.
+    const textIds = new Map(plans.map((plan) => [plan.change.path, plan.head?.id]));
+    return entries
+      .filter(({ kind, size }) => kind === 'file' && (Number.isNaN(size) || size <= limits.fileBytes))
+      .map((file) => (textIds.has(file.path) ? { ...file, objectId: textIds.get(file.path) ?? file.objectId } : file));
+  });
+
+  async function isText(file: FileVersion): Promise<boolean> {
+    const start = await load(file.objectId, 0);
+    return !isBinaryFile(file.path, start) && !isUtf16(start);
+  }
+
+  async function grep(tree: string, files: readonly FileVersion[], query: SearchQuery): Promise<SearchResult> {
+    const perl = perlSupported;
+    const args = ['grep', '--text', '--null', '--line-number', perl ? '-P' : '-E', '-e', query.pattern, tree];
+    const output = directory.git.stream(args, { signal: query.signal, failOnStderr: true });
+    const matches: SearchMatch[] = [];
+    let last: { readonly file: FileVersion; readonly isText: boolean } | undefined;
+    try {
+      for await (const record of splitRecords(output, '\n', LINE_BYTES)) {
+        const { position, line, text } = parseHit(record);
+        const file = files[position];
+        if (!file) continue;
+        if (last?.file !== file) last = { file, isText: await isText(file) };
+        if (!last.isText) continue;
+        if (matches.length >= query.limit) return { kind: 'matches', matches, more: true };
+        matches.push({ path: file.path, line, text });
+      }
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      if (perl && error.stderr.startsWith('fatal: cannot use Perl-compatible')) {
+        perlSupported = false;
+        return grep(tree, files, query);
+      }
+      const foundNothing = error.status === 1 && error.stderr === '';
+      if (!foundNothing) throw error;
+    }
+    return { kind: 'matches', matches, more: false };
+  }
+
+  async function grepInTime(tree: string, files: readonly FileVersion[], query: SearchQuery): Promise<SearchResult> {
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), limits.searchMilliseconds);
+    try {
+      return await grep(tree, files, { ...query, signal: AbortSignal.any([query.signal, deadline.signal]) });
+    } catch (error) {
+      query.signal.throwIfAborted();
+      if (deadline.signal.aborted) {
+        return refused(
+          `the search took over ${duration(limits.searchMilliseconds)}; use a simpler pattern or a narrower path`,
+        );
+      }
+      if (error instanceof GitError && PATTERN_TROUBLE.test(error.stderr)) {
+        return refused(`the pattern cannot be used: ${error.reason.replace(/^(?:-e option|command line), /, '')}`);
+      }
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  return async (query) => {
+    query.signal.throwIfAborted();
+    if (query.pattern.length > PATTERN_LENGTH) return refused('the pattern is too long; use a shorter one');
+    if (query.pattern.includes('\0')) return refused('the pattern holds a NUL; write it as \\x00');
+
+    const scope = (query.path ?? '').replace(/^\.$|\/$/, '');
+    const files = (await searchable()).filter(({ path }) => isWithin(path, scope) && query.accepts(path));
+    const missing = files.find(({ size }) => Number.isNaN(size));
+    if (missing) throw missingObject(missing.objectId);
+
+    // The prefix makes this tree ours alone to remove.
+    const blobIds = files.map(({ objectId }) => objectId);
+    const tree = await writeNumberedTree(directory, blobIds, `${++searches}-`);
+    try {
+      return await grepInTime(tree, files, query);
+    } finally {
+      await directory.removeObject(tree);
+    }
+  };
+}

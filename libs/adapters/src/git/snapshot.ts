@@ -1,0 +1,102 @@
+import type { EntryKind, FileVersion, Tree } from '@pragent/domain';
+import { contentOf } from './file-content';
+import type { ReadLimits } from './limits';
+import type { LoadObject } from './object-reader';
+import { byPath, spellPath } from './path-spelling';
+import type { PrivateDirectory } from './private-directory';
+
+/** What everything that reads snapshots works with. */
+export interface Reader {
+  readonly directory: PrivateDirectory;
+  readonly load: LoadObject;
+  readonly limits: ReadLimits;
+}
+
+export interface Snapshot extends Tree {
+  find(path: string): Promise<FileVersion | undefined>;
+}
+
+interface FolderEntry {
+  readonly mode: string;
+  readonly objectId: string;
+}
+
+type Folder = ReadonlyMap<string, FolderEntry>;
+
+const ID_BYTES = { sha1: 20, sha256: 32 };
+const fileType = (mode: string): number => parseInt(mode, 8) >> 12;
+const isFolder = (mode: string): boolean => fileType(mode) === 0o04;
+
+export function kindOf(mode: string): EntryKind {
+  if (fileType(mode) === 0o10) return 'file';
+  return fileType(mode) === 0o12 ? 'symlink' : 'submodule';
+}
+
+export function once<T>(compute: () => Promise<T>): () => Promise<T> {
+  let result: Promise<T> | undefined;
+  return () => (result ??= compute());
+}
+
+function parseFolder(tree: Buffer, idBytes: number): Folder {
+  const folder = new Map<string, FolderEntry>();
+  for (let start = 0, nul = tree.indexOf(0); nul >= 0; nul = tree.indexOf(0, start)) {
+    const space = tree.indexOf(0x20, start);
+    const mode = tree.toString('latin1', start, space);
+    start = nul + 1 + idBytes;
+    folder.set(spellPath(tree.subarray(space + 1, nul)), { mode, objectId: tree.toString('hex', nul + 1, start) });
+  }
+  return folder;
+}
+
+/** Every entry, sorted by path. Sizes cost a look at each blob; `size` is `NaN` without them, or for a missing blob. */
+export async function listTree(
+  directory: PrivateDirectory,
+  treeish: string,
+  { sizes }: { readonly sizes: boolean },
+): Promise<(FileVersion & { readonly size: number })[]> {
+  const output = await directory.git.output(['ls-tree', '-r', '-z', ...(sizes ? ['--long'] : []), treeish]);
+  const entries = [];
+  for (let start = 0, end = output.indexOf(0); end >= 0; start = end + 1, end = output.indexOf(0, start)) {
+    const tab = output.indexOf(0x09, start);
+    const [mode = '', , objectId = '', size] = output.toString('latin1', start, tab).split(/ +/);
+    entries.push({ path: spellPath(output.subarray(tab + 1, end)), kind: kindOf(mode), objectId, size: Number(size) });
+  }
+  return entries.sort(byPath);
+}
+
+/** Finds a file by walking the folders above it, so that reading one costs the same in a repository of any size. */
+export function snapshotOf({ directory, load, limits }: Reader, treeish: string): Snapshot {
+  const folders = new Map<string, Promise<Folder>>();
+
+  function folderOf(id: string): Promise<Folder> {
+    const folder =
+      folders.get(id) ?? load(id, Infinity).then(({ bytes }) => parseFolder(bytes, ID_BYTES[directory.format]));
+    folders.set(id, folder);
+    return folder;
+  }
+
+  async function find(path: string): Promise<FileVersion | undefined> {
+    let entry: FolderEntry | undefined = { mode: '40000', objectId: `${treeish}^{tree}` };
+    for (const name of path.split('/')) {
+      if (!entry || !isFolder(entry.mode)) return undefined;
+      entry = (await folderOf(entry.objectId)).get(name);
+    }
+    return entry && !isFolder(entry.mode) ? { path, kind: kindOf(entry.mode), objectId: entry.objectId } : undefined;
+  }
+
+  return {
+    find,
+    async read(path) {
+      const file = await find(path);
+      if (!file) return undefined;
+      if (file.kind === 'submodule') return { kind: 'submodule' };
+      const blob = await load(file.objectId, limits.fileBytes);
+      if (file.kind === 'symlink') return { kind: 'symlink', target: spellPath(blob.bytes) };
+      return contentOf(path, blob, limits.fileBytes);
+    },
+    entries: once(async () => {
+      const entries = await listTree(directory, treeish, { sizes: false });
+      return entries.map(({ path, kind }) => ({ path, kind }));
+    }),
+  };
+}
