@@ -1,1 +1,2 @@
-export {};
+export { REDACTED } from './mark';
+export { createRedactor, type Redactor } from './redactor';

@@ -1,1 +1,8 @@
-export {};
+export { checksByArea, countChecks, type CheckArea, type CheckCounts } from './checks';
+export { renderComment } from './comment';
+export { fileOutcomes, type FileGap, type FileOutcome } from './file-outcomes';
+export { findingsBlock } from './findings-block';
+export { DEFAULT_LAYOUT, layoutProblem, parseLayout, type Layout } from './layout';
+export { commentMarker } from './marker';
+export type { CommentOptions, HiddenBlock, SizeLimit } from './options';
+export { coverageWarning, factsOf, failureText, findingFlags, findingPlace, headline, notesOf } from './wording';

@@ -1,1 +1,3 @@
-export {};
+export { toSarif } from './sarif';
+export { resultSchema, type CompletedResult, type ErrorResult, type ReviewResult } from './schema';
+export { toResult } from './to-result';

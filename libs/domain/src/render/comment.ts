@@ -1,0 +1,58 @@
+import { rowsOf } from '../findings/rows';
+import type { Review } from '../review/review';
+import { blocksOf } from './blocks';
+import { cutToFit, sizeOf } from './cut';
+import { inline } from './inline';
+import { commentMarker } from './marker';
+import { openingOf } from './opening';
+import type { CommentOptions } from './options';
+import { SHRINKING_STEPS, shrinkingNote, WHOLE, type Extent } from './shrinking';
+import { bullets, paragraphs, titled } from './structure';
+import { namesSkills, notesOf } from './wording';
+
+const notesList = (notes: readonly string[]): string => titled('**Notes**', bullets(notes));
+
+/** The review as Markdown for a forge, never larger than `options.limit`. */
+export function renderComment(review: Review, options: CommentOptions = {}): string {
+  const { limit, hiddenBlock } = options;
+  const style = { ...options, namesSkills: namesSkills(review) };
+  const rows = rowsOf(review);
+  const marker = commentMarker(options.commentId);
+  const opening = openingOf(review);
+  const blocksAt = blocksOf(review, rows, style);
+  const notes = notesOf(review).map(inline);
+  const footer = `<sub>pragent v${inline(review.version)}</sub>`;
+
+  const contentAt = (extent: Extent): { blocks: string; hidden: string } => ({
+    blocks: blocksAt(extent),
+    hidden: extent.hiddenBlock === 'none' ? '' : (hiddenBlock?.[extent.hiddenBlock] ?? ''),
+  });
+  let extent = WHOLE;
+  let content = contentAt(extent);
+  const shrunk = new Map<keyof Extent, string>();
+  const write = (): string =>
+    paragraphs([
+      marker,
+      opening.heading,
+      ...opening.overview,
+      ...opening.failures,
+      content.blocks,
+      notesList([...notes, shrinkingNote([...shrunk.values()])]),
+      footer,
+      content.hidden,
+    ]);
+
+  let comment = write();
+  if (!limit || sizeOf(comment, limit) <= limit.size) return comment;
+  for (const { part, to, note } of SHRINKING_STEPS) {
+    extent = { ...extent, [part]: to };
+    const next = contentAt(extent);
+    if (next.blocks === content.blocks && next.hidden === content.hidden) continue;
+    content = next;
+    shrunk.set(part, note);
+    comment = write();
+    if (sizeOf(comment, limit) <= limit.size) return comment;
+  }
+  const closing = [shrinkingNote([...shrunk.values()]), notesList(notes), footer];
+  return cutToFit({ ...opening, marker, rows, closing }, style, limit);
+}

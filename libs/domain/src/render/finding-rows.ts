@@ -1,0 +1,96 @@
+import type { Finding } from '../findings/finding';
+import type { Row, SkillFinding } from '../findings/rows';
+import type { Review } from '../review/review';
+import { count, shorten } from '../text/words';
+import { codeBlock, codeSpan, escapeHtml } from './code';
+import { inline, inlineHtml } from './inline';
+import type { CommentOptions } from './options';
+import { prose } from './prose';
+import { bullets, dotted, fold, paragraphs } from './structure';
+import { findingFlags, findingPlace, isBlocking, lineRange } from './wording';
+
+export interface RowStyle extends Pick<CommentOptions, 'showIds' | 'linkTo' | 'findingFooter'> {
+  readonly namesSkills: boolean;
+}
+
+const iconOf = (finding: Finding): string => (isBlocking(finding) ? '❌' : '💡');
+
+export const findingsHeading = (rows: readonly Row[]): string => `#### Findings (${count(rows.length)})`;
+
+/** A row with nothing to open. */
+export const titleRow = (row: Row, style: RowStyle): string => `<p>${rowTitle(row, style)}</p>`;
+
+export function fullRow(row: Row, style: RowStyle, open: boolean): string {
+  const body = paragraphs([
+    findingBody(row.finding, style),
+    ...row.duplicates.flatMap((duplicate) => [duplicateTitle(duplicate, style), findingBody(duplicate.finding, style)]),
+  ]);
+  return fold(rowTitle(row, style), body, open || isBlocking(row.finding)) || titleRow(row, style);
+}
+
+/** The row with no text longer than `length`. Replacement code is whole or absent, since a part would do harm. */
+export function clipRow(row: Row, length: number): Row {
+  const clip = ({ skill, finding }: SkillFinding): SkillFinding => ({
+    skill,
+    finding: {
+      ...finding,
+      title: shorten(finding.title, length),
+      explanation: shorten(finding.explanation, length),
+      suggestedFix: shorten(finding.suggestedFix, length),
+      suggestion: finding.suggestion.length > length ? '' : finding.suggestion,
+    },
+  });
+  return { ...clip(row), duplicates: row.duplicates.map(clip) };
+}
+
+function rowTitle({ skill, finding, duplicates }: Row, style: RowStyle): string {
+  const place = `<code>${escapeHtml(findingPlace(finding))}</code>`;
+  const link = style.linkTo?.(finding.file, finding.side, finding.line, finding.endLine);
+  const skills = new Set([skill, ...duplicates.map((duplicate) => duplicate.skill)]);
+  return dotted([
+    `${iconOf(finding)} <b>${inlineHtml(finding.title)}</b>`,
+    link ? `<a href="${escapeHtml(link)}">${place}</a>` : place,
+    ...findingFlags(finding),
+    style.namesSkills ? [...skills].map(inlineHtml).join(', ') : '',
+    style.showIds ? `id <code>${finding.id}</code>` : '',
+  ]);
+}
+
+const lineAbout = ({ skill, finding }: SkillFinding, style: RowStyle): string[] => [
+  `${iconOf(finding)} ${inline(finding.title)}`,
+  codeSpan(findingPlace(finding) || '""'),
+  ...findingFlags(finding),
+  style.namesSkills ? inline(skill) : '',
+  style.showIds ? `id ${codeSpan(finding.id)}` : '',
+];
+
+const duplicateTitle = (duplicate: SkillFinding, style: RowStyle): string =>
+  `**Also reported:** ${dotted(lineAbout(duplicate, style))}`;
+
+const findingBody = (finding: Finding, style: RowStyle): string =>
+  paragraphs([prose(finding.explanation), fix(finding), replacement(finding), style.findingFooter?.(finding) ?? '']);
+
+function fix({ suggestedFix }: Finding): string {
+  const text = suggestedFix.trim();
+  if (text === '') return '';
+  return text.includes('\n') ? `**Suggested fix:**\n\n${prose(text)}` : `**Suggested fix:** ${inline(text)}`;
+}
+
+function replacement(finding: Finding): string {
+  if (finding.suggestion === '') return '';
+  const range = lineRange(finding);
+  const replacing = range && `, replacing ${range === String(finding.line) ? 'line' : 'lines'} ${range}`;
+  const extension = finding.file.slice(finding.file.lastIndexOf('.') + 1);
+  return `Suggested change${replacing}:\n\n${codeBlock(finding.suggestion.replace(/\r?\n$/, ''), extension)}`;
+}
+
+export function dismissedBlock(review: Review, style: RowStyle, open: boolean): string {
+  const lines = review.skills.flatMap(({ name, dismissed }) =>
+    dismissed.map((finding) => {
+      const by = finding.by && ` by ${inline(finding.by)}`;
+      const reason = finding.reason && `: ${inline(finding.reason)}`;
+      return dotted([...lineAbout({ skill: name, finding }, style), `dismissed${by}${reason}`]);
+    }),
+  );
+  return fold(`Dismissed (${count(lines.length)})`, bullets(lines), open);
+}
