@@ -34,7 +34,7 @@ function refuse(response: ServerResponse, { status, headers, body }: ModelReply)
 const badRequest = (message: string) => ({ status: 400, body: { error: { message } } });
 
 function stream(response: ServerResponse, request: ModelRequest, reply: ModelReply, id: string, promptUsage: object) {
-  const text = reply.text ?? '';
+  const text = reply.text ?? (reply.stop === 'refusal' ? 'I cannot help with that.' : '');
   const calls = (reply.calls ?? []).map(({ name, args = {}, rawArgs = JSON.stringify(args) }, index) => ({
     id: `call_${id}_${index}`,
     name,

@@ -1,0 +1,3 @@
+// Nothing here loads pi: import './pi' on demand.
+export { modelSecrets, readModelConnection, type ModelConnection } from './model-connection';
+export { watchedFetch } from './watch-fetch';

@@ -1,0 +1,113 @@
+import { firstSet, readVariable, ReviewError, type Environment, type Variable } from '@pragent/domain';
+import {
+  CHOOSING_KEYS,
+  DEFAULT_MODELS,
+  KEYLESS_PROVIDERS,
+  makerOf,
+  PROTOCOL_OF_PACKAGE,
+  PROTOCOLS,
+  USUAL_KEYS,
+  type Protocol,
+} from './providers';
+
+export interface ModelConnection {
+  readonly provider: string;
+  readonly model: string;
+  readonly apiKey?: string;
+  readonly baseUrl?: string;
+  /** Without it, the provider's own protocol. */
+  readonly api?: Protocol;
+}
+
+const UNNAMED_PROVIDER = 'openai-compatible';
+
+const usageError = (message: string) => new ReviewError('usage', message);
+
+/** `undefined` when no model is configured at all. Half a configuration is a usage error. */
+export function readModelConnection(env: Environment, flags: { readonly model?: string }): ModelConnection | undefined {
+  const model = firstSet({ '--model': flags.model }, '--model') ?? readVariable(env, 'MODEL', 'OPENCODE_MODEL');
+  const givenKey = readVariable(env, 'API_KEY', 'OPENCODE_API_KEY');
+  const endpoint = readVariable(env, 'BASE_URL', 'OPENCODE_BASE_URL');
+  const protocol = readVariable(env, 'API', 'OPENCODE_NPM');
+
+  const provider =
+    readVariable(env, 'PROVIDER', 'OPENCODE_PROVIDER')?.value.toLowerCase() ??
+    (endpoint && UNNAMED_PROVIDER) ??
+    (givenKey ? undefined : providerWithKey(env, model?.value));
+  if (provider === undefined) {
+    const stray = givenKey ?? model ?? protocol;
+    if (!stray) return undefined;
+    throw usageError(`${stray.name} is set without a provider: set PRAGENT_PROVIDER or PRAGENT_BASE_URL.`);
+  }
+
+  const usualKey = USUAL_KEYS.get(provider);
+  const key = givenKey ?? (usualKey === undefined ? undefined : firstSet(env, usualKey));
+  if (!key && !endpoint && !KEYLESS_PROVIDERS.includes(provider)) {
+    const other = usualKey ?? 'PRAGENT_BASE_URL for an endpoint that needs none';
+    throw usageError(`Provider ${JSON.stringify(provider)} has no key: set PRAGENT_API_KEY, or ${other}.`);
+  }
+
+  const api = protocol ? protocolNamedBy(protocol) : endpoint && protocolAt(endpoint, provider);
+  const access = { apiKey: key && checkedKey(key), baseUrl: endpoint && checkedUrl(endpoint), api };
+  const modelName = model?.value ?? DEFAULT_MODELS.get(provider);
+  if (modelName === undefined) {
+    const chosenBy = endpoint ?? key;
+    const source = chosenBy ? ` (${chosenBy.name} is set)` : '';
+    throw usageError(`Provider ${JSON.stringify(provider)} has no default model${source}: set PRAGENT_MODEL.`);
+  }
+  return { provider, model: modelName, ...access };
+}
+
+/** Among several keys, that of the model's maker comes first. */
+function providerWithKey(env: Environment, model = ''): string | undefined {
+  const candidates = [...CHOOSING_KEYS].filter(([, name]) => firstSet(env, name)).map(([provider]) => provider);
+  return candidates.find((provider) => provider === makerOf(model)) ?? candidates[0];
+}
+
+const protocolAt = (endpoint: Variable, provider: string): Protocol =>
+  provider === 'anthropic' && endpoint.name !== 'OPENCODE_BASE_URL' ? 'anthropic-messages' : 'openai-completions';
+
+function protocolNamedBy({ name, value }: Variable): Protocol {
+  const protocol = name === 'OPENCODE_NPM' ? PROTOCOL_OF_PACKAGE.get(value) : PROTOCOLS.find((api) => api === value);
+  if (protocol) return protocol;
+  throw usageError(`${name} names no known protocol: set PRAGENT_API to one of ${PROTOCOLS.join(', ')}.`);
+}
+
+function checkedKey({ name, value }: Variable): string {
+  // With such a token pi would pose as another product.
+  if (value.includes('sk-ant-oat')) {
+    throw usageError(`${name} holds a Claude subscription token: use an API key from the Anthropic console.`);
+  }
+  if (/[^\x20-\x7e]/.test(value)) {
+    throw usageError(`${name} holds a line break or another character that no header can carry: copy the key again.`);
+  }
+  return value;
+}
+
+/** The messages leave the value out, as it may hold a password. */
+function checkedUrl({ name, value }: Variable): string {
+  const url = URL.canParse(value) ? new URL(value) : undefined;
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+    throw usageError(`${name} is not an http or https URL: write it like https://llm.example.com/v1.`);
+  }
+  if (url.username || url.password || url.search || url.hash) {
+    throw usageError(`${name} has a login, query or fragment: remove it, and put a key in PRAGENT_API_KEY.`);
+  }
+  return url.origin + url.pathname.replace(/\/+$/, '');
+}
+
+const SECRET_NAMES = [
+  'PRAGENT_API_KEY',
+  'PERGENT_API_KEY',
+  'OPENCODE_API_KEY',
+  'ANTHROPIC_AUTH_TOKEN',
+  'ANTHROPIC_OAUTH_TOKEN',
+  'AWS_SECRET_ACCESS_KEY',
+  'AWS_SESSION_TOKEN',
+  ...USUAL_KEYS.values(),
+];
+
+/** Every model credential in `env`, in use or not, for redaction. */
+export const modelSecrets = (env: Environment): string[] => [
+  ...new Set(SECRET_NAMES.flatMap((name) => firstSet(env, name)?.value ?? [])),
+];

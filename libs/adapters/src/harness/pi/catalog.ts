@@ -1,0 +1,43 @@
+import { getModels, getProviders, type Api, type Model } from '@mariozechner/pi-ai';
+import { makerOf } from '../providers';
+
+export type Listing = Pick<Model<Api>, 'cost' | 'contextWindow' | 'maxTokens'> & Partial<Model<Api>>;
+
+const claude = (input: number, output: number, contextWindow: number): Listing => ({
+  cost: { input, output, cacheRead: input / 10, cacheWrite: input * 1.25 },
+  contextWindow,
+  maxTokens: 64_000,
+});
+
+/** Models that pi's registry lacks. */
+const OWN_LISTINGS: ReadonlyMap<string, Listing> = new Map([
+  ['claude-opus-5', claude(5, 25, 1_000_000)],
+  ['claude-sonnet-5', claude(3, 15, 1_000_000)],
+  ['claude-sonnet-4', claude(3, 15, 200_000)],
+]);
+
+/** Codex takes a subscription's login, not a key, and its WebSocket is out of the sight of `watchedFetch`. */
+export const knownProviders = () => getProviders().filter((provider) => provider !== 'openai-codex');
+
+export const modelsOf = (provider: string | undefined): Model<Api>[] =>
+  knownProviders().flatMap((known) => (known === provider ? getModels(known) : []));
+
+/** A gateway that pi does not know is taken to serve a model on its maker's terms. */
+export function findListing(provider: string, id: string): Listing | undefined {
+  const listedBy = (name: string | undefined) => modelsOf(name).find((model) => model.id === id);
+  return OWN_LISTINGS.get(id) ?? listedBy(provider) ?? listedBy(makerOf(id));
+}
+
+function isAtLeast(version: RegExpExecArray | null, major: number, minor: number): boolean {
+  if (!version) return false;
+  return Number(version[1]) > major || (Number(version[1]) === major && Number(version[2] ?? 0) >= minor);
+}
+
+/** Also inside a gateway's name for it. A date after the version is not a minor version. */
+const claudeVersion = (id: string) => /claude-[a-z]+-(\d+)(?:[-.](\d{1,2})(?!\d))?/.exec(id);
+const gptVersion = (id: string) => /^gpt-(\d)(?!\d)(?:\.(\d+))?/.exec(id);
+
+export const cachesByMark = (id: string): boolean => isAtLeast(claudeVersion(id), 4, 0);
+export const thinksAdaptively = (id: string): boolean => isAtLeast(claudeVersion(id), 4, 6);
+export const isReasoningGpt = (id: string): boolean => isAtLeast(gptVersion(id), 5, 0);
+export const cachesByBreakpoint = (id: string): boolean => isAtLeast(gptVersion(id), 5, 6);

@@ -1,0 +1,14 @@
+import { describe } from '@jest/globals';
+import { harnessContract } from '@pragent/testing/harness-contract';
+import { readModelConnection, watchedFetch } from '..';
+import { createPiHarness } from '.';
+
+globalThis.fetch = watchedFetch(globalThis.fetch);
+
+describe.each(['anthropic-messages', 'openai-responses', 'openai-completions'])('pi over %s', (protocol) => {
+  harnessContract(protocol, (env, options) => {
+    const connection = readModelConnection(env, {});
+    const defaults = { cacheTtl: '5m', prices: {}, retryDelayMs: 1, stallMs: 30_000 };
+    return { model: connection.model, harness: createPiHarness(connection, { ...defaults, ...options }) };
+  });
+});

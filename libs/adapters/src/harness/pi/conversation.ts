@@ -1,0 +1,103 @@
+import { createHash } from 'node:crypto';
+import type { AssistantMessage, Message, Tool } from '@mariozechner/pi-ai';
+import type { AgentTool, Parsed, RunFailure, RunRequest, Tokens, ToolReply } from '@pragent/domain';
+import type { Reply } from './collect-reply';
+import { estimateInput } from './estimate-input';
+import { brokenCallProblem, callsIn, judgeReply, rawAnswer, textIn } from './judge-reply';
+import type { PiOptions } from './options';
+import { takeStep } from './take-step';
+import type { Target } from './target';
+import { unlessAborted } from './unless-aborted';
+
+type Result<Answer> =
+  { readonly ok: true; readonly answer: Answer } | { readonly ok: false; readonly failure: RunFailure };
+
+/** pi leaves an empty message out, and some models insist that roles take turns. */
+function neverEmpty(reply: Reply): AssistantMessage {
+  const { message } = reply;
+  if (textIn(reply) !== '' || callsIn(reply).length > 0) return message;
+  return { ...message, content: [...message.content, { type: 'text', text: '(empty)' }] };
+}
+
+/** The state of one run, and every decision in it. */
+export class Conversation<Answer> {
+  readonly transcript: object[];
+  /** Set when the run is over. */
+  result?: Result<Answer>;
+  /** Set while the last message awaits its repair. */
+  repairRequest?: string;
+
+  private step = 0;
+  private repairs = 0;
+  private lastTokens?: Tokens;
+  /** Why no call of the last message may run. */
+  private refusal?: string;
+  private readonly tools: Tool[];
+  private readonly cacheKey: string;
+
+  constructor(
+    private readonly request: RunRequest<Answer>,
+    private readonly target: Target,
+    private readonly options: PiOptions,
+  ) {
+    const { model, effort, system, shared, task } = request;
+    this.tools = [...request.tools, request.answer].map(({ name, description, parameters }) => ({
+      name,
+      description,
+      parameters,
+    }));
+    const prefix = createHash('sha256').update(JSON.stringify([model, this.tools, system]));
+    this.cacheKey = prefix.update(shared).digest('hex').slice(0, 32);
+    this.transcript = [{ type: 'prompt', model, effort, tools: this.tools, system, shared, task }];
+  }
+
+  /** The model's next message, or `undefined` when it ended the run. */
+  async nextMessage(messages: Message[]): Promise<AssistantMessage | undefined> {
+    const { request, target, options, cacheKey } = this;
+    const context = { systemPrompt: request.system, tools: this.tools, messages };
+    const taken = await takeStep(
+      { target, options, context, cacheKey, effort: request.effort },
+      {
+        ...request,
+        step: ++this.step,
+        inputTokens: estimateInput(context, this.lastTokens),
+        record: (entry) => this.transcript.push(entry),
+      },
+    );
+    if ('failure' in taken) {
+      this.result = { ok: false, failure: taken.failure };
+      return undefined;
+    }
+    this.lastTokens = taken.tokens;
+    this.refusal = brokenCallProblem(taken.reply);
+    this.repairRequest = undefined;
+    this.result = this.decide(taken.reply, judgeReply(taken.reply, request.answer));
+    return this.result ? undefined : neverEmpty(taken.reply);
+  }
+
+  async callTool(tool: AgentTool, args: unknown): Promise<ToolReply> {
+    const { step, refusal } = this;
+    const { signal, onEvent } = this.request;
+    if (refusal === undefined) onEvent({ type: 'tool', step, name: tool.name, args });
+    const called = refusal === undefined ? await unlessAborted(tool.call(args, { step, signal }), signal) : undefined;
+    const reply = called ?? { text: refusal ?? 'The run was stopped.', isError: true };
+    this.transcript.push({ type: 'tool_result', step, name: tool.name, args, ...reply });
+    return reply;
+  }
+
+  private decide(reply: Reply, judged: Parsed<Answer> | undefined): Result<Answer> | undefined {
+    const { request, step } = this;
+    if (!judged) {
+      return step - this.repairs < request.maxSteps ? undefined : { ok: false, failure: { kind: 'step_limit' } };
+    }
+    if (judged.ok) return judged;
+    const { problem } = judged;
+    if (this.repairs++ > 0) {
+      return { ok: false, failure: { kind: 'no_answer', detail: problem, answer: rawAnswer(reply) } };
+    }
+    this.repairRequest = request.answer.repairRequest(problem);
+    this.transcript.push({ type: 'repair', step, text: this.repairRequest });
+    request.onEvent({ type: 'repair', step, problem });
+    return undefined;
+  }
+}

@@ -1,0 +1,57 @@
+import { clampThinkingLevel, stream, streamSimple } from '@mariozechner/pi-ai';
+import type { AssistantMessageEventStream, CacheRetention, Context } from '@mariozechner/pi-ai';
+import type { Effort } from '@pragent/domain';
+import type { PiOptions } from './options';
+import { shapePayload, withBlankThinkingKept, type Payload } from './payload';
+import type { Target } from './target';
+
+export interface ModelCall {
+  readonly target: Target;
+  readonly options: PiOptions;
+  readonly context: Context;
+  readonly effort?: Effort;
+  /** The same for all runs that share a prefix. */
+  readonly cacheKey: string;
+}
+
+/** Without some key pi would take one from the environment. It never leaves the process. */
+const NO_KEY = '<none>';
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+function cacheRetention({ target, options }: ModelCall): CacheRetention {
+  if (target.caching !== 'marks') return 'short';
+  if (target.model.api === 'bedrock-converse-stream') return 'none';
+  return options.cacheTtl === '1h' ? 'long' : 'short';
+}
+
+export function startStream(call: ModelCall, signal: AbortSignal): AssistantMessageEventStream {
+  const { target, options, effort } = call;
+  const { model, connection } = target;
+  const context = { ...call.context, messages: withBlankThinkingKept(call.context.messages, target) };
+  // Given no level, pi switches reasoning off, which some models refuse.
+  const level = clampThinkingLevel(model, effort ?? 'medium');
+  const reasoning = level === 'off' ? undefined : level;
+  const common = {
+    signal,
+    apiKey: connection.apiKey ?? NO_KEY,
+    maxTokens: model.maxTokens,
+    sessionId: call.cacheKey,
+    cacheRetention: cacheRetention(call),
+    // The SDKs' own retries would pass the meter by, and their waits ignore the signal.
+    maxRetries: 0,
+    timeoutMs: LONGEST_TIMER_MS,
+    onPayload: (payload: unknown) => shapePayload(payload as Payload, target, options, effort),
+  };
+
+  if (model.api.startsWith('google-') || model.api === 'mistral-conversations') {
+    const half = Math.floor(model.maxTokens / 2);
+    return streamSimple(model, context, { ...common, reasoning, thinkingBudgets: { medium: half, high: half } });
+  }
+  return stream(model, context, {
+    ...common,
+    reasoningEffort: reasoning,
+    interleavedThinking: false,
+    azureBaseUrl: connection.baseUrl,
+    bearerToken: connection.apiKey,
+  });
+}

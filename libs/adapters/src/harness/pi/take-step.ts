@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, type RunFailure, type RunRequest, type Tokens } from '@pragent/domain';
+import { callModel, type Attempt } from './call-model';
+import type { Reply } from './collect-reply';
+import type { Fault } from './faults';
+import { rawAnswer } from './judge-reply';
+import type { ModelCall } from './start-stream';
+
+export interface Step extends Pick<RunRequest<unknown>, 'meter' | 'signal' | 'onEvent'> {
+  readonly step: number;
+  readonly inputTokens: number;
+  readonly record: (entry: object) => void;
+}
+
+export type StepResult = { readonly reply: Reply; readonly tokens?: Tokens } | { readonly failure: RunFailure };
+
+const RETRIES = 3;
+/** Waiting longer would only turn the provider's reason into a timeout. */
+const LONGEST_RETRY_AFTER_MS = 300_000;
+
+function failureOf({ kind, detail, status }: Fault, reply: Reply | undefined, attempts: number): RunFailure {
+  if (kind === 'overflow') return { kind: 'context_overflow', detail };
+  if (kind === 'stopped') return { kind: 'no_answer', detail, answer: reply && rawAnswer(reply) };
+  return { kind: 'provider_error', detail, status, attempts };
+}
+
+/** `undefined` when the meter allows no call. */
+async function meteredCall(call: ModelCall, { step, inputTokens, meter, signal, onEvent, record }: Step) {
+  const permit = await meter.admit({ inputTokens, maxOutputTokens: call.target.model.maxTokens }, signal);
+  if (!permit || signal.aborted) {
+    permit?.settle('unbilled');
+    return undefined;
+  }
+  const attempt = await callModel(call, signal, () => onEvent({ type: 'first_token', step })).catch(
+    (error: unknown): Attempt => ({ usage: 'unknown', fault: { kind: 'permanent', detail: messageOf(error) } }),
+  );
+  const { usage, tokens, reply, fault } = attempt;
+  permit.settle(usage);
+  if (usage !== 'unbilled') {
+    record({ type: 'response', step, content: reply?.message.content, brokenCalls: reply?.brokenCalls, tokens });
+    onEvent({ type: 'step_done', step, tokens });
+  }
+  if (fault) record({ type: 'error', step, ...fault });
+  return attempt;
+}
+
+/** One model turn, tried again after a transient fault. */
+export async function takeStep(call: ModelCall, context: Step): Promise<StepResult> {
+  const { step, signal, onEvent } = context;
+  onEvent({ type: 'step', step });
+  for (let attempts = 1; !signal.aborted; attempts++) {
+    const attempt = await meteredCall(call, context);
+    if (context.signal.aborted) break;
+    if (!attempt) return { failure: { kind: 'budget_exceeded' } };
+    if (!attempt.fault) return { reply: attempt.reply, tokens: attempt.tokens };
+
+    const { kind, status, detail, retryAfterMs } = attempt.fault;
+    if (kind !== 'transient' || attempts > RETRIES || (retryAfterMs ?? 0) > LONGEST_RETRY_AFTER_MS) {
+      return { failure: failureOf(attempt.fault, attempt.reply, attempts) };
+    }
+    const delayMs = retryAfterMs ?? call.options.retryDelayMs * 2 ** (attempts - 1);
+    onEvent({ type: 'retry', step, delayMs, reason: status === undefined ? detail : `HTTP ${status}: ${detail}` });
+    await sleep(delayMs, undefined, { signal }).catch(() => undefined);
+  }
+  return { failure: { kind: 'aborted' } };
+}
