@@ -11,7 +11,7 @@ export interface Range {
   readonly head: string;
 }
 
-/** Git compares up to this many added files with as many deleted ones in about half a second. */
+/** Finding edited renames takes added × deleted comparisons, so more are tried only on a change within the limit. */
 const QUICK_RENAME_LIMIT = 1000;
 
 const versionOf = (path: string, mode = '', objectId = ''): FileVersion => ({ path, kind: kindOf(mode), objectId });

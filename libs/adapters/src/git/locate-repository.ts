@@ -28,6 +28,7 @@ function userEnv(env: Environment): Environment {
     LC_ALL: 'C',
     GIT_OPTIONAL_LOCKS: '0',
     GIT_NO_REPLACE_OBJECTS: '1',
+    // A path that cannot exist: git warns about any graft file that it can open.
     GIT_GRAFT_FILE: '/dev/null/none',
   };
 }
