@@ -36,8 +36,9 @@ export const pathSpan = (path: string): string => codeSpan(showPath(path) || '""
 export function codeBlock(source: string, language: string): string {
   const code = visible(source);
   if (code.includes('```') || RAW_COMMAND.test(code) || LINE_COMMAND.test(code)) {
+    // No line may start like a command, a fence or the rule of a table.
     const html = escapeHtml(code).replace(
-      /^([ \t]*)([/:`])/gm,
+      /^([ \t]*)([/:`|-])/gm,
       (_, indent: string, sign: string) => indent + entity(sign),
     );
     return `<pre><code>${html}</code></pre>`;

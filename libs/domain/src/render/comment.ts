@@ -49,6 +49,7 @@ export function renderComment(review: Review, options: CommentOptions = {}): str
     const next = contentAt(extent);
     if (next.blocks === content.blocks && next.hidden === content.hidden) continue;
     content = next;
+    shrunk.delete(part);
     shrunk.set(part, note);
     comment = write();
     if (sizeOf(comment, limit) <= limit.size) return comment;
