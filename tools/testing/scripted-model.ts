@@ -89,6 +89,7 @@ export async function startScriptedModel(script: Script) {
       PRAGENT_API_KEY: SCRIPTED_KEY,
     }),
     async close() {
+      if (!server.listening) return;
       const closed = once(server.close(), 'close');
       server.closeAllConnections();
       await closed;

@@ -59,7 +59,8 @@ async function callOverHttp(call: ModelCall, watch: Watch): Promise<Attempt> {
       digest: digestStream(model.api, seen.body),
     }));
     const { seen, digest } = await pending;
-    if (!seen.began) throw new Error('The provider sent no events.');
+    // The SDKs would print what they cannot read, unredacted.
+    if (!seen.began || digest.ending.kind === 'cut') throw new Error('The response is incomplete.');
     const body = digest.replay ? writeStream(digest.replay) : seen.body;
     return new Response(body, { headers: { 'content-type': 'text/event-stream' } });
   };

@@ -9,9 +9,7 @@ function digestEvents(api: Api, events: readonly unknown[]): Digest {
   if (api === 'anthropic-messages') return digestAnthropicMessages(events);
   if (api.endsWith('openai-responses')) return digestOpenAiResponses(events);
   if (api.startsWith('google-')) return digestGoogle(events);
-  const digest = digestOpenAiCompletions(events);
-  // Mistral's SDK checks each chunk against its own schema.
-  return api === 'mistral-conversations' ? { ...digest, replay: undefined } : digest;
+  return digestOpenAiCompletions(events);
 }
 
 const dataOf = (event: string) =>

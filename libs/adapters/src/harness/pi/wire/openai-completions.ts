@@ -20,7 +20,13 @@ const callSchema = z.object({
   function: z.object({ name: z.string().nullish(), arguments: z.unknown().optional() }).nullish(),
 });
 
+/** Mistral's reasoning models send a list of parts. */
+const textParts = z
+  .array(z.object({ text: z.string().optional() }))
+  .transform((parts) => parts.map(({ text = '' }) => text).join(''));
+
 const deltaSchema = z.looseObject({
+  content: z.union([z.string(), textParts]).nullish(),
   tool_calls: z.array(callSchema).nullish(),
   reasoning_details: z.array(z.unknown()).nullish(),
 });
@@ -84,6 +90,7 @@ export function digestOpenAiCompletions(data: readonly unknown[]): Digest {
   return {
     ending: endingFor(reason, chunks.find((chunk) => chunk.error)?.error, refusal),
     tokens: usage ? tokensOf(usage) : undefined,
-    replay: [{ choices: [{ delta }] }],
+    // Mistral's SDK insists on the fields beside the delta.
+    replay: [{ id: '', model: '', choices: [{ index: 0, delta, finish_reason: null }] }],
   };
 }
