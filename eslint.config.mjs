@@ -4,8 +4,8 @@ import nx from '@nx/eslint-plugin';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
-const TESTS = ['**/*.spec.ts', '**/e2e/**', 'tools/**'];
-const PURE_LIBRARIES = ['zod', 'picomatch', 'picomatch/*', '@noble/hashes/*'];
+const TESTS = ['**/*.spec.ts', '**/e2e/**/*.ts', 'tools/**/*.{ts,mjs}'];
+const PURE_LIBRARIES = ['zod', 'picomatch', 'picomatch/*', 'parse-duration', 'yaml', '@noble/hashes/*'];
 
 const layers = (domainRule) => [
   { sourceTag: 'layer:domain', onlyDependOnLibsWithTags: [], ...domainRule },
@@ -27,7 +27,7 @@ export default ts.config(
     rules: {
       '@nx/enforce-module-boundaries': [
         'error',
-        { depConstraints: layers({ allowedExternalImports: PURE_LIBRARIES }) },
+        { allow: ['../../../package.json'], depConstraints: layers({ allowedExternalImports: PURE_LIBRARIES }) },
       ],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],

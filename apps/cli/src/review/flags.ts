@@ -1,0 +1,78 @@
+import type { RunFlags } from '@pragent/adapters';
+import { FAIL_ON, type FailOn } from '@pragent/domain';
+import { Option } from 'commander';
+
+const FORMATS = ['text', 'markdown', 'json', 'sarif'] as const;
+export type Format = (typeof FORMATS)[number];
+
+export interface ReviewFlags extends RunFlags {
+  readonly base?: string;
+  readonly baseBranch?: string;
+  readonly head?: string;
+  readonly uncommitted?: boolean;
+  readonly repoPath?: string;
+  readonly skill?: readonly string[];
+  readonly skillsDir?: readonly string[];
+  readonly format?: Format;
+  readonly failOn: FailOn;
+  readonly maxCost?: string;
+  readonly maxTokens?: string;
+  readonly dryRun?: boolean;
+  readonly test?: boolean;
+}
+
+const repeatable = (flags: string, description: string) =>
+  new Option(flags, `${description}; may be repeated`).argParser((value, earlier: string[] | undefined) => [
+    ...(earlier ?? []),
+    value,
+  ]);
+
+const group = (heading: string, ...options: Option[]) => options.map((option) => option.helpGroup(heading));
+
+export const reviewOptions = (): Option[] => [
+  ...group(
+    'The change:',
+    new Option('--base <rev>', "where it starts (default: the remote's default branch, else main, else master)"),
+    new Option('--base-branch <name>', 'the same as --base').conflicts('base'),
+    new Option('--head <rev>', 'where it ends (default: HEAD)'),
+    new Option('--uncommitted', 'review the work tree, against HEAD unless --base is given'),
+    new Option('--repo-path <dir>', 'the repository (default: the current folder)'),
+    new Option('--local', 'review from git and print the result (the default)'),
+  ),
+  ...group(
+    'The review:',
+    repeatable('--skill <name|path>', 'a preset (code-review, rules), a Markdown file, or a folder with a SKILL.md'),
+    repeatable('--skills-dir <dir>', 'a folder of skills'),
+    new Option('--model <name>', 'the model (default: PRAGENT_MODEL, else by provider)'),
+    new Option('--dry-run', 'print the plan and its estimated cost; calls no model'),
+    new Option('--test', 'check that the model answers; reviews nothing').conflicts('dryRun'),
+  ),
+  ...group(
+    'Limits:',
+    new Option('--max-cost <usd|none>', 'the most that the review may spend (default: 5)'),
+    new Option('--timeout <duration>', 'for the whole review, such as 90s (default: 10m)'),
+    new Option('--concurrency <n>', 'runs in flight at once (default: 4)'),
+    new Option('--max-turns <n>', 'model turns in one run (default: 20)'),
+    new Option('--context-limit <tokens>', "the model's context window, when pragent does not know it"),
+    new Option('--max-tokens <n>').hideHelp(),
+  ),
+  ...group(
+    'The output:',
+    new Option('--format <format>', 'text on a terminal, else markdown').choices(FORMATS),
+    new Option('--fail-on <what>', 'when to exit 1; failure includes blocking').choices(FAIL_ON).default('never'),
+  ),
+];
+
+export const REVIEW_EXAMPLES = `
+Examples:
+  pragent                                    this branch, against the default branch
+  pragent --uncommitted                      work that is not committed yet
+  pragent --base v1.2.0 --head v1.3.0        a range
+  pragent --skill code-review --skill ./api.md
+  pragent --dry-run                          what would run, and what it would cost
+  pragent --format sarif --fail-on blocking > review.sarif
+
+Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or PRAGENT_BASE_URL and PRAGENT_MODEL for any compatible endpoint.
+Without a model only the built-in rules run: secrets, conflict markers and hidden characters.
+
+Exit codes: 0 done, 1 --fail-on was met, 2 usage or config, 3 no review was possible, 4 output failed.`;

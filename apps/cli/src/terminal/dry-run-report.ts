@@ -1,0 +1,41 @@
+import { ASSUMED_RUN, count, dollars, plural, totalTokens, type DryRun, type PlannedSkill } from '@pragent/domain';
+import { spaced, type Screen } from './screen';
+import { skipLines, somePaths } from './skips';
+
+export function dryRunReport(plan: DryRun, screen: Screen): string {
+  const title = `Dry run: ${plural(plan.files, 'changed file')} in ${plan.base.slice(0, 7)}..${plan.head.slice(0, 7)}`;
+  return spaced([
+    [screen.paint('bold', title), ...(plan.instructions ? [`Project instructions: ${plan.instructions}`] : [])],
+    ...plan.skills.map((skill) => skillPlan(skill, screen)),
+    estimate(plan).flatMap((text) => screen.paragraph(text)),
+  ]).join('\n');
+}
+
+function skillPlan(skill: PlannedSkill, { paint, paragraph }: Screen): string[] {
+  const heading = `${skill.name} (${skill.model ?? 'no model'}): ${plural(skill.files, 'file')}`;
+  const details = [
+    ...skill.batches.map(
+      ({ files, tokens }, index) => `Batch ${index + 1}, ${count(tokens)} tokens: ${somePaths(files)}`,
+    ),
+    ...(skill.crossBatch ? ['Then one check across the batches'] : []),
+    ...skipLines(skill.skipped),
+    ...skill.failures.map(({ files, message }) => `Cannot be reviewed: ${somePaths(files)}. ${message}`),
+  ];
+  return [
+    ...paragraph(heading).map((line) => paint('bold', line)),
+    ...details.flatMap((text) => paragraph(text, '  ')),
+  ];
+}
+
+function estimate({ estimatedCostUsd: cost, estimatedTokens, ceilingUsd }: DryRun): string[] {
+  const tokens = totalTokens(estimatedTokens);
+  if (tokens === 0) return ['Estimated cost: $0.00, since no model would be called.'];
+  const { steps, readPerStep, outputPerStep } = ASSUMED_RUN;
+  const price = cost === null ? 'unknown (give the model a price in .pragent/config.yml)' : dollars(cost);
+  const isOver = cost !== null && ceilingUsd !== null && cost > ceilingUsd;
+  return [
+    `Estimated cost: ${price}, for ${count(tokens)} tokens. Ceiling: ${ceilingUsd === null ? 'none' : dollars(ceilingUsd)}.`,
+    ...(isOver ? ['The review would probably stop early. Raise --max-cost to cover all of it.'] : []),
+    `This assumes ${steps} steps a run, each reading ${count(readPerStep)} tokens and writing ${outputPerStep}, and nothing to verify.`,
+  ];
+}

@@ -1,0 +1,112 @@
+import {
+  checksByArea,
+  coverageWarning,
+  duration,
+  factsOf,
+  failureText,
+  headline,
+  notesOf,
+  reviewConfidence,
+  rowsOf,
+  showPath,
+  type Check,
+  type Review,
+  type SkillReview,
+  type SkippedFile,
+  type Verdict,
+} from '@pragent/domain';
+import { findingReport } from './finding-report';
+import { some, spaced, type Screen, type Style } from './screen';
+import { skipLines, somePaths } from './skips';
+
+type Look = readonly [mark: string, style: Style];
+
+const VERDICT_LOOKS: Readonly<Record<Verdict, Look>> = {
+  no_blocking_issues: ['✔', 'green'],
+  has_blocking_issues: ['✖', 'red'],
+  failed: ['⚠', 'yellow'],
+  not_reviewed: ['○', 'yellow'],
+};
+
+const CHECK_LOOKS: Readonly<Record<Check['status'], Look>> = {
+  pass: ['✔', 'green'],
+  fail: ['✖', 'red'],
+  'n/a': ['–', 'dim'],
+};
+
+/** The verdict comes last, because on a terminal the end is what stays in view. */
+export function reviewReport(review: Review, screen: Screen): string {
+  const asides = [...skipLines(skippedByAll(review)), ...notesOf(review)];
+  return spaced([
+    ...review.skills.map((skill) => skillReport(skill, screen)),
+    ...rowsOf(review).map((row) => findingReport(row, screen)),
+    ...review.skills.flatMap((skill) => failureReports(skill, screen)),
+    asides.flatMap((text) => screen.paragraph(text)).map((line) => screen.paint('dim', line)),
+    verdictReport(review, screen),
+  ]).join('\n');
+}
+
+/** A mark, and text that hangs beside it. */
+function marked([mark, style]: Look, text: string, { paint, paragraph }: Screen, indent = ''): string[] {
+  const [first = '', ...rest] = paragraph(text, `${indent}  `);
+  return [`${indent}${paint(style, mark)} ${first.trimStart()}`, ...rest];
+}
+
+function skillReport(skill: SkillReview, screen: Screen): string[] {
+  const bold = (text: string, indent = '') => screen.paragraph(text, indent).map((line) => screen.paint('bold', line));
+  const lines = [
+    ...skill.summaries.flatMap(({ text }) =>
+      skill.summaries.length > 1 ? marked(['·', 'dim'], text, screen, '  ') : screen.paragraph(text, '  '),
+    ),
+    ...checksByArea(skill).flatMap(({ name, checks }) => [
+      ...bold(name || 'Checks', '  '),
+      ...checks.flatMap((check) =>
+        marked(CHECK_LOOKS[check.status], [check.name, check.detail].filter(Boolean).join(': '), screen, '  '),
+      ),
+    ]),
+  ];
+  return lines.length > 0 ? [...bold(skill.name), ...lines] : [];
+}
+
+/** Batches that failed for one cause, as all do on a wrong key, are one entry. */
+function failureReports({ name, failures }: SkillReview, screen: Screen): string[][] {
+  return [...new Set(failures.map(({ cause }) => cause.message))].flatMap((message) => {
+    const alike = failures.filter(({ cause }) => cause.message === message);
+    const files = [...new Set(alike.flatMap((failure) => failure.files))];
+    return alike
+      .slice(0, 1)
+      .map((first) => [
+        ...marked(
+          VERDICT_LOOKS.failed,
+          `${name} failed: ${failureText(alike.length > 1 ? { ...first, message } : first)}`,
+          screen,
+        ),
+        ...(files.length > 0 ? screen.paragraph(`Not reviewed: ${somePaths(files)}`, '  ') : []),
+      ]);
+  });
+}
+
+function skippedByAll({ skills }: Review): SkippedFile[] {
+  const byModels = skills.filter(({ model }) => model !== null);
+  const [first, ...others] = (byModels.length > 0 ? byModels : skills).map(({ files }) => files.skipped);
+  const skippedByOthers = others.map((skipped) => new Set(skipped.map(({ path }) => path)));
+  return (first ?? []).filter(({ path }) => skippedByOthers.every((paths) => paths.has(path)));
+}
+
+function verdictReport(review: Review, { paint, paragraph }: Screen): string[] {
+  const [mark, style] = VERDICT_LOOKS[review.verdict];
+  const confidence = reviewConfidence(review);
+  const notable = review.notableSkips.map(({ path, rule }) => `${showPath(path)} (${rule})`);
+  const remarks = [
+    coverageWarning(review),
+    notable.length > 0 && `Look at these yourself: ${some(notable, 5)}`,
+    confidence.kind === 'scored' && confidence.score < 5 && confidence.reason,
+  ];
+  const range = `${review.base.slice(0, 7)}..${review.uncommitted ? 'work tree' : review.head.slice(0, 7)}`;
+  const took = duration(Date.parse(review.finishedAt) - Date.parse(review.startedAt));
+  return [
+    paint('bold', paint(style, `${mark} ${headline(review)}`)),
+    ...remarks.flatMap((remark) => (remark ? paragraph(remark, '  ') : [])),
+    ...paragraph([range, ...factsOf(review), took].join(' · '), '  ').map((line) => paint('dim', line)),
+  ];
+}

@@ -1,0 +1,43 @@
+import { styleText } from 'node:util';
+import { firstSet, visible, type Environment } from '@pragent/domain';
+
+export type Style = Parameters<typeof styleText>[0];
+
+export interface Screen {
+  readonly width: number;
+  readonly paint: (style: Style, text: string) => string;
+  /** Someone else's text, made harmless, wrapped to the screen and indented. */
+  readonly paragraph: (text: string, indent?: string) => string[];
+}
+
+const MAX_WIDTH = 110;
+const MIN_WIDTH = 40;
+
+export function screenOf(stream: NodeJS.WriteStream, env: Environment): Screen {
+  const forced = firstSet(env, 'FORCE_COLOR');
+  const colours = forced ? forced.value !== '0' : stream.isTTY && !firstSet(env, 'NO_COLOR') && env.TERM !== 'dumb';
+  const width = Math.max(Math.min(stream.columns || MAX_WIDTH, MAX_WIDTH), MIN_WIDTH);
+  return {
+    width,
+    paint: (style, text) => (colours ? styleText(style, text, { validateStream: false }) : text),
+    paragraph: (text, indent = '') =>
+      visible(text)
+        .split('\n')
+        .flatMap((line) => wrap(line, width - indent.length))
+        .map((line) => (indent + line).trimEnd()),
+  };
+}
+
+/** Breaks at spaces only, so that a long path or URL can still be copied. */
+function wrap(line: string, width: number): string[] {
+  if (line.length <= width) return [line];
+  return line.match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|[^ ]+`, 'g')) ?? [];
+}
+
+/** Joins the blocks that have lines, with a blank line between them. */
+export const spaced = (blocks: readonly (readonly string[])[]): string[] =>
+  blocks.filter((lines) => lines.length > 0).flatMap((lines, index) => (index === 0 ? lines : ['', ...lines]));
+
+/** The first few, and a count of the rest. */
+export const some = (items: readonly string[], most: number): string =>
+  items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');

@@ -1,0 +1,50 @@
+import { extname } from 'node:path';
+import type { SecretMatch, SecretScanner } from '@pragent/domain';
+import { lintSource } from '@secretlint/core';
+import { rules } from '@secretlint/secretlint-rule-preset-recommend';
+import type { SecretLintCoreResultMessage } from '@secretlint/types';
+
+const PREFIX = '@secretlint/secretlint-rule-';
+
+// The first lets a comment in the change switch the scan off. The second opens files on disk, and the rule for
+// private keys finds its JSON keys anyway.
+const DROPPED = ['filter-comments', 'gcp'];
+
+const KINDS: Readonly<Record<string, string>> = {
+  aws: 'AWS key',
+  basicauth: 'password in a URL',
+  'database-connection-string': 'database password',
+  github: 'GitHub token',
+  gitlab: 'GitLab token',
+  npm: 'npm token',
+  openai: 'OpenAI key',
+  privatekey: 'private key',
+};
+
+const config = {
+  rules: rules
+    .filter(({ meta }) => !DROPPED.includes(meta.id.slice(PREFIX.length)))
+    .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } })),
+};
+
+export const secretlintScanner: SecretScanner = {
+  async scan(path, text) {
+    const { messages } = await lintSource({
+      source: { content: text, filePath: path, ext: extname(path), contentType: 'text' },
+      options: { config },
+    });
+    // An account number identifies, but opens nothing.
+    return messages.filter(({ messageId }) => messageId !== 'AWSAccountID').map((message) => toMatch(message, text));
+  },
+};
+
+function toMatch({ ruleId, range: [from, to], data }: SecretLintCoreResultMessage, text: string): SecretMatch {
+  const rule = ruleId.slice(PREFIX.length);
+  const kind = KINDS[rule] ?? `${rule.charAt(0).toUpperCase()}${rule.slice(1)} token`;
+  // Some rules start their range at the variable's name, so that it ends before the secret does.
+  const secret = Object.values<unknown>(data ?? {}).find(
+    (value) => typeof value === 'string' && value.length === to - from,
+  );
+  const start = typeof secret === 'string' ? Math.max(text.indexOf(secret, from), from) : from;
+  return { start, end: start + to - from, kind };
+}

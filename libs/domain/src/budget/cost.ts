@@ -1,0 +1,38 @@
+import type { Price, Tokens } from '../ports/harness';
+
+export const NO_TOKENS: Tokens = { input: 0, output: 0, reasoning: 0, cacheRead: 0, cacheWrite: 0 };
+
+/** What a model without a known price counts at against the ceiling. It is never reported as a cost. */
+export const ASSUMED_PRICE: Price = { input: 5, output: 25, cacheRead: 0.5, cacheWrite: 6.25 };
+
+export const sumTokens = (all: readonly Tokens[]): Tokens =>
+  all.reduce(
+    (a, b) => ({
+      input: a.input + b.input,
+      output: a.output + b.output,
+      reasoning: a.reasoning + b.reasoning,
+      cacheRead: a.cacheRead + b.cacheRead,
+      cacheWrite: a.cacheWrite + b.cacheWrite,
+    }),
+    NO_TOKENS,
+  );
+
+export const totalTokens = (tokens: Tokens): number =>
+  tokens.input + tokens.output + tokens.reasoning + tokens.cacheRead + tokens.cacheWrite;
+
+export const costOf = (tokens: Tokens, price: Price): number =>
+  (tokens.input * price.input +
+    (tokens.output + tokens.reasoning) * price.output +
+    tokens.cacheRead * price.cacheRead +
+    tokens.cacheWrite * price.cacheWrite) /
+  1_000_000;
+
+/** `null` when any of the spending has no price: an unknown cost is not zero. */
+export function totalCost(spending: readonly { tokens: Tokens; price: Price | undefined }[]): number | null {
+  let usd = 0;
+  for (const { tokens, price } of spending) {
+    if (!price) return null;
+    usd += costOf(tokens, price);
+  }
+  return Math.round(usd * 1e6) / 1e6;
+}

@@ -1,0 +1,21 @@
+import type { DraftFinding, Excerpt, SuppressionReason } from './finding';
+
+/** A finding on its way through grounding, verification and aggregation. */
+export interface Candidate {
+  readonly skill: string;
+  readonly finding: DraftFinding;
+  /** The code that it is about, without whitespace. With file and category, this is its identity. */
+  readonly anchor: string;
+  readonly suppression?: { readonly reason: SuppressionReason; readonly detail?: string };
+}
+
+export const stands = ({ suppression }: Candidate): boolean => !suppression;
+export const blocks = ({ finding }: Candidate): boolean => finding.severity === 'blocking';
+
+const CONTEXT_LINES = 2;
+const MAX_EXCERPT_LINES = 14;
+
+export function excerptOf(lines: readonly string[], line: number, endLine: number): Excerpt {
+  const firstLine = Math.max(line - CONTEXT_LINES, 1);
+  return { firstLine, lines: lines.slice(firstLine - 1, endLine + CONTEXT_LINES).slice(0, MAX_EXCERPT_LINES) };
+}

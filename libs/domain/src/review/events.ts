@@ -1,0 +1,24 @@
+import type { RunEvent } from '../ports/harness';
+import type { Cause } from './review';
+
+export interface RunName {
+  /** Unique within the review. */
+  readonly id: number;
+  /** As in `code-review 2/3` or `code-review verify`. */
+  readonly label: string;
+}
+
+/** What happens while a review runs. Nothing here is redacted yet. */
+export type ReviewEvent =
+  | { readonly type: 'warning'; readonly message: string }
+  | { readonly type: 'planned'; readonly files: number; readonly skills: readonly string[] }
+  | { readonly type: 'run_queued'; readonly run: RunName }
+  | { readonly type: 'run_progress'; readonly run: RunName; readonly event: RunEvent }
+  | {
+      readonly type: 'run_finished';
+      readonly run: RunName;
+      readonly cause?: Cause;
+      readonly transcript: readonly object[];
+    };
+
+export type ReviewObserver = (event: ReviewEvent) => void;

@@ -1,0 +1,81 @@
+import { halve, pathsOf, type Piece } from '../planning/pieces';
+import type { Batch } from '../planning/plan-batches';
+import { needsCrossBatchRun, type SkillPlan } from '../planning/plan-review';
+import { batchTokens } from '../planning/tokens';
+import { batchTask } from '../prompts/assignment';
+import { crossBatchTask } from '../prompts/cross-batch';
+import { batchPrefix, briefing } from '../prompts/prefix';
+import { REVIEW_SYSTEM_PROMPT } from '../prompts/system';
+import { reviewForm, type ReviewAnswer } from '../runs/answers';
+import type { JobResult } from '../runs/runner';
+import type { ReviewContext } from './context';
+import { CROSS_BATCH } from './review';
+
+/** A provider that reports an overflow whatever it is sent must not multiply the requests without end. */
+const MAX_HALVINGS = 3;
+
+export type BatchRun = JobResult<ReviewAnswer> & {
+  readonly batch: number;
+  readonly paths: readonly string[];
+  /** It overflowed, and smaller runs took its place. Only its tokens count. */
+  readonly replaced?: boolean;
+};
+
+export const prefixIdOf = (pieces: readonly Piece[]): string =>
+  JSON.stringify(pieces.map(({ file, part }) => [file.path, part]));
+
+/** Every batch of one skill, and then its cross-batch run. */
+export async function runBatches(plan: SkillPlan, context: ReviewContext): Promise<BatchRun[]> {
+  const { skill, model, batches } = plan;
+  const capacity = batchTokens(model.contextWindow);
+  const opening = briefing(context.change, context.instructions, capacity);
+  const terms = { maxSteps: context.maxSteps, language: context.policy.language };
+  const job = {
+    phase: 'review',
+    model,
+    answer: reviewForm(),
+    tools: skill.tools,
+    toolBudget: skill.toolBudget,
+  } as const;
+
+  async function runBatch({ number, pieces }: Batch, halvings = 0): Promise<BatchRun[]> {
+    const result = await context.runner.run({
+      ...job,
+      label: batches.length > 1 ? `${skill.name} ${number}/${batches.length}` : skill.name,
+      // All skills take a batch at about the same time, while its prefix is still in the cache.
+      order: number,
+      prefixId: prefixIdOf(pieces),
+      prompt: () => ({
+        system: REVIEW_SYSTEM_PROMPT,
+        shared: batchPrefix(opening, pieces),
+        task: batchTask(skill, terms),
+      }),
+    });
+    const run = { ...result, batch: number, paths: pathsOf(pieces) };
+    const overflowed = !result.ok && result.cause.kind === 'context_overflow';
+    const halves = overflowed && halvings < MAX_HALVINGS ? halve(pieces) : undefined;
+    if (!halves) return [run];
+    const smaller = await Promise.all(halves.map((half) => runBatch({ number, pieces: half }, halvings + 1)));
+    return [{ ...run, replaced: true }, ...smaller.flat()];
+  }
+
+  const runs = (await Promise.all(batches.map((batch) => runBatch(batch)))).flat();
+  if (!needsCrossBatchRun(plan) || !runs.some(({ ok }) => ok)) return runs;
+
+  const digests = batches.map(({ number, pieces }) => {
+    const answers = runs.flatMap((run) => (run.ok && run.batch === number ? [run.answer] : []));
+    const summary = answers.map((answer) => answer.summary ?? '').join(' ');
+    return { number, paths: pathsOf(pieces), summary, findings: answers.flatMap(({ findings }) => findings) };
+  });
+  const across = await context.runner.run({
+    ...job,
+    label: `${skill.name} cross-batch`,
+    order: batches.length + 1,
+    prompt: () => ({
+      system: REVIEW_SYSTEM_PROMPT,
+      shared: opening,
+      task: crossBatchTask(skill, digests, terms, capacity),
+    }),
+  });
+  return [...runs, { ...across, batch: CROSS_BATCH, paths: [] }];
+}

@@ -1,0 +1,67 @@
+import type { Candidate } from '../findings/candidate';
+import { pieceOf, split, type Piece } from '../planning/pieces';
+import type { SkillPlan } from '../planning/plan-review';
+import { batchTokens } from '../planning/tokens';
+import type { Tokens } from '../ports/harness';
+import { briefing, diffBlock, sections } from '../prompts/prefix';
+import { VERIFICATION_SYSTEM_PROMPT, verificationTask } from '../prompts/verification';
+import { verificationForm } from '../runs/answers';
+import { TOOL_NAMES } from '../skills/skill';
+import type { ReviewContext } from './context';
+
+const TOOL_BUDGET = 20;
+/** The verifier needs the hunks near the finding, and can read the rest. */
+const DIFF_SHARE_OF_BATCH = 1 / 8;
+
+export interface Verification {
+  readonly candidate: Candidate;
+  readonly tokens: Tokens;
+  readonly note?: string;
+}
+
+/** A fresh run, which knows neither the reviewer's reasoning nor the author's description. */
+export async function verify(
+  candidate: Candidate,
+  { skill, model }: SkillPlan,
+  context: ReviewContext,
+): Promise<Verification> {
+  const { finding } = candidate;
+  const capacity = batchTokens(model.contextWindow);
+  const result = await context.runner.run({
+    label: `${skill.name} verify`,
+    phase: 'verification',
+    order: 0,
+    model,
+    answer: verificationForm(),
+    tools: TOOL_NAMES,
+    toolBudget: TOOL_BUDGET,
+    prompt() {
+      const piece = diffAround(candidate, context, capacity * DIFF_SHARE_OF_BATCH);
+      return {
+        system: VERIFICATION_SYSTEM_PROMPT,
+        shared: sections(
+          briefing(context.change, context.instructions, capacity),
+          piece && sections('# The diff that the claim is about', diffBlock([piece])),
+        ),
+        task: verificationTask(finding, skill, context.policy.language),
+      };
+    },
+  });
+
+  const { tokens } = result;
+  const marked = (verified: boolean) => ({ ...candidate, finding: { ...finding, verified } });
+  if (!result.ok) {
+    return { tokens, candidate: marked(false), note: `"${finding.title}" stands unverified. ${result.cause.message}` };
+  }
+  if (result.answer.real) return { tokens, candidate: marked(true) };
+  return { tokens, candidate: { ...marked(false), suppression: { reason: 'refuted', detail: result.answer.reason } } };
+}
+
+function diffAround({ finding }: Candidate, { change }: ReviewContext, tokens: number): Piece | undefined {
+  const file = change.fileAt(finding.file);
+  if (file?.diff.kind !== 'text' || change.isSensitive(file.path)) return undefined;
+  const parts = split(pieceOf(file, change.numberedDiff(file)), tokens).filter((part) => part.tokens <= tokens);
+  const firstQuoted = finding.quote.trim().split('\n')[0] ?? '';
+  const showsLine = ({ diff }: Piece) => finding.side === 'head' && `\n${diff}`.includes(`\n${finding.line ?? 0} `);
+  return parts.find(showsLine) ?? parts.find(({ diff }) => diff.includes(firstQuoted));
+}

@@ -1,0 +1,59 @@
+import * as z from 'zod';
+import { answerForm } from './answer-form';
+
+const said = z.string().trim().min(1);
+const lineNumber = z.int().nonnegative().optional();
+
+const finding = z.object({
+  file: z.string().min(1).describe("Path from the repository's root"),
+  quote: z.string().optional().describe('The offending lines, copied exactly. Always give it'),
+  line: lineNumber.describe('First quoted line, in the new file'),
+  end_line: lineNumber.describe('Last quoted line'),
+  title: said,
+  explanation: said,
+  category: z.string().optional().describe('correctness, security, performance, tests, docs or maintainability'),
+  severity: z.enum(['blocking', 'suggestion']),
+  confidence: z.number().min(0).max(1).optional().describe('The chance that this is real and worth fixing, 0 to 1'),
+  suggested_fix: z.string().optional().describe('How to fix it, in a sentence or two'),
+  suggestion: z.string().optional().describe('Code that replaces the quoted lines: at most 10, indented, no fence'),
+  fingerprint: z.string().optional().describe('Only when repeating an earlier finding that you were shown'),
+});
+
+const review = z.object({
+  findings: z.array(finding).describe('Empty when there is nothing to report'),
+  checks: z
+    .array(
+      z.object({
+        section: z.string().optional().describe("The checklist's heading"),
+        name: said,
+        status: z.enum(['pass', 'fail', 'n/a']),
+        detail: z.string().optional().describe('The evidence, in one line'),
+      }),
+    )
+    .optional(),
+  left_out: z
+    .array(z.object({ title: said, reason: z.string().optional() }))
+    .optional()
+    .describe('Only findings that you omit because you were shown that people rejected them before'),
+  summary: z.string().optional().describe('What you checked and concluded, in one to three sentences'),
+  confidence: z
+    .int()
+    .min(1)
+    .max(5)
+    .optional()
+    .describe('How safe your diff is to merge: 5 safe, 4 small doubts, 3 needs a fix or a closer look, 1 harmful'),
+  confidence_reason: z.string().optional().describe('One sentence'),
+});
+
+const verification = z.object({
+  reason: said.describe('The deciding evidence, with file and line'),
+  real: z.boolean().describe('Whether the claimed problem is real'),
+});
+
+export type ReportedFinding = z.output<typeof finding>;
+export type ReviewAnswer = z.output<typeof review>;
+
+export const reviewForm = () => answerForm('submit_review', 'Hands in the review and ends the run.', review);
+
+export const verificationForm = () =>
+  answerForm('submit_verification', 'Hands in the decision and ends the run.', verification);

@@ -1,0 +1,145 @@
+import { ASSUMED_PRICE, NO_TOKENS, sumTokens, totalTokens } from '../budget/cost';
+import type { Model } from '../planning/plan-review';
+import { batchTokens, CHARACTERS_PER_TOKEN } from '../planning/tokens';
+import type { AnswerForm, RunEvent, RunOutcome, Tokens } from '../ports/harness';
+import type { ReviewObserver, RunName } from '../review/events';
+import type { Cause } from '../review/review';
+import type { ToolName } from '../skills/skill';
+import { describeCall } from '../tools/describe-call';
+import type { Sandbox } from '../tools/tool';
+import { allTools, openToolbox, type Toolbox } from '../tools/toolbox';
+import { causeOf, type Circumstances } from './causes';
+import type { Phase, RunLimits, Scheduler, Turn } from './scheduler';
+
+const MAX_REPLY_LENGTH = 30_000;
+
+export interface Job<Answer> {
+  readonly label: string;
+  readonly phase: Phase;
+  /** Lower starts first. */
+  readonly order: number;
+  /** Equal for the jobs whose `shared` text is. */
+  readonly prefixId?: string;
+  readonly model: Model;
+  /** Built when the run starts, so that waiting runs hold no copy of their diff. */
+  readonly prompt: () => { readonly system: string; readonly shared: string; readonly task: string };
+  readonly answer: AnswerForm<Answer>;
+  readonly tools: readonly ToolName[];
+  readonly toolBudget: number;
+}
+
+export type JobResult<Answer> = { readonly tokens: Tokens } & (
+  | { readonly ok: true; readonly answer: Answer; readonly exhausted: ReturnType<Toolbox['exhausted']> }
+  | { readonly ok: false; readonly cause: Cause }
+);
+
+export interface RunnerSetup extends Pick<Sandbox, 'repository' | 'change'> {
+  readonly scheduler: Scheduler;
+  readonly limits: RunLimits;
+  readonly ceilingUsd: number;
+  readonly redact: (text: string) => string;
+  readonly observe: ReviewObserver;
+}
+
+type Progress = Pick<Circumstances, 'step' | 'lastTool' | 'retrying' | 'contextTokens'> & { readonly tokens: Tokens };
+
+/** Takes a job through the scheduler and the harness, to an answer or a cause. */
+export class Runner {
+  private readonly tools = allTools();
+  private runs = 0;
+
+  constructor(private readonly setup: RunnerSetup) {}
+
+  run<Answer>(job: Job<Answer>): Promise<JobResult<Answer>> {
+    const { model, phase, order, prefixId } = job;
+    const run = { id: ++this.runs, label: job.label };
+    this.setup.observe({ type: 'run_queued', run });
+    const prefix = model.billsCacheWrites && prefixId !== undefined ? `${model.name} ${prefixId}` : undefined;
+    return this.setup.scheduler.schedule({ phase, order, prefix, price: model.price ?? ASSUMED_PRICE }, (turn) =>
+      this.start(job, run, turn),
+    );
+  }
+
+  private async start<Answer>(job: Job<Answer>, run: RunName, turn: Turn): Promise<JobResult<Answer>> {
+    const { limits, observe } = this.setup;
+    const toolbox = this.toolboxFor(job);
+    let progress: Progress = { step: 0, tokens: NO_TOKENS };
+
+    const outcome: RunOutcome<Answer> = turn.signal.aborted
+      ? { ok: false, failure: { kind: 'aborted' }, transcript: [] }
+      : await job.model.harness.run({
+          ...job.prompt(),
+          model: job.model.name,
+          tools: toolbox.tools,
+          answer: job.answer,
+          maxSteps: limits.maxSteps,
+          meter: turn.meter,
+          signal: turn.signal,
+          onEvent(event) {
+            if (event.type === 'first_token') turn.prefixCached();
+            progress = advance(progress, event);
+            observe({ type: 'run_progress', run, event });
+          },
+        });
+
+    const result = this.judge(job, outcome, toolbox, progress);
+    observe({ type: 'run_finished', run, cause: result.ok ? undefined : result.cause, transcript: outcome.transcript });
+    return result;
+  }
+
+  private toolboxFor({ model, tools, toolBudget, answer }: Job<unknown>): Toolbox {
+    const { repository, change, limits } = this.setup;
+    const replyLength = Math.min((batchTokens(model.contextWindow) * CHARACTERS_PER_TOKEN) / 2, MAX_REPLY_LENGTH);
+    return openToolbox(
+      this.tools,
+      { repository, change, replyLength },
+      { tools, calls: toolBudget, maxSteps: limits.maxSteps, submit: answer.name },
+    );
+  }
+
+  private judge<Answer>(
+    { phase, model }: Job<Answer>,
+    outcome: RunOutcome<Answer>,
+    toolbox: Toolbox,
+    { tokens, ...progress }: Progress,
+  ): JobResult<Answer> {
+    const { scheduler, limits, ceilingUsd, redact } = this.setup;
+    if (outcome.ok) {
+      const fault = toolbox.fault();
+      if (fault === undefined) return { ok: true, answer: outcome.answer, exhausted: toolbox.exhausted(), tokens };
+      const message = `A tool could not read the repository: ${fault}`;
+      return { ok: false, cause: { kind: 'exit_error', message }, tokens };
+    }
+    const why = scheduler.whyStopped(phase);
+    const circumstances: Circumstances = {
+      ...progress,
+      contextWindow: model.contextWindow,
+      stopped: why && { why, afterMs: scheduler.phaseEndMs[phase], budgetMs: limits.timeoutMs },
+      maxSteps: limits.maxSteps,
+      ceilingUsd,
+    };
+    return { ok: false, cause: causeOf(outcome.failure, circumstances, redact), tokens };
+  }
+}
+
+function advance(progress: Progress, event: RunEvent): Progress {
+  switch (event.type) {
+    case 'step':
+      return { ...progress, step: event.step };
+    case 'tool':
+      return { ...progress, lastTool: describeCall(event.name, event.args) };
+    case 'retry':
+      return { ...progress, retrying: event.reason };
+    case 'first_token':
+      return { ...progress, retrying: undefined };
+    case 'step_done':
+      if (!event.tokens) return progress;
+      return {
+        ...progress,
+        contextTokens: totalTokens(event.tokens),
+        tokens: sumTokens([progress.tokens, event.tokens]),
+      };
+    case 'repair':
+      return progress;
+  }
+}

@@ -1,0 +1,82 @@
+import { Ledger } from '../budget/ledger';
+import type { Clock } from '../ports/clock';
+import type { CallMeter, Price } from '../ports/harness';
+import { Slots, type SlotRequest } from './slots';
+
+/** Of the time and of the money, so that what was found can still be verified. */
+const SHARE_KEPT_BACK = 0.15;
+const MAX_TIME_KEPT_BACK_MS = 90_000;
+
+export type Phase = 'review' | 'verification';
+
+export interface RunLimits {
+  readonly timeoutMs: number;
+  readonly concurrency: number;
+  readonly maxSteps: number;
+}
+
+export interface Turn {
+  readonly meter: CallMeter;
+  readonly signal: AbortSignal;
+  readonly prefixCached: () => void;
+}
+
+/** Owns one review's concurrency, deadline and spend ceiling. */
+export class Scheduler {
+  private readonly slots: Slots;
+  private readonly ledger: Ledger;
+  private readonly running = new Map<AbortController, Phase>();
+  private readonly stops = new Map<Phase, 'timeout' | 'cancelled'>();
+  private readonly disposers: (() => void)[];
+  readonly phaseEndMs: Readonly<Record<Phase, number>>;
+
+  constructor({ timeoutMs, concurrency }: RunLimits, ceilingUsd: number, clock: Clock, cancel: AbortSignal) {
+    this.slots = new Slots(concurrency);
+    this.ledger = new Ledger(ceilingUsd);
+    this.phaseEndMs = {
+      review: timeoutMs - Math.min(timeoutMs * SHARE_KEPT_BACK, MAX_TIME_KEPT_BACK_MS),
+      verification: timeoutMs,
+    };
+    const phases = ['review', 'verification'] as const;
+    const onCancel = () => phases.forEach((phase) => this.stop(phase, 'cancelled'));
+    if (cancel.aborted) onCancel();
+    cancel.addEventListener('abort', onCancel);
+    this.disposers = [
+      onCancel,
+      () => cancel.removeEventListener('abort', onCancel),
+      ...phases.map((phase) => clock.after(this.phaseEndMs[phase], () => this.stop(phase, 'timeout'))),
+    ];
+  }
+
+  /** Runs `work` when its turn comes. If the phase has ended by then, its signal is already aborted. */
+  async schedule<Result>(
+    { phase, price, ...request }: SlotRequest & { readonly phase: Phase; readonly price: Price },
+    work: (turn: Turn) => Promise<Result>,
+  ): Promise<Result> {
+    const slot = await this.slots.take(request);
+    const controller = new AbortController();
+    this.running.set(controller, phase);
+    if (this.stops.has(phase)) controller.abort();
+    try {
+      const meter = this.ledger.meter(price, phase === 'review' ? 1 - SHARE_KEPT_BACK : 1);
+      return await work({ meter, signal: controller.signal, prefixCached: () => slot.prefixCached() });
+    } finally {
+      this.running.delete(controller);
+      slot.release();
+    }
+  }
+
+  whyStopped(phase: Phase): 'timeout' | 'cancelled' | undefined {
+    return this.stops.get(phase);
+  }
+
+  /** Also stops any run that is left, as after an error elsewhere in the review. */
+  close(): void {
+    for (const dispose of this.disposers) dispose();
+  }
+
+  private stop(phase: Phase, why: 'timeout' | 'cancelled'): void {
+    if (!this.stops.has(phase)) this.stops.set(phase, why);
+    for (const [controller, itsPhase] of this.running) if (itsPhase === phase) controller.abort();
+  }
+}

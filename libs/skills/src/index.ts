@@ -1,0 +1,1 @@
+export { loadSkills, type SkillChoice } from './load-skills';

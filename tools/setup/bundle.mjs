@@ -1,0 +1,50 @@
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, parse } from 'node:path';
+import { build } from 'esbuild';
+
+const BANNER = `#!/usr/bin/env node
+import { createRequire as createRequireForBundle } from 'node:module';
+const require = createRequireForBundle(import.meta.url);`;
+
+/** One package without runtime dependencies, split so that a run loads only the adapters that it uses. */
+export async function bundle(root, executable) {
+  const outdir = dirname(executable);
+  rmSync(outdir, { recursive: true, force: true });
+  const { metafile } = await build({
+    absWorkingDir: root,
+    entryPoints: { [parse(executable).name]: 'apps/cli/src/main.ts' },
+    outdir,
+    chunkNames: 'chunks/[name]-[hash]',
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20.19',
+    minifyWhitespace: true,
+    minifySyntax: true,
+    legalComments: 'none',
+    loader: { '.md': 'text' },
+    alias: { '@secretlint/profiler': './tools/setup/no-profiler.mjs' },
+    banner: { js: BANNER },
+    metafile: true,
+    logLevel: 'warning',
+  });
+  chmodSync(executable, 0o755);
+  writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), notices(root, Object.keys(metafile.inputs)));
+}
+
+function notices(root, inputs) {
+  const packages = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
+  const noticeOf = (folder) => {
+    const read = (name) => readFileSync(join(root, folder, name), 'utf8');
+    const { name, version, license } = JSON.parse(read('package.json'));
+    const texts = readdirSync(join(root, folder), { withFileTypes: true })
+      .filter((entry) => entry.isFile() && /^(licen[cs]e|notice|copying)/i.test(entry.name))
+      .map((entry) => read(entry.name).trim());
+    return [`${name} ${version} (${license ?? 'see below'})`, ...texts].join('\n\n');
+  };
+  return `${[...packages]
+    .sort()
+    .map(noticeOf)
+    .join(`\n\n${'-'.repeat(80)}\n\n`)}\n`;
+}

@@ -1,0 +1,55 @@
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const root = fileURLToPath(new URL('../..', import.meta.url));
+const readJson = (...path) => JSON.parse(readFileSync(join(root, ...path), 'utf8'));
+export const manifest = readJson('package.json');
+export const executable = join(root, manifest.bin.pragent);
+
+const BUILD_INPUTS = ['apps', 'libs', 'tools/setup'];
+const STAMP = join(root, 'dist', '.inputs');
+
+/** Installs and builds, each only when needed. It says so on stderr, since stdout may be a review. */
+export async function ensureBuilt() {
+  const isInstalled = ([name, version]) =>
+    existsSync(join(root, 'node_modules', name)) && readJson('node_modules', name, 'package.json').version === version;
+  if (!Object.entries(manifest.devDependencies).every(isInstalled)) install();
+
+  const inputs = hashInputs();
+  if (existsSync(executable) && existsSync(STAMP) && readFileSync(STAMP, 'utf8') === inputs) return;
+  console.error('Building pragent…');
+  const { bundle } = await import('./bundle.mjs');
+  await bundle(root, executable);
+  writeFileSync(STAMP, inputs);
+}
+
+function install() {
+  console.error('Installing dependencies…');
+  // During `npm install --global` or `npm pack --dry-run`, these would send the install elsewhere or skip it.
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^npm_config_(global|prefix|location|dry_run)$/i.test(name),
+  );
+  const { status } = spawnSync('npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error', {
+    cwd: root,
+    env: Object.fromEntries(inherited),
+    shell: true,
+    stdio: ['ignore', 2, 2],
+  });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+function hashInputs() {
+  const sources = BUILD_INPUTS.flatMap((folder) =>
+    readdirSync(join(root, folder), { recursive: true })
+      .filter((path) => /\.(ts|mjs|md)$/.test(path) && !path.endsWith('.spec.ts'))
+      .map((path) => join(folder, path)),
+  );
+  const hash = createHash('sha256');
+  for (const path of ['package.json', 'package-lock.json', ...sources.sort()]) {
+    hash.update(`${path}\0`).update(readFileSync(join(root, path)));
+  }
+  return hash.digest('hex');
+}
