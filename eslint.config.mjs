@@ -30,14 +30,20 @@ export default ts.config(
         { allow: ['../../../package.json'], depConstraints: layers({ allowedExternalImports: PURE_LIBRARIES }) },
       ],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
-      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-confusing-void-expression': [
+        'error',
+        { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true },
+      ],
     },
   },
   {
     files: TESTS,
     extends: [ts.configs.recommended],
     rules: {
-      '@nx/enforce-module-boundaries': ['error', { allow: ['@pragent/testing/**'], depConstraints: layers({}) }],
+      '@nx/enforce-module-boundaries': [
+        'error',
+        { allow: ['@pragent/testing/**'], ignoredCircularDependencies: [['tools', '*']], depConstraints: layers({}) },
+      ],
     },
   },
   {

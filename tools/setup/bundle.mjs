@@ -6,6 +6,22 @@ const BANNER = `#!/usr/bin/env node
 import { createRequire as createRequireForBundle } from 'node:module';
 const require = createRequireForBundle(import.meta.url);`;
 
+const NAMED_EXPORTS = { '@smithy/node-http-handler': 'NodeHttpHandler', 'proxy-agent': 'ProxyAgent' };
+
+/** A split chunk of a CommonJS package has only a default export, but pi's Bedrock provider reads names from two. */
+const namedExports = {
+  name: 'named-exports',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(@smithy\/node-http-handler|proxy-agent)$/ }, ({ kind, path, resolveDir }) =>
+      kind === 'dynamic-import' ? { path, namespace: 'named', pluginData: resolveDir } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'named' }, ({ path, pluginData: resolveDir }) => ({
+      contents: `export { ${NAMED_EXPORTS[path]} } from '${path}';`,
+      resolveDir,
+    }));
+  },
+};
+
 /** One package without runtime dependencies, split so that a run loads only the adapters that it uses. */
 export async function bundle(root, executable) {
   const outdir = dirname(executable);
@@ -26,6 +42,7 @@ export async function bundle(root, executable) {
     loader: { '.md': 'text' },
     alias: { '@secretlint/profiler': './tools/setup/no-profiler.mjs' },
     banner: { js: BANNER },
+    plugins: [namedExports],
     metafile: true,
     logLevel: 'warning',
   });
@@ -34,7 +51,7 @@ export async function bundle(root, executable) {
 }
 
 function notices(root, inputs) {
-  const packages = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
+  const packages = new Set(inputs.flatMap((path) => /^(?:.*\/)?node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
   const noticeOf = (folder) => {
     const read = (name) => readFileSync(join(root, folder, name), 'utf8');
     const { name, version, license } = JSON.parse(read('package.json'));

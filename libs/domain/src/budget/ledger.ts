@@ -37,9 +37,9 @@ export class Ledger {
               resolve(admitted ? this.permit(claim, price) : undefined);
             },
           };
-          if (signal.aborted) return withdraw();
           signal.addEventListener('abort', withdraw);
           this.waiting.push(claim);
+          if (signal.aborted) withdraw();
           this.decideClaims();
         }),
     };

@@ -1,0 +1,64 @@
+import { createRedactor, DEFAULT_TOOL_BUDGET, policySchema, reviewChange, TOOL_NAMES } from '@pragent/domain';
+
+export const aSkill = (overrides = {}) => ({
+  kind: 'model',
+  name: 'general',
+  description: '',
+  body: 'Look for bugs.',
+  paths: [],
+  exclude: [],
+  crossBatch: false,
+  tools: TOOL_NAMES,
+  toolBudget: DEFAULT_TOOL_BUDGET,
+  ...overrides,
+});
+
+export function anAddedFile(path, lines) {
+  const hunks = `@@ -0,0 +1,${lines.length} @@\n${lines.map((line) => `+${line}\n`).join('')}`;
+  return {
+    path,
+    status: 'added',
+    head: { path, kind: 'file', objectId: lines.join('\n') },
+    diff: { kind: 'text', hunks, added: lines.length, removed: 0 },
+  };
+}
+
+/** For property tests, which need hundreds of changes a second. A file's object id is its content. */
+export function memoryRepository(files) {
+  const tree = (side) => ({
+    async read(path) {
+      const text = files.find((file) => file[side]?.path === path)?.[side].objectId;
+      return text === undefined ? undefined : { kind: 'text', text };
+    },
+    entries: async () => files.flatMap((file) => file[side] ?? []),
+  });
+  return {
+    baseId: 'a'.repeat(40),
+    headId: 'b'.repeat(40),
+    uncommitted: false,
+    base: tree('base'),
+    head: tree('head'),
+    changedFiles: async () => files,
+    markedGenerated: async () => new Set(),
+  };
+}
+
+/** Runs the use case with `run` in place of a harness. */
+export const reviewInMemory = ({ files, run, facts = {}, config = {}, concurrency = 4, ...rest }) =>
+  reviewChange({
+    repository: memoryRepository(files),
+    policy: policySchema.parse(config),
+    skills: [aSkill()],
+    model: { name: 'model', billsCacheWrites: false, ...facts, harness: { run } },
+    trustedFiles: { read: async () => undefined },
+    observe: () => undefined,
+    runId: 'run',
+    version: '0.0.0',
+    tierReason: '',
+    limits: { timeoutMs: 60_000, concurrency, maxSteps: 20 },
+    scanner: { scan: async () => [] },
+    clock: { now: () => 0, after: () => () => undefined },
+    redactor: createRedactor([]),
+    signal: new AbortController().signal,
+    ...rest,
+  });

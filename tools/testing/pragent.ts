@@ -1,0 +1,62 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { afterEach } from '@jest/globals';
+import { startScriptedModel } from './scripted-model';
+import { tempDir } from './temp-dir';
+
+export const WORKSPACE = fileURLToPath(new URL('../..', import.meta.url)).replace(/\/$/, '');
+export const EXECUTABLE = `${WORKSPACE}/dist/pragent.js`;
+
+/** Starts the built program with nothing of this machine's environment but its PATH. */
+export function startPragent(args, { cwd = tempDir(), env = {}, executable = EXECUTABLE } = {}) {
+  const child = spawn(process.execPath, [executable, ...args], {
+    cwd,
+    env: { PATH: process.env.PATH, HOME: tempDir(), PRAGENT_RETRY_DELAY: '1ms', ...env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  const done = Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]).then(
+    ([stdout, stderr, [code]]) => ({ stdout, stderr, code }),
+  );
+  return { child, done };
+}
+
+export const pragent = (args, options) => startPragent(args, options).done;
+
+const models = [];
+afterEach(() => Promise.all(models.splice(0).map((model) => model.close())));
+
+/** A scripted model that lasts until the test ends. */
+export async function modelThat(script) {
+  models.push(await startScriptedModel(script));
+  return models.at(-1);
+}
+
+export const call = (name, args) => ({ name, args });
+export const submit = (findings = [], rest = {}) => ({ calls: [call('submit_review', { findings, ...rest })] });
+export const decide = (real, reason = 'Checked.') => ({ calls: [call('submit_verification', { real, reason })] });
+export const isVerification = ({ tools }) => tools.includes('submit_verification');
+
+/** Reports `findings` on every batch, and confirms each. */
+export const reporting = (findings, rest) => (request) =>
+  isVerification(request) ? decide(true) : submit(findings, rest);
+
+/** Makes `calls` on the first step, and then finds nothing. */
+export const exploring = (calls) => (request) => (request.step === 1 ? { calls } : submit());
+
+/** The files whose diff a request carries. */
+export const filesSent = ({ prompt }) =>
+  [...prompt.matchAll(/^FILE (.*?) \((?:added|modified|deleted|renamed)/gm)].map(([, path]) => path);
+
+/** Reviews `repo` with a scripted model, and gives the JSON result beside all that was sent and printed. */
+export async function reviewWith(repo, script, { args = [], env = {}, protocol } = {}) {
+  const model = await modelThat(script);
+  const run = await pragent(['review', '--format=json', ...args], {
+    cwd: repo.dir,
+    env: { ...model.env(protocol), ...env },
+  });
+  if (run.stdout === '') throw new Error(`pragent exited with ${run.code}: ${run.stderr}`);
+  const result = JSON.parse(run.stdout);
+  return { ...run, result, skill: result.skills[0], requests: model.requests };
+}
