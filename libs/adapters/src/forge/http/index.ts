@@ -1,0 +1,4 @@
+export { encodePath, encodeSegment, gitRemote, pullRequestKey } from './addresses';
+export { forgeHttp, type ForgeHttp } from './client';
+export { answered, unlessAnswered } from './faults';
+export { remember } from './remember';
