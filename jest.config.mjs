@@ -1,6 +1,9 @@
 export default {
   roots: ['<rootDir>/apps', '<rootDir>/libs'],
-  testMatch: ['**/*.spec.ts'],
+  // A shared spec holds a suite that other specs run.
+  testMatch: ['**/*.spec.ts', '!**/*.shared.spec.ts'],
+  globalSetup: '<rootDir>/tools/services/global-setup.mjs',
+  globalTeardown: '<rootDir>/tools/services/global-teardown.mjs',
   testTimeout: 60_000,
   maxWorkers: '100%',
   extensionsToTreatAsEsm: ['.ts'],

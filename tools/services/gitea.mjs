@@ -1,0 +1,123 @@
+import { execFile, execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { freePort, startGuarded } from './processes.mjs';
+import { isRoot, provideProgram, reachableTmp } from './programs.mjs';
+
+const USERS = ['bot', 'author', 'maintainer', 'stranger'];
+const READY_WITHIN_MS = 90_000;
+
+const configFor = (port) => `
+RUN_MODE = prod
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = ${port}
+ROOT_URL = http://127.0.0.1:${port}/
+OFFLINE_MODE = true
+DISABLE_SSH = true
+[database]
+DB_TYPE = sqlite3
+SQLITE_JOURNAL_MODE = WAL
+SQLITE_TIMEOUT = 20000
+[security]
+INSTALL_LOCK = true
+[queue]
+TYPE = channel
+[indexer]
+ISSUE_INDEXER_TYPE = db
+[picture]
+DISABLE_GRAVATAR = true
+ENABLE_FEDERATED_AVATAR = false
+[cron.update_checker]
+ENABLED = false
+[repository]
+DISABLE_MIGRATIONS = true
+[webhook]
+ALLOWED_HOST_LIST = loopback
+[log]
+LEVEL = Error
+`;
+
+/** A throwaway Gitea on a loopback port. Its `facts` are `url`, the `password` of all users, and `users` by name. */
+export async function startGitea() {
+  const program = await provideProgram('gitea');
+  // Another process can take the port between our choosing it and Gitea's binding it.
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await startOn(await freePort(), program);
+    } catch (error) {
+      if (attempt === 3 || !error.message.includes('address already in use')) throw error;
+    }
+  }
+}
+
+async function startOn(port, program) {
+  const options = prepareFolder(port, program);
+  const place = ['--work-path', options.cwd, '--config', join(options.cwd, 'app.ini')];
+  const run = (...args) => promisify(execFile)(program, [...place, ...args], options);
+  const [url, password] = [`http://127.0.0.1:${port}`, randomUUID()];
+  let server;
+  try {
+    await run('migrate');
+    const admin = ['--username', 'operator', '--email', 'operator@example.invalid', '--password', password];
+    await run('admin', 'user', 'create', '--admin', '--must-change-password=false', ...admin);
+    server = startGuarded(program, [...place, 'web'], options);
+    await untilReady(url, server);
+    return { facts: { url, password, users: await createUsers(url, password) }, stop: server.stop };
+  } catch (error) {
+    await server?.stop();
+    rmSync(options.cwd, { recursive: true, force: true });
+    throw error;
+  }
+}
+
+/** Gitea refuses to run as root. It gets none of our proxy settings, tokens or git configuration. */
+function prepareFolder(port, program) {
+  const cwd = mkdtempSync(join(reachableTmp, 'pragent-gitea-'));
+  const config = join(cwd, 'app.ini');
+  writeFileSync(config, configFor(port));
+  const user = isRoot ? 'nobody' : userInfo().username;
+  const env = { HOME: cwd, USER: user, PATH: [dirname(program), process.env.PATH].join(delimiter) };
+  if (!isRoot) return { cwd, env };
+
+  const [uid, gid] = ['-u', '-g'].map((flag) => Number(execFileSync('id', [flag, user], { encoding: 'utf8' })));
+  for (const path of [cwd, config]) chownSync(path, uid, gid);
+  return { cwd, env, uid, gid };
+}
+
+async function untilReady(url, server) {
+  const deadline = Date.now() + READY_WITHIN_MS;
+  // Gitea can stay up after it has failed to bind.
+  while (Date.now() < deadline && !server.hasExited() && !server.log().includes('address already in use')) {
+    const reply = await fetch(`${url}/api/v1/version`, { signal: AbortSignal.timeout(2000) }).catch(() => undefined);
+    if (reply?.ok) return;
+    await sleep(100);
+  }
+  throw new Error(`Gitea did not start:\n${server.log()}`);
+}
+
+async function createUsers(url, password) {
+  // Tokens can be made only with a password.
+  async function post(path, body) {
+    const reply = await fetch(`${url}/api/v1${path}`, {
+      method: 'POST',
+      headers: { authorization: `Basic ${btoa(`operator:${password}`)}`, 'content-type': 'application/json' },
+      body: JSON.stringify(body),
+    });
+    if (!reply.ok) throw new Error(`POST ${path} gave ${reply.status}: ${await reply.text()}`);
+    return reply.json();
+  }
+  const tokenOf = async (login) => (await post(`/users/${login}/tokens`, { name: 'tests', scopes: ['all'] })).sha1;
+
+  const users = { operator: { id: '1', login: 'operator', token: await tokenOf('operator') } };
+  for (const login of USERS) {
+    const user = { username: login, email: `${login}@example.invalid`, password, must_change_password: false };
+    const { id } = await post('/admin/users', user);
+    users[login] = { id: String(id), login, token: await tokenOf(login) };
+  }
+  return users;
+}

@@ -1,0 +1,172 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describeWithService, useService } from '../services/use-service.mjs';
+import { connectionTo, FIRST_FILES, runGit, type WorldPullRequest } from './forge-world';
+import { newRepo } from './git-repo';
+
+const ROLES = { bot: 'write', author: 'write', maintainer: 'write', stranger: 'read' };
+
+export const describeOnGitea = (title, tests) => describeWithService('gitea', title, tests);
+
+/**
+ * A `ForgeWorld` on the test run's real Gitea. The users are shared between worlds, and one more, `operator`,
+ * administers the server and owns the repository.
+ */
+export async function giteaWorld(files = FIRST_FILES) {
+  const { url, users, password } = await useService('gitea');
+  const name = `shop-${randomUUID().slice(0, 8)}`;
+  const address = { type: 'gitea', webUrl: url, apiUrl: `${url}/api/v1`, repo: `operator/${name}` };
+  const root = `/repos/${address.repo}`;
+
+  /** `path` is below /api/v1. Resolves to the reply's JSON or text, and throws unless it succeeded. */
+  const api = (user, method, path, body) => request(`token ${users[user].token}`, method, address.apiUrl + path, body);
+  const cloneUrl = (user, repo = address.repo) => `${url.replace('//', `//${user}:${users[user].token}@`)}/${repo}.git`;
+
+  const work = newRepo();
+  const forkBranches = new Set();
+  const remoteOf = (branch) =>
+    forkBranches.has(branch) ? cloneUrl('stranger', `stranger/${name}`) : cloneUrl('author');
+  async function push(branch, { force = false } = {}) {
+    await runGit(work.dir, 'push', '--quiet', remoteOf(branch), `${force ? '+' : ''}refs/heads/${branch}`);
+  }
+
+  await api('operator', 'POST', '/user/repos', { name, private: true, default_branch: 'main' });
+  for (const [user, permission] of Object.entries(ROLES)) {
+    await api('operator', 'PUT', `${root}/collaborators/${user}`, { permission });
+  }
+  work.commit(files);
+  await push('main');
+  await until(async () => !(await api('operator', 'GET', root)).empty);
+  const { paths } = await request(`token ${users.operator.token}`, 'GET', `${url}/swagger.v1.json`);
+
+  return {
+    address,
+    users,
+    canResolve: '/repos/{owner}/{repo}/pulls/comments/{id}/resolve' in paths,
+    clone: { ...work, push },
+    connection: (user) => connectionTo(address, users[user].token),
+    cloneUrl: (user) => cloneUrl(user),
+    api,
+    renderMarkdown: (text) =>
+      api('bot', 'POST', '/markup', { Mode: 'comment', Text: text, Context: `/${address.repo}` }),
+
+    async createToken(user, scopes) {
+      const path = `${address.apiUrl}/users/${user}/tokens`;
+      return (await request(`Basic ${btoa(`operator:${password}`)}`, 'POST', path, { name: randomUUID(), scopes }))
+        .sha1;
+    },
+
+    async openPullRequest({ branch, title, description, target = 'main', fromFork = false, draft = false }) {
+      if (fromFork && forkBranches.size === 0) await api('stranger', 'POST', `${root}/forks`, {});
+      if (fromFork) forkBranches.add(branch);
+      await push(branch);
+      const pull = await api(fromFork ? 'stranger' : 'author', 'POST', `${root}/pulls`, {
+        head: fromFork ? `stranger:${branch}` : branch,
+        base: target,
+        title: draft ? `WIP: ${title}` : title,
+        body: description,
+      });
+      return pullRequestIn(api, root, pull);
+    },
+
+    async statuses(commit) {
+      const all = [];
+      for (let page = 1; all.length === (page - 1) * 50; page++) {
+        all.push(...(await api('operator', 'GET', `${root}/statuses/${commit}?limit=50&page=${page}`)));
+      }
+      return all.sort(byId).map(({ context, status, description, target_url }) => ({
+        name: context,
+        state: status,
+        description,
+        url: target_url,
+      }));
+    },
+
+    // The repository goes with the server.
+    close: () => Promise.resolve(),
+  };
+}
+
+function pullRequestIn(api, root, { number, html_url }): WorldPullRequest {
+  const [issue, pull] = [`${root}/issues/${number}`, `${root}/pulls/${number}`];
+  const plain = ({ id, user, body }) => ({ id: String(id), author: user.login, body });
+  const reviews = async () =>
+    (await api('operator', 'GET', `${pull}/reviews`)).filter(({ state }) => state !== 'PENDING');
+  const commentsOf = (review) => api('operator', 'GET', `${pull}/reviews/${review.id}/comments`);
+
+  // Gitea's API has no replies. A comment joins the conversation that is on its line.
+  async function commentOnLine(user, { path, line, side = 'head' }, body) {
+    const comments = [{ path, body, [side === 'head' ? 'new_position' : 'old_position']: line }];
+    const review = await api(user, 'POST', `${pull}/reviews`, { event: 'COMMENT', comments });
+    return plain((await commentsOf(review))[0]);
+  }
+
+  return {
+    number,
+    url: html_url,
+    comment: async (user, body) => plain(await api(user, 'POST', `${issue}/comments`, { body })),
+    commentOnLine,
+    reply: async (user, to, body) => void (await commentOnLine(user, to, body)),
+
+    async editComment(user, { id }, body) {
+      // Gitea keeps times in whole seconds, and they are all that shows an edit.
+      await sleep(1005 - (Date.now() % 1000));
+      await api(user, 'PATCH', `${root}/issues/comments/${id}`, { body });
+    },
+
+    async addLabel(user, name) {
+      const labels = await api(user, 'GET', `${root}/labels`);
+      if (!labels.some((label) => label.name === name))
+        await api(user, 'POST', `${root}/labels`, { name, color: '#00aabb' });
+      await api(user, 'POST', `${issue}/labels`, { labels: [name] });
+    },
+
+    close: async () => void (await api('maintainer', 'PATCH', pull, { state: 'closed' })),
+
+    // Gitea answers 405 while it checks for conflicts.
+    merge: () =>
+      until(() =>
+        api('maintainer', 'POST', `${pull}/merge`, { Do: 'merge' }).then(
+          () => true,
+          (error) => (error.status === 405 ? false : Promise.reject(error)),
+        ),
+      ),
+
+    comments: async () => (await api('operator', 'GET', `${issue}/comments`)).map(plain),
+
+    async inlineComments() {
+      const comments = (await Promise.all((await reviews()).map(commentsOf))).flat();
+      return comments.sort(byId).map((comment) => ({
+        ...plain(comment),
+        path: comment.path,
+        line: comment.position || comment.original_position,
+        side: comment.position ? 'head' : 'base',
+        resolved: comment.resolver !== null,
+      }));
+    },
+
+    voters: async () =>
+      (await reviews())
+        .filter(({ state }) => ['APPROVED', 'REQUEST_CHANGES'].includes(state))
+        .map(({ user }) => user.login),
+  };
+}
+
+const byId = (a, b) => a.id - b.id;
+
+async function request(authorization, method, url, body) {
+  const headers = { authorization, 'content-type': 'application/json' };
+  const reply = await fetch(url, { method, headers, body: body && JSON.stringify(body) });
+  const text = await reply.text();
+  if (!reply.ok)
+    throw Object.assign(new Error(`${method} ${url} gave ${reply.status}: ${text}`), { status: reply.status });
+  return text && reply.headers.get('content-type')?.includes('json') ? JSON.parse(text) : text;
+}
+
+/** Gitea does much of its work from queues, after it has replied. */
+export async function until(isDone) {
+  for (let attempt = 0; !(await isDone()); attempt++) {
+    if (attempt === 300) throw new Error(`Gitea never got there: ${isDone}`);
+    await sleep(100);
+  }
+}
