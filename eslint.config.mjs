@@ -5,13 +5,23 @@ import globals from 'globals';
 import ts from 'typescript-eslint';
 
 const TESTS = ['**/*.spec.ts', '**/e2e/**/*.ts', 'tools/**/*.{ts,mjs}'];
-const PURE_LIBRARIES = ['zod', 'picomatch', 'picomatch/*', 'parse-duration', 'yaml', '@noble/hashes/*'];
+const PURE_LIBRARIES = [
+  'zod',
+  'picomatch',
+  'picomatch/*',
+  'fflate',
+  '@exodus/bytes/*',
+  'parse-duration',
+  'yaml',
+  '@noble/hashes/*',
+];
 
 const layers = (domainRule) => [
   { sourceTag: 'layer:domain', onlyDependOnLibsWithTags: [], ...domainRule },
   { sourceTag: 'layer:skills', onlyDependOnLibsWithTags: ['layer:domain'] },
   { sourceTag: 'layer:adapters', onlyDependOnLibsWithTags: ['layer:domain', 'layer:skills'] },
-  { sourceTag: 'layer:app', onlyDependOnLibsWithTags: ['layer:domain', 'layer:skills', 'layer:adapters'] },
+  { sourceTag: 'layer:sdk', onlyDependOnLibsWithTags: ['layer:domain'] },
+  { sourceTag: 'layer:app', onlyDependOnLibsWithTags: ['layer:domain', 'layer:skills', 'layer:adapters', 'layer:app'] },
   { sourceTag: 'layer:tools', onlyDependOnLibsWithTags: ['layer:domain'] },
 ];
 

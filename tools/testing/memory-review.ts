@@ -1,4 +1,4 @@
-import { createRedactor, DEFAULT_TOOL_BUDGET, policySchema, reviewChange, TOOL_NAMES } from '@pragent/domain';
+import { createRedactor, DEFAULT_TOOL_BUDGET, layerPolicy, reviewChange, TOOL_NAMES } from '@pragent/domain';
 
 export const aSkill = (overrides = {}) => ({
   kind: 'model',
@@ -8,6 +8,10 @@ export const aSkill = (overrides = {}) => ({
   paths: [],
   exclude: [],
   crossBatch: false,
+  source: 'test',
+  tiers: ['lite', 'full', 'oversized'],
+  languages: [],
+  models: {},
   tools: TOOL_NAMES,
   toolBudget: DEFAULT_TOOL_BUDGET,
   ...overrides,
@@ -43,18 +47,25 @@ export function memoryRepository(files) {
   };
 }
 
-/** Runs the use case with `run` in place of a harness. */
-export const reviewInMemory = ({ files, run, facts = {}, config = {}, concurrency = 4, ...rest }) =>
+/** Runs the use case with `run` in place of a harness. `config` has dotted keys. */
+export const reviewInMemory = ({
+  files,
+  run,
+  facts = {},
+  skills = [aSkill()],
+  named = true,
+  config = {},
+  concurrency = 4,
+  ...rest
+}) =>
   reviewChange({
     repository: memoryRepository(files),
-    policy: policySchema.parse(config),
-    skills: [aSkill()],
-    model: { name: 'model', billsCacheWrites: false, ...facts, harness: { run } },
-    trustedFiles: { read: async () => undefined },
+    layered: layerPolicy([{ name: 'test', values: { 'models.lite': 'model', ...config } }]),
+    skills: { skills, named },
+    models: (name) => ({ name, billsCacheWrites: false, ...facts, harness: { run } }),
     observe: () => undefined,
     runId: 'run',
     version: '0.0.0',
-    tierReason: '',
     limits: { timeoutMs: 60_000, concurrency, maxSteps: 20 },
     scanner: { scan: async () => [] },
     clock: { now: () => 0, after: () => () => undefined },

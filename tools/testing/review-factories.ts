@@ -58,6 +58,7 @@ export function aSkillReview({ files = {}, ...overrides } = {}) {
   return {
     name: 'code-review',
     model: 'claude-sonnet-5',
+    setupId: 'setup',
     verdict: (failed && 'failed') || (blocked && 'has_blocking_issues') || 'no_blocking_issues',
     confidence: 5,
     confidenceReason: '',
@@ -82,6 +83,7 @@ export const aRulesReview = (overrides = {}) =>
 
 export const aFileSummary = (path, overrides = {}) => ({
   path,
+  contentId: `content of ${path}`,
   status: 'modified',
   added: 3,
   removed: 1,
@@ -111,6 +113,10 @@ export function aReview(overrides = {}) {
     costUsd: null,
     files: [...new Set(paths)].map((path) => aFileSummary(path)),
     notableSkips: [],
+    changeId: 'change',
+    spentUsd: 0,
+    triage: null,
+    structure: [],
     skills,
     notes: [],
     ...overrides,

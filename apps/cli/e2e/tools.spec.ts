@@ -45,7 +45,7 @@ it('reads either side in pages, and says what it cut or why it cannot', async ()
       ['read_diff', { path: 'src/long.js' }],
     ),
   ).toEqual([
-    '10\texport const value9 = compute(9);\n[Cut at line 10 of 400. Go on with offset 11.]',
+    '10\texport const value9 = compute(9);\n[Lines 10 to 10 of 400. For more, use offset 11.]',
     '[There are only 400 lines.]',
     '1\tafter();',
     '1\tbefore();',

@@ -7,3 +7,7 @@ export const EXIT = {
   SIGINT: 130,
   SIGTERM: 143,
 } as const;
+
+/** The code for a command that a signal stopped. The signal's name is the reason for the abort. */
+export const interruptedExit = ({ aborted, reason }: AbortSignal): number | undefined =>
+  aborted ? EXIT[reason === 'SIGTERM' ? 'SIGTERM' : 'SIGINT'] : undefined;

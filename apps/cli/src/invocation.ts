@@ -1,9 +1,19 @@
-import { knownSecrets } from '@pragent/adapters';
-import { createRedactor, visible, type Environment, type Redactor } from '@pragent/domain';
+import { debugFiles, knownSecrets, readOperator, type OperatorFlags, type Runtime } from '@pragent/adapters';
+import {
+  createRedactor,
+  readVariable,
+  visible,
+  type Environment,
+  type Redactor,
+  type ReviewObserver,
+} from '@pragent/domain';
+import type { Persona } from './persona';
 import { createLog, type Log } from './terminal/log';
+import { version } from './version';
 
 /** What the process gives a command. */
 export interface Host {
+  readonly persona: Persona;
   readonly env: Environment;
   readonly stdout: NodeJS.WriteStream;
   readonly stderr: NodeJS.WriteStream;
@@ -35,4 +45,13 @@ export function createInvocation(host: Host): Invocation {
         });
       }),
   };
+}
+
+/** Reads the operator's flags and variables, so a wrong one throws here. */
+export function runtimeOf(flags: OperatorFlags, invocation: Invocation, showEvent: ReviewObserver): Runtime {
+  const { env, persona, redactor, signal, log } = invocation;
+  const debugPath = readVariable(env, 'DEBUG_OUTPUT')?.value;
+  const observers = [showEvent, ...(debugPath === undefined ? [] : [debugFiles(debugPath, redactor, log.info)])];
+  const observe: ReviewObserver = (event) => observers.forEach((observer) => observer(event));
+  return { operator: readOperator(flags, env, persona.layers), env, version, redactor, signal, observe };
 }

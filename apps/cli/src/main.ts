@@ -1,6 +1,7 @@
 import { watchedFetch } from '@pragent/adapters';
 import { firstSet } from '@pragent/domain';
 import { EXIT } from './exit-codes';
+import { PRAGENT } from './persona';
 import { run } from './program';
 
 const { env, stdout, stderr } = process;
@@ -18,14 +19,20 @@ for (const stream of [stdout, stderr]) stream.on('error', () => undefined);
 // signal on, so that it arrives twice; only a later one ends the process at once.
 const REPEAT_AFTER_MS = 1000;
 const interruption = new AbortController();
-let interrupted: { readonly exitCode: number; readonly at: number } | undefined;
+let interruptedAt: number | undefined;
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {
   process.on(signal, () => {
-    if (interrupted && Date.now() - interrupted.at > REPEAT_AFTER_MS) process.exit(interrupted.exitCode);
-    interrupted ??= { exitCode: EXIT[signal], at: Date.now() };
-    interruption.abort();
+    interruptedAt ??= Date.now();
+    if (Date.now() - interruptedAt > REPEAT_AFTER_MS) process.exit(EXIT[signal]);
+    interruption.abort(signal);
   });
 }
 
-const exitCode = await run(process.argv.slice(2), { env, stdout, stderr, signal: interruption.signal });
-stderr.write('', () => process.exit(interrupted?.exitCode ?? exitCode));
+const exitCode = await run(process.argv.slice(2), {
+  persona: PRAGENT,
+  env,
+  stdout,
+  stderr,
+  signal: interruption.signal,
+});
+stderr.write('', () => process.exit(exitCode));

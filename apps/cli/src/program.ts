@@ -1,36 +1,28 @@
-import { messageOf, oneLine, ReviewError } from '@pragent/domain';
+import { ForgeError, messageOf, oneLine, ReviewError } from '@pragent/domain';
 import { Command, CommanderError } from 'commander';
-import { EXIT } from './exit-codes';
+import { registerAgent } from './commands/agent';
+import { registerDoctor } from './commands/doctor';
+import { registerInit } from './commands/init';
+import { registerReview } from './commands/review';
+import { registerSkills } from './commands/skills';
+import { EXIT, interruptedExit } from './exit-codes';
 import { createInvocation, OutputError, type Host } from './invocation';
-import { REVIEW_EXAMPLES, reviewOptions, type ReviewFlags } from './review/flags';
-import { runReview } from './review/run-review';
 import { version } from './version';
+
+const COMMANDS = [registerReview, registerAgent, registerInit, registerDoctor, registerSkills];
 
 /** Runs one command line, and gives its exit code. */
 export async function run(args: readonly string[], host: Host): Promise<number> {
   const invocation = createInvocation(host);
   let exitCode: number = EXIT.done;
 
-  const program = new Command('pragent')
+  const program = new Command(host.persona.name)
     .description('Reviews a change with a read-only model agent, and says what it checked, found and left out.')
     .version(version)
     .exitOverride()
     .configureOutput({ outputError: () => undefined });
 
-  const review = program
-    .command('review', { isDefault: true })
-    .description('Review a branch, a range or uncommitted work (the default command)')
-    .addHelpText('after', REVIEW_EXAMPLES)
-    .allowExcessArguments()
-    .action(async (flags: ReviewFlags, { args: [stray] }: Command) => {
-      if (stray !== undefined) {
-        const fix = 'name revisions with --base and --head, or see pragent --help';
-        throw new ReviewError('usage', `${JSON.stringify(stray)} is neither a command nor a flag; ${fix}`);
-      }
-      exitCode = await runReview(flags, invocation);
-    });
-  for (const option of reviewOptions()) review.addOption(option);
-  program.addHelpText('after', () => `\n${review.helpInformation()}${REVIEW_EXAMPLES}`);
+  for (const register of COMMANDS) register(program, invocation, (code) => (exitCode = code));
 
   try {
     await program.parseAsync(args, { from: 'user' });
@@ -39,7 +31,7 @@ export async function run(args: readonly string[], host: Host): Promise<number> 
     if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;
     const [code, message] = explain(error);
     invocation.log.error(host.signal.aborted ? 'cancelled' : oneLine(message));
-    return code;
+    return interruptedExit(host.signal) ?? code;
   }
 }
 
@@ -50,6 +42,7 @@ function explain(error: unknown): [exitCode: number, message: string] {
   if (error instanceof ReviewError) {
     return [error.code === 'usage' || error.code === 'skills_invalid' ? EXIT.usage : EXIT.noReview, error.message];
   }
+  if (error instanceof ForgeError) return [error.kind === 'unavailable' ? EXIT.noReview : EXIT.usage, error.message];
   if (error instanceof OutputError) return [EXIT.notDelivered, error.message];
   return [EXIT.noReview, `internal error, please report it: ${messageOf(error)}`];
 }

@@ -70,5 +70,9 @@ export function parseSkill({ source, defaultName, text }: SkillText, warn: (mess
     tools: keys.tools,
     toolBudget: keys.tool_budget,
     minConfidence: keys.min_confidence,
+    source,
+    tiers: ['lite', 'full', 'oversized'],
+    languages: [],
+    models: {},
   };
 }

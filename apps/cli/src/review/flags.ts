@@ -1,11 +1,17 @@
-import type { RunFlags } from '@pragent/adapters';
-import { FAIL_ON, type FailOn } from '@pragent/domain';
+import { FORGE_TYPES, type ForgeType, type OperatorFlags } from '@pragent/adapters';
+import { FAIL_ON, TIERS, type FailOn } from '@pragent/domain';
 import { Option } from 'commander';
 
 const FORMATS = ['text', 'markdown', 'json', 'sarif'] as const;
 export type Format = (typeof FORMATS)[number];
 
-export interface ReviewFlags extends RunFlags {
+export interface ReviewFlags extends OperatorFlags {
+  readonly local?: boolean;
+  readonly pr?: string;
+  readonly platform?: ForgeType;
+  readonly publish: boolean;
+  readonly full?: boolean;
+  readonly previousReview?: boolean;
   readonly base?: string;
   readonly baseBranch?: string;
   readonly head?: string;
@@ -15,7 +21,6 @@ export interface ReviewFlags extends RunFlags {
   readonly skillsDir?: readonly string[];
   readonly format?: Format;
   readonly failOn: FailOn;
-  readonly maxCost?: string;
   readonly maxTokens?: string;
   readonly dryRun?: boolean;
   readonly test?: boolean;
@@ -37,13 +42,27 @@ export const reviewOptions = (): Option[] => [
     new Option('--head <rev>', 'where it ends (default: HEAD)'),
     new Option('--uncommitted', 'review the work tree, against HEAD unless --base is given'),
     new Option('--repo-path <dir>', 'the repository (default: the current folder)'),
-    new Option('--local', 'review from git and print the result (the default)'),
+    new Option('--local', 'review from git and only print, even in CI'),
+  ),
+  ...group(
+    'A pull request:',
+    new Option('--pr <url>', 'review this one, from anywhere').conflicts(['local', 'base', 'head', 'uncommitted']),
+    new Option('--platform <forge>', 'when it cannot be detected').choices(FORGE_TYPES),
+    new Option('--no-publish', 'only print the review'),
+    new Option('--full', 'review every file again; earlier blockers still stand'),
+    new Option('--previous-review', 'build on the last review (the default)'),
+    new Option('--no-previous-review', 'forget the last review, and its blockers'),
   ),
   ...group(
     'The review:',
-    repeatable('--skill <name|path>', 'a preset (code-review, rules), a Markdown file, or a folder with a SKILL.md'),
+    repeatable(
+      '--skill <name|path>',
+      'run this skill whatever the tier: a preset, a file, or a folder with a SKILL.md',
+    ),
     repeatable('--skills-dir <dir>', 'a folder of skills'),
-    new Option('--model <name>', 'the model (default: PRAGENT_MODEL, else by provider)'),
+    new Option('--tier <tier>', 'how much review, in place of the rules that choose').choices(TIERS),
+    new Option('--model <name>', 'the model, for every tier and skill'),
+    new Option('--org-policy <file>', "the organisation's defaults and locks"),
     new Option('--dry-run', 'print the plan and its estimated cost; calls no model'),
     new Option('--test', 'check that the model answers; reviews nothing').conflicts('dryRun'),
   ),
@@ -69,10 +88,11 @@ Examples:
   pragent --uncommitted                      work that is not committed yet
   pragent --base v1.2.0 --head v1.3.0        a range
   pragent --skill code-review --skill ./api.md
+  pragent --pr https://github.com/acme/shop/pull/7 --no-publish
   pragent --dry-run                          what would run, and what it would cost
   pragent --format sarif --fail-on blocking > review.sarif
 
 Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or PRAGENT_BASE_URL and PRAGENT_MODEL for any compatible endpoint.
 Without a model only the built-in rules run: secrets, conflict markers and hidden characters.
 
-Exit codes: 0 done, 1 --fail-on was met, 2 usage or config, 3 no review was possible, 4 output failed.`;
+Exit codes: 0 done, 1 --fail-on was met, 2 usage or config, 3 no review was possible, 4 publishing failed.`;

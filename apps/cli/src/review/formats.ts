@@ -1,14 +1,4 @@
-import {
-  findingsBlock,
-  parseLayout,
-  renderComment,
-  ReviewError,
-  toResult,
-  toSarif,
-  type DryRun,
-  type Policy,
-  type Review,
-} from '@pragent/domain';
+import { ReviewError, toResult, toSarif, type DryRun, type RenderedComment, type Review } from '@pragent/domain';
 import type { Host } from '../invocation';
 import { dryRunReport } from '../terminal/dry-run-report';
 import { reviewReport } from '../terminal/review-report';
@@ -24,12 +14,15 @@ export function chooseFormat({ format, dryRun }: ReviewFlags, { stdout }: Host):
 
 const json = (value: unknown) => JSON.stringify(value, undefined, 2);
 
-export function formatReview(review: Review, format: Format, { comment }: Policy, { stdout, env }: Host): string {
+export function formatReview(
+  review: Review,
+  format: Format,
+  comment: () => RenderedComment,
+  { stdout, env }: Host,
+): string {
   if (format === 'text') return reviewReport(review, screenOf(stdout, env));
   if (format === 'sarif') return json(toSarif(review));
-  const hiddenBlock = findingsBlock(review);
-  const markdown = renderComment(review, { layout: parseLayout(comment.layout), short: comment.short, hiddenBlock });
-  return format === 'markdown' ? markdown : json(toResult(review, { markdown, findingsBlock: hiddenBlock.whole }));
+  return format === 'markdown' ? comment().markdown : json(toResult(review, comment()));
 }
 
 export function formatDryRun(plan: DryRun, format: Format, { stdout, env }: Host): string {

@@ -4,20 +4,26 @@ import { skipLines, somePaths } from './skips';
 
 export function dryRunReport(plan: DryRun, screen: Screen): string {
   const title = `Dry run: ${plural(plan.files, 'changed file')} in ${plan.base.slice(0, 7)}..${plan.head.slice(0, 7)}`;
+  const facts = [
+    plan.tier && `Tier: ${plan.tier}, by ${plan.tierReason}${plan.triage ? ', unless triage chooses another' : ''}`,
+    plan.instructions && `Project instructions: ${plan.instructions}`,
+    ...plan.notes,
+  ];
   return spaced([
-    [screen.paint('bold', title), ...(plan.instructions ? [`Project instructions: ${plan.instructions}`] : [])],
+    [screen.paint('bold', title), ...facts.flatMap((text) => (text ? screen.paragraph(text) : []))],
     ...plan.skills.map((skill) => skillPlan(skill, screen)),
     estimate(plan).flatMap((text) => screen.paragraph(text)),
   ]).join('\n');
 }
 
 function skillPlan(skill: PlannedSkill, { paint, paragraph }: Screen): string[] {
-  const heading = `${skill.name} (${skill.model ?? 'no model'}): ${plural(skill.files, 'file')}`;
+  const heading = `${skill.name} (${skill.model ?? 'no model'}): ${plural(skill.files, 'file')}${skill.extra ? ', as far as the budget lasts' : ''}`;
   const details = [
     ...skill.batches.map(
       ({ files, tokens }, index) => `Batch ${index + 1}, ${count(tokens)} tokens: ${somePaths(files)}`,
     ),
     ...(skill.crossBatch ? ['Then one check across the batches'] : []),
+    ...(skill.carried > 0 ? [`Carried from the last review: ${plural(skill.carried, 'file')}`] : []),
     ...skipLines(skill.skipped),
     ...skill.failures.map(({ files, message }) => `Cannot be reviewed: ${somePaths(files)}. ${message}`),
   ];

@@ -31,8 +31,8 @@ function activityOf(event: RunEvent): string | undefined {
   }
 }
 
-const opening = ({ files, skills }: ReviewEvent & { type: 'planned' }) =>
-  `Reviewing ${plural(files, 'file')} with ${skills.join(', ')}`;
+const opening = ({ files, tier, skills }: ReviewEvent & { type: 'planned' }) =>
+  `Reviewing ${plural(files, 'file')} with ${skills.join(', ')}${tier ? ` (${tier} tier)` : ''}`;
 
 function plainProgress(log: Log): Progress {
   function observe(event: ReviewEvent): void {

@@ -98,6 +98,7 @@ function verdictReport(review: Review, { paint, paragraph }: Screen): string[] {
   const confidence = reviewConfidence(review);
   const notable = review.notableSkips.map(({ path, rule }) => `${showPath(path)} (${rule})`);
   const remarks = [
+    review.override && `Overridden for this commit by ${review.override.by}: ${review.override.reason}`,
     coverageWarning(review),
     notable.length > 0 && `Look at these yourself: ${some(notable, 5)}`,
     confidence.kind === 'scored' && confidence.score < 5 && confidence.reason,

@@ -3,7 +3,7 @@ import { modelSecrets, readModelConnection } from '.';
 
 const KEY = 'key-do-not-print';
 const URL = 'http://127.0.0.1:1/v1';
-const anthropic = { provider: 'anthropic', model: 'claude-sonnet-5', apiKey: KEY };
+const anthropic = { provider: 'anthropic', apiKey: KEY };
 const endpoint = { provider: 'openai-compatible', model: 'm', baseUrl: URL, api: 'openai-completions' };
 
 describe('readModelConnection', () => {
@@ -12,7 +12,7 @@ describe('readModelConnection', () => {
     [{ PRAGENT_PROVIDER: '', PRAGENT_API_KEY: ' ' }, undefined],
     [{ GITHUB_TOKEN: KEY, HF_TOKEN: KEY, AWS_BEARER_TOKEN_BEDROCK: KEY, CLOUDFLARE_API_KEY: KEY }, undefined],
     [{ ANTHROPIC_API_KEY: `${KEY}\n`, ANTHROPIC_BASE_URL: URL, OPENAI_API_KEY: 'other' }, anthropic],
-    [{ OPENAI_API_KEY: KEY }, { provider: 'openai', model: 'gpt-5.4', apiKey: KEY }],
+    [{ OPENAI_API_KEY: KEY }, { provider: 'openai', apiKey: KEY }],
     [
       { ANTHROPIC_API_KEY: 'other', GEMINI_API_KEY: KEY, PRAGENT_MODEL: 'gemini-2.5-pro' },
       { provider: 'google', model: 'gemini-2.5-pro', apiKey: KEY },
@@ -62,8 +62,6 @@ describe('readModelConnection', () => {
     [{ PRAGENT_PROVIDER: 'two\nlines' }, /no key.*PRAGENT_BASE_URL/],
     [{ PRAGENT_API_KEY: KEY, ANTHROPIC_API_KEY: KEY }, /PRAGENT_API_KEY is set without a provider/],
     [{ OPENCODE_MODEL: 'm' }, /OPENCODE_MODEL is set without a provider/],
-    [{ GEMINI_API_KEY: KEY }, /GEMINI_API_KEY.*set PRAGENT_MODEL/],
-    [{ PRAGENT_BASE_URL: URL }, /set PRAGENT_MODEL/],
     [{ PRAGENT_BASE_URL: 'localhost:11434' }, /PRAGENT_BASE_URL is not an http or https URL/],
     [{ PRAGENT_BASE_URL: KEY }, /not an http or https URL/],
     [{ PRAGENT_BASE_URL: `http://me:${KEY}@127.0.0.1:1` }, /has a login/],

@@ -1,7 +1,6 @@
 import { firstSet, readVariable, ReviewError, type Environment, type Variable } from '@pragent/domain';
 import {
   CHOOSING_KEYS,
-  DEFAULT_MODELS,
   KEYLESS_PROVIDERS,
   makerOf,
   PROTOCOL_OF_PACKAGE,
@@ -12,7 +11,8 @@ import {
 
 export interface ModelConnection {
   readonly provider: string;
-  readonly model: string;
+  /** The one that the flag or a variable names. */
+  readonly model?: string;
   readonly apiKey?: string;
   readonly baseUrl?: string;
   /** Without it, the provider's own protocol. */
@@ -49,13 +49,7 @@ export function readModelConnection(env: Environment, flags: { readonly model?: 
 
   const api = protocol ? protocolNamedBy(protocol) : endpoint && protocolAt(endpoint, provider);
   const access = { apiKey: key && checkedKey(key), baseUrl: endpoint && checkedUrl(endpoint), api };
-  const modelName = model?.value ?? DEFAULT_MODELS.get(provider);
-  if (modelName === undefined) {
-    const chosenBy = endpoint ?? key;
-    const source = chosenBy ? ` (${chosenBy.name} is set)` : '';
-    throw usageError(`Provider ${JSON.stringify(provider)} has no default model${source}: set PRAGENT_MODEL.`);
-  }
-  return { provider, model: modelName, ...access };
+  return { provider, model: model?.value, ...access };
 }
 
 /** Among several keys, that of the model's maker comes first. */

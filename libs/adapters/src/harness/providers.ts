@@ -35,10 +35,17 @@ export const USUAL_KEYS: ReadonlyMap<string, string> = new Map([
 /** Their SDKs find the cloud's own credentials. */
 export const KEYLESS_PROVIDERS: readonly string[] = ['amazon-bedrock', 'google-vertex'];
 
-export const DEFAULT_MODELS: ReadonlyMap<string, string> = new Map([
-  ['anthropic', 'claude-sonnet-5'],
-  ['openai', 'gpt-5.4'],
+const DEFAULT_MODELS: ReadonlyMap<string | undefined, Readonly<Record<string, string>>> = new Map([
+  [
+    'anthropic',
+    { triage: 'claude-haiku-4-5', lite: 'claude-sonnet-5', full: 'claude-opus-5', oversized: 'claude-opus-5' },
+  ],
+  ['openai', { triage: 'gpt-5.4-mini', lite: 'gpt-5.4', full: 'gpt-5.5', oversized: 'gpt-5.5' }],
 ]);
+
+/** By use. Most providers have none. */
+export const defaultModels = (provider: string | undefined): Readonly<Record<string, string>> =>
+  DEFAULT_MODELS.get(provider) ?? {};
 
 export const PROTOCOLS = [
   'openai-completions',

@@ -17,6 +17,10 @@ export class Ledger {
 
   constructor(private readonly ceilingUsd: number) {}
 
+  get spentUsd(): number {
+    return this.spent;
+  }
+
   /** The meter of one run, which may take the review's spending up to `share` of the ceiling. */
   meter(price: Price, share: number): CallMeter {
     const dearestInput = price.cacheWrite > price.input ? 'cacheWrite' : 'input';

@@ -4,7 +4,8 @@ import type { Skill } from '../skills/skill';
 import type { Change } from './change';
 import { namesOf, type ChangedFile } from './changed-file';
 import { matcherFor } from './globs';
-import { baseName } from './source-files';
+import { languageOf } from './languages';
+import { baseName } from './file-names';
 
 const LOCKFILES = new Set([
   'package-lock.json',
@@ -29,25 +30,40 @@ export interface Selection {
   readonly skipped: readonly SkippedFile[];
 }
 
+/** What no skill can review, or only `rules`. */
+function unreadableRule(file: ChangedFile, isWithheld: boolean, policy: Policy): SkipRule | undefined {
+  if (isWithheld) return 'sensitive';
+  if (file.status === 'deleted' && !policy.review_deleted) return 'deleted';
+  if (file.diff.kind === 'binary') return 'binary';
+  if (file.diff.kind !== 'none') return undefined;
+  return (file.head ?? file.base)?.kind === 'submodule' ? 'submodule' : 'no content changes';
+}
+
 /** A renamed file is skipped by a path rule only if both of its names are, so that moving code cannot hide it. */
+function machineMadeRule(file: ChangedFile, isGenerated: boolean): SkipRule | undefined {
+  if (namesOf(file).every(isLockfile)) return 'lockfile';
+  if (namesOf(file).every(isVendored)) return 'vendored';
+  return isGenerated ? 'generated' : undefined;
+}
+
+/** Why a skill without a scope of its own would skip the file. */
+export const defaultSkipRule = (file: ChangedFile, change: Change, policy: Policy): SkipRule | undefined =>
+  unreadableRule(file, change.isSensitive(file.path), policy) ?? machineMadeRule(file, change.isGenerated(file.path));
+
 export function selectFiles(skill: Skill, change: Change, policy: Policy): Selection {
-  const isAskedFor = skill.kind === 'model' && skill.paths.length > 0 ? matcherFor(skill.paths) : undefined;
-  const isExcluded = matcherFor(skill.kind === 'model' ? skill.exclude : []);
+  const { paths = [], exclude = [], languages = [], required } = skill.kind === 'model' ? skill : {};
+  const isAskedFor = paths.length > 0 ? matcherFor(paths) : undefined;
+  const isExcluded = matcherFor(exclude);
+  const isInLanguage = (name: string) => languages.length === 0 || languages.includes(languageOf(name) ?? '');
 
   function ruleFor(file: ChangedFile): SkipRule | undefined {
     const names = namesOf(file);
-    if (isAskedFor && !names.some(isAskedFor)) return 'out of scope';
+    if (!names.some((name) => isInLanguage(name) && (isAskedFor?.(name) ?? true))) return 'out of scope';
     if (names.every(isExcluded)) return 'excluded by skill';
-    if (skill.kind === 'model' && change.isSensitive(file.path)) return 'sensitive';
-    if (file.status === 'deleted' && !policy.review_deleted) return 'deleted';
-    if (file.diff.kind === 'binary') return 'binary';
-    if (file.diff.kind === 'none') {
-      return (file.head ?? file.base)?.kind === 'submodule' ? 'submodule' : 'no content changes';
-    }
-    if (isAskedFor) return undefined;
-    if (names.every(isLockfile)) return 'lockfile';
-    if (names.every(isVendored)) return 'vendored';
-    return change.isGenerated(file.path) ? 'generated' : undefined;
+    // A repository decides what counts as generated, so that cannot narrow a skill which the organisation locks.
+    const isGenerated = required !== 'locked' && change.isGenerated(file.path);
+    const isWithheld = skill.kind === 'model' && change.isSensitive(file.path);
+    return unreadableRule(file, isWithheld, policy) ?? (isAskedFor ? undefined : machineMadeRule(file, isGenerated));
   }
 
   const ruled = change.files.map((file) => ({ file, rule: ruleFor(file) }));

@@ -1,20 +1,10 @@
-const SOURCE_EXTENSIONS = new Set(
-  `asm astro bash bat c cc cjs clj cljs cmake cmd cpp cs css cts cxx dart elm erl ex exs fish fs go gradle groovy h hcl
-   hh hpp hs htm html java jl js jsx kt kts lua m mjs mk ml mm mts nim nix php pl pm proto ps1 psm1 py r rake rb rs
-   scala scss sh sol sql svelte swift tcl tf ts tsx vb vbs vue zig zsh`.split(/\s+/),
-);
-const SOURCE_NAMES = /^(?:dockerfile|containerfile|makefile|jenkinsfile|rakefile|gemfile|vagrantfile)$/;
+import { languageOf } from './languages';
 
 /** As much as git looks at. */
 export const SNIFF_LENGTH = 8000;
 const MAX_NOISE_SHARE = 0.1;
 
-export const baseName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
-
-export const extensionOf = (path: string): string => /\.([^./]+)$/.exec(path)?.[1]?.toLowerCase() ?? '';
-
-export const isSourcePath = (path: string): boolean =>
-  SOURCE_EXTENSIONS.has(extensionOf(path)) || SOURCE_NAMES.test(baseName(path).toLowerCase());
+export const isSourcePath = (path: string): boolean => languageOf(path) !== undefined;
 
 /**
  * Git calls a file binary for one NUL, yet interpreters run it, so that alone would let a change hide code.

@@ -17,3 +17,7 @@ export const globList = listOf(z.string().trim().superRefine(without(globProblem
 
 /** YAML 1.2 reads `yes` and `off` as text, but people mean what they have always meant. */
 export const yesOrNo = z.union([z.boolean(), z.stringbool()], { error: 'expected true or false' });
+
+/** A section of optional keys. One whose keys are all commented out reads as `null`. */
+export const group = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.preprocess((value) => value ?? {}, z.strictObject(shape)).prefault({});

@@ -1,6 +1,7 @@
 import { isMap, isNode, isScalar, LineCounter, parseDocument, type Document } from 'yaml';
 import * as z from 'zod';
 import { messageOf, ReviewError, type ErrorCode } from '../errors';
+import { nearest } from '../text/nearest';
 
 export interface YamlSource {
   /** The file, as the user knows it. */
@@ -38,8 +39,33 @@ export function readYaml<Schema extends z.ZodType>(source: YamlSource, schema: S
   const isUnknownKey = issue.code === 'unrecognized_keys';
   const path = isUnknownKey ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
   const key = z.core.toDotPath(path.filter((step) => typeof step === 'string'));
-  const problem = isUnknownKey ? 'unknown key; correct or remove it' : issue.message.replace('Invalid input: ', '');
+  const problem = isUnknownKey ? unknownKey(schema, path) : issue.message.replace('Invalid input: ', '');
   throw mistake(offsetOf(document, path), key ? `${key}: ${problem}` : 'expected lines of the form "key: value"');
+}
+
+/** The data without defaults, to tell which keys the file names. */
+export const readYamlAsGiven = (source: YamlSource): unknown => readYaml(source, z.unknown());
+
+function unknownKey(schema: z.ZodType, path: readonly PropertyKey[]): string {
+  const section = z.core.toDotPath(path.slice(0, -1).filter((step) => typeof step === 'string'));
+  const keys = keysOf(z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }));
+  const nameOf = (key: string) => key.slice(key.lastIndexOf('.') + 1);
+  const typed = String(path.at(-1));
+  const siblings = keys.filter((key) => key === (section ? `${section}.${nameOf(key)}` : nameOf(key)));
+  // A right name in the wrong section is as common as a slip.
+  const meant =
+    keys.find((key) => key === typed || nameOf(key) === typed) ??
+    nearest(typed, (siblings.length > 0 ? siblings : keys).map(nameOf));
+  return `unknown key; ${meant ? `did you mean ${meant}?` : 'correct or remove it'}`;
+}
+
+function keysOf(schema: unknown): string[] {
+  const { properties = {}, items, additionalProperties } = (schema ?? {}) as z.core.JSONSchema.JSONSchema;
+  const own = Object.entries(properties).flatMap(([key, inner]) => [
+    key,
+    ...keysOf(inner).map((each) => `${key}.${each}`),
+  ]);
+  return [...own, ...[items, additionalProperties].flatMap((inner) => (inner ? keysOf(inner) : []))];
 }
 
 function offsetOf(document: Document, path: readonly PropertyKey[]): number {

@@ -29,6 +29,11 @@ export const anAmount: Form<number | 'none'> = {
   parse: (text) => (text === 'none' ? text : /^\d*\.?\d+$/.test(text) ? Number(text) : undefined),
 };
 
+export const trueOrFalse: Form<boolean> = {
+  expected: 'true or false',
+  parse: (text) => (/^(?:true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined),
+};
+
 /** A flag's value, else that of its variable: `--max-turns`, then `PRAGENT_MAX_TURNS`. A wrong one is an error. */
 export function readSetting<Value>(
   flag: string,

@@ -1,44 +1,62 @@
+import type { Change } from '../change/change';
+import { dismissalOf, type Dismissal } from '../history/history';
 import { blocks, stands, type Candidate } from './candidate';
-import { byRank, type Finding, type SuppressedFinding } from './finding';
+import { byRank, type DismissedFinding, type Finding, type SuppressedFinding } from './finding';
 import { identify } from './identity';
+import { positionOf } from './position';
 
 const WINDOW_LINES = 3;
 
 export interface Aggregated {
   readonly findings: Finding[];
   readonly suppressed: SuppressedFinding[];
+  readonly dismissed: DismissedFinding[];
 }
 
-/** Merges the skills' findings into rows, caps the suggestions, and gives every finding its identity. */
-export function aggregate(candidates: readonly Candidate[], maxSuggestions: number): (skill: string) => Aggregated {
+export interface Aggregation {
+  readonly change: Change;
+  readonly dismissals: readonly Dismissal[];
+  /** How far down the ranking a skill's suggestions are still shown. */
+  readonly capFor: (skill: string) => number;
+}
+
+/** Gives every finding its identity, sets the dismissed ones aside, merges the rest into rows, and caps suggestions. */
+export function aggregate(
+  candidates: readonly Candidate[],
+  { change, dismissals, capFor }: Aggregation,
+): (skill: string) => Aggregated {
   const ranked = candidates.toSorted(
     (a, b) => Number(stands(b)) - Number(stands(a)) || byRank(a.finding, b.finding) || byProof(a, b),
   );
-  const identified = identify(ranked);
-  const rows = mergeIntoRows(identified.filter(stands));
+  const identified = identify(ranked).map((candidate) => ({
+    ...candidate,
+    dismissal: dismissalOf({ ...candidate.finding, fingerprint: candidate.fingerprint }, dismissals),
+  }));
+  const rows = mergeIntoRows(identified.filter((candidate) => stands(candidate) && !candidate.dismissal));
   const leadOf = new Map(rows.flatMap(([lead, ...others]) => others.map((other) => [other, lead] as const)));
   const overCap = new Set(
     rows
       .filter(([lead]) => !blocks(lead))
-      .slice(maxSuggestions)
+      .filter((row, rank) => row.every(({ skill }) => rank >= capFor(skill)))
       .flat(),
   );
 
   return (skill) => {
-    const aggregated: Aggregated = { findings: [], suppressed: [] };
+    const { findings, suppressed, dismissed }: Aggregated = { findings: [], suppressed: [], dismissed: [] };
     for (const candidate of identified.filter((each) => each.skill === skill)) {
-      const { id, fingerprint } = candidate;
+      const { id, fingerprint, suppression, dismissal } = candidate;
       const finding = {
         ...candidate.finding,
         id,
         fingerprint,
         duplicateOf: leadOf.get(candidate)?.fingerprint ?? null,
       };
-      const reason = overCap.has(candidate) ? 'max_comments' : candidate.suppression?.reason;
-      if (reason) aggregated.suppressed.push({ ...finding, reason, detail: candidate.suppression?.detail ?? '' });
-      else aggregated.findings.push(finding);
+      const reason = overCap.has(candidate) ? 'max_comments' : suppression?.reason;
+      if (reason) suppressed.push({ ...finding, reason, detail: suppression?.detail ?? '' });
+      else if (dismissal) dismissed.push({ ...finding, by: dismissal.by, reason: dismissal.reason });
+      else findings.push({ ...finding, position: positionOf(finding, change.fileAt(finding.file)) });
     }
-    return aggregated;
+    return { findings, suppressed, dismissed };
   };
 }
 

@@ -6,6 +6,10 @@ export interface Candidate {
   readonly finding: DraftFinding;
   /** The code that it is about, without whitespace. With file and category, this is its identity. */
   readonly anchor: string;
+  /** Taken over from an earlier finding. */
+  readonly fingerprint?: string;
+  /** The earlier fingerprint that the model says it repeats. It holds only at that finding's place. */
+  readonly claims?: string;
   readonly suppression?: { readonly reason: SuppressionReason; readonly detail?: string };
 }
 

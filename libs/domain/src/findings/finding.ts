@@ -1,4 +1,5 @@
 import type { Side } from '../change/changed-file';
+import type { DiffPosition } from '../ports/forge';
 
 export type Severity = 'blocking' | 'suggestion';
 
@@ -30,7 +31,17 @@ export interface DraftFinding {
   readonly verified: boolean | null;
 }
 
+export interface Position {
+  readonly basePath: string;
+  readonly start: DiffPosition;
+  readonly end: DiffPosition;
+  /** Whether these are all of the finding's lines, at the head. */
+  readonly isWhole: boolean;
+}
+
 export interface Finding extends DraftFinding {
+  /** Absent when the diff does not show its lines. */
+  readonly position?: Position;
   readonly id: string;
   readonly fingerprint: string;
   /** The fingerprint of another skill's finding that leads the row which they share. */

@@ -11,6 +11,7 @@ import { anchorAt, findQuote, squash, type LineRange } from './quotes';
 
 const UNSTATED_CONFIDENCE = 0.8;
 const MAX_REPLACEMENT_LINES = 10;
+const MAX_BORROWED_QUOTE = 1000;
 
 interface Source {
   readonly side: Side;
@@ -19,7 +20,7 @@ interface Source {
 }
 
 type Place = LineRange & { readonly source: Source };
-type Evidence = { readonly repository: Repository; readonly change: Change };
+export type Evidence = { readonly repository: Repository; readonly change: Change };
 
 /** Puts a finding where its quote really is. A blocker that has no such place goes on without a line. */
 export async function ground(skill: string, reported: ReportedFinding, evidence: Evidence): Promise<Candidate> {
@@ -49,7 +50,13 @@ export async function ground(skill: string, reported: ReportedFinding, evidence:
     const isAboutWholeFile = !quote && sources.length > 0;
     const goesOn = reported.severity === 'blocking' || isAboutWholeFile;
     const anchor = squash(quote || unplaced.title);
-    return { skill, finding: unplaced, anchor, suppression: goesOn ? undefined : { reason: 'quote_not_found' } };
+    return {
+      skill,
+      finding: unplaced,
+      anchor,
+      claims: reported.fingerprint,
+      suppression: goesOn ? undefined : { reason: 'quote_not_found' },
+    };
   }
 
   const { side, lines } = quoted.source;
@@ -57,15 +64,18 @@ export async function ground(skill: string, reported: ReportedFinding, evidence:
   const { line, endLine } = isClaimRight ? claimed : quoted;
   // After a move, replacement code is kept only if it is plain which lines it was written for.
   const keepsExtent = !claimed || reported.end_line === undefined || span(claimed) === endLine - line;
+  const code = lines.slice(line - 1, endLine).join('\n');
   const finding = {
     ...unplaced,
     side,
     line,
     endLine,
     suggestion: side === 'head' && keepsExtent ? replacementOf(reported, endLine - line + 1) : '',
+    // A later review finds the place again by its quote.
+    quote: quote || (code.length <= MAX_BORROWED_QUOTE ? code : ''),
     excerpt: excerptOf(lines, line, endLine),
   };
-  return { skill, finding, anchor: anchorAt(lines, quoted) };
+  return { skill, finding, anchor: anchorAt(lines, quoted), claims: reported.fingerprint };
 }
 
 async function readSources(path: string, { repository, change }: Evidence): Promise<Source[]> {

@@ -9,14 +9,24 @@ export interface Identity {
   readonly fingerprint: string;
 }
 
-/** No two get the same identity. Of findings about the same code, the first keeps the one that the code gives. */
+/**
+ * No two get the same identity. An earlier finding keeps its own; of the others about the same code, the first gets the
+ * one that the code gives.
+ */
 export function identify<Item extends Candidate>(candidates: readonly Item[]): (Item & Identity)[] {
-  const namesakes = new Map<string, number>();
+  const taken = new Set(candidates.map(({ fingerprint }) => fingerprint));
+  function unused({ finding, anchor }: Candidate): string {
+    let code = digest(finding.file, finding.category, anchor).slice(0, FINGERPRINT_LENGTH);
+    while (taken.has(code)) code = digest(code).slice(0, FINGERPRINT_LENGTH);
+    taken.add(code);
+    return code;
+  }
+  const kept = new Set<string>();
   const fingerprinted = candidates.map((candidate) => {
-    const code = digest(candidate.finding.file, candidate.finding.category, candidate.anchor);
-    const earlier = namesakes.get(code) ?? 0;
-    namesakes.set(code, earlier + 1);
-    return { ...candidate, fingerprint: (earlier === 0 ? code : digest(code, earlier)).slice(0, FINGERPRINT_LENGTH) };
+    const { fingerprint } = candidate;
+    const own = fingerprint === undefined || kept.has(fingerprint) ? unused(candidate) : fingerprint;
+    kept.add(own);
+    return { ...candidate, fingerprint: own };
   });
   const idOf = shortIds(fingerprinted.map(({ fingerprint }) => fingerprint));
   return fingerprinted.map((candidate) => ({ ...candidate, id: idOf(candidate.fingerprint) }));

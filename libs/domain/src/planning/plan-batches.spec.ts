@@ -13,7 +13,9 @@ it('keeps a file with its test and its header', () => {
   const paths = ['lib/cart.js', 'lib/io.c', 'lib/io.h', 'lib/user.py', 'test/cart.test.js', 'tests/test_user.py'];
   const files = paths.map((path) => anAddedFile(path, ['x'.repeat(1000)]));
 
-  expect(planBatches(files, { numberedDiff }, 700).batches.map(({ pieces }) => pathsOf(pieces))).toEqual([
+  expect(
+    planBatches(files, { numberedDiff, riskOf: () => undefined }, 700).batches.map(({ pieces }) => pathsOf(pieces)),
+  ).toEqual([
     ['lib/cart.js', 'test/cart.test.js'],
     ['lib/io.c', 'lib/io.h'],
     ['lib/user.py', 'tests/test_user.py'],

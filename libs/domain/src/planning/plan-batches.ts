@@ -1,10 +1,11 @@
 import type { Change } from '../change/change';
 import type { ChangedFile } from '../change/changed-file';
+import { isSourcePath } from '../change/source-files';
 import { LIMITS, megabytes } from '../limits';
 import type { Failure } from '../review/review';
 import { count } from '../text/words';
 import { pathsOf, pieceOf, split, tokensOf, type Piece } from './pieces';
-import { groupRelated } from './related-files';
+import { groupRelated, isTest } from './related-files';
 import { pack } from './tokens';
 
 export interface Batch {
@@ -15,13 +16,17 @@ export interface Batch {
 
 export function planBatches(
   files: readonly ChangedFile[],
-  change: Pick<Change, 'numberedDiff'>,
+  change: Pick<Change, 'numberedDiff' | 'riskOf'>,
   capacity: number,
 ): { batches: Batch[]; failures: Failure[] } {
   const readable = files.filter(({ diff }) => diff.kind === 'text');
-  const groups = groupRelated(readable).map((group) =>
-    group.flatMap((file) => split(pieceOf(file, change.numberedDiff(file)), capacity)),
-  );
+  // When time or money runs out, it is the tests and documents that go unread.
+  const rankOf = (group: readonly ChangedFile[]) =>
+    group.some(change.riskOf) ? 0 : group.some(({ path }) => isSourcePath(path) && !isTest(path)) ? 1 : 2;
+  const ranked = groupRelated(readable).map((group) => ({ group, rank: rankOf(group) }));
+  const groups = ranked
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ group }) => group.flatMap((file) => split(pieceOf(file, change.numberedDiff(file)), capacity)));
   const overlong = new Set(pathsOf(groups.flat().filter(({ tokens }) => tokens > capacity)));
   const units = groups
     .map((group) => group.filter(({ file }) => !overlong.has(file.path)))

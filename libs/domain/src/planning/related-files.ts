@@ -1,10 +1,10 @@
 import type { ChangedFile } from '../change/changed-file';
-import { baseName } from '../change/source-files';
+import { baseName } from '../change/file-names';
 
 const TEST_FOLDER = /(?:^|\/)(?:tests?|specs?|__tests__)\//;
 const TEST_MARK = /^test_|[._-](?:test|spec)(?=\.)|(?<=[a-z])Tests?(?=\.)/;
 
-const isTest = (path: string) => TEST_FOLDER.test(path) || TEST_MARK.test(baseName(path));
+export const isTest = (path: string): boolean => TEST_FOLDER.test(path) || TEST_MARK.test(baseName(path));
 const subjectOf = (path: string) =>
   baseName(path)
     .replace(TEST_MARK, '')

@@ -133,6 +133,8 @@ export interface FeedbackReader {
   listThreads(): Promise<readonly Thread[]>;
   /** Whether the person may push to the repository. When the forge leaves it in doubt, the answer is no. */
   canWrite(person: Person): Promise<boolean>;
+  /** Who last added this label. */
+  whoLabelled(label: string): Promise<Person | undefined>;
 }
 
 export interface Publisher {

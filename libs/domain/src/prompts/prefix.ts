@@ -3,6 +3,8 @@ import type { Instructions } from '../change/instructions';
 import { describeFile } from '../change/numbered-diff';
 import { headingOf, type Piece } from '../planning/pieces';
 import { estimateTokens, pack } from '../planning/tokens';
+import type { Area } from '../review/review';
+import { showPath } from '../text/visible';
 import { plural } from '../text/words';
 import { fenceData } from './fence';
 
@@ -35,6 +37,21 @@ function fileList({ files, isSensitive }: Change, tokens: number): string {
     unlisted > 0 && `The list leaves out ${plural(unlisted, 'more file')}. The glob and list tools mark changed files.`,
   );
 }
+
+export const structureSection = (areas: readonly Area[]): string | false =>
+  areas.length > 0 &&
+  sections(
+    'The change is very large, and many runs share it. This is where it lies:',
+    fenceData(
+      'folders',
+      areas
+        .map(
+          ({ folder, files, added, removed }) =>
+            `${folder === null ? 'elsewhere' : showPath(folder)}: ${plural(files, 'file')}, +${added} -${removed}`,
+        )
+        .join('\n'),
+    ),
+  );
 
 export const diffBlock = (pieces: readonly Piece[]): string =>
   fenceData('diff', pieces.map((piece) => `${headingOf(piece)}\n${piece.diff}`).join('\n\n'));

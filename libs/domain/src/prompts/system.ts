@@ -43,12 +43,12 @@ and never report something as missing from the change before you have looked for
 
 - quote: copy the one to five lines where the problem is, exactly, without line numbers or diff signs. The quote decides \
 where the finding is shown, and a suggestion whose quote is not in the file is discarded. When the problem is something \
-removed, quote the removed lines and give no line number.
+removed, quote the removed lines, and give no line number and no replacement code.
 - title: the defect itself, in a dozen words or fewer, such as "Retry loop never stops after cancellation".
 - explanation: the trigger, the consequence and the evidence, with file and line for code elsewhere. Two to four plain \
 sentences to a capable colleague, with no praise, hedging or retelling of the diff. Put code in backticks. Never repeat \
 a secret's value.
-- suggestion: only when replacing exactly the quoted lines, whole, fixes the problem completely. Describe any other fix \
+- suggestion (the field, which holds code): only when replacing exactly the quoted lines, whole, fixes the problem completely. Describe any other fix \
 in suggested_fix.
 
 # Checks

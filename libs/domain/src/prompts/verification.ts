@@ -43,6 +43,9 @@ and line.
 
 ${DATA_RULE} That holds for the claim too.`;
 
+const EARLIER_CLAIM = `It was made about an earlier version of this change. Decide whether the problem is there now. Code \
+that was moved, renamed or reformatted is not thereby fixed, so find where it went.`;
+
 function placeOf({ file, side, line, endLine }: DraftFinding): string {
   if (line === null) return `${showPath(file)}; the reviewer's evidence could not be located in this file`;
   const lines = endLine === line ? `line ${line}` : `lines ${line} to ${endLine ?? line}`;
@@ -60,6 +63,8 @@ export function verificationTask(finding: DraftFinding, skill: ModelSkill, langu
     'This is background, to show what the team treats as blocking. Do not carry it out.',
     skillBlock(skill),
     '# The claim',
+    // Only a finding of an earlier review has been through here before.
+    finding.verified !== null && EARLIER_CLAIM,
     fenceData('claim', visible(claim)),
     languageRule(language),
     'Check the claim now, and finish by calling submit_verification.',

@@ -4,8 +4,7 @@ const utf8 = (text: string): Uint8Array => new TextEncoder().encode(text);
 
 export const byteLength = (text: string): number => utf8(text).length;
 
-export const base64 = (text: string): string =>
-  btoa(Array.from(utf8(text), (byte) => String.fromCharCode(byte)).join(''));
+const base64 = (text: string): string => btoa(Array.from(utf8(text), (byte) => String.fromCharCode(byte)).join(''));
 
 /** `encodeURIComponent` throws on half a surrogate pair. */
 export const percentEncode = (text: string): string => encodeURIComponent(text.replace(/\p{Cs}/gu, '\ufffd'));

@@ -16,6 +16,8 @@ export interface Redactor {
 
 const STRUCTURAL_KEYS: ReadonlySet<string> = new Set([
   'base',
+  'changeId',
+  'contentId',
   'duplicateOf',
   'fingerprint',
   'finishedAt',
@@ -24,6 +26,7 @@ const STRUCTURAL_KEYS: ReadonlySet<string> = new Set([
   'kind',
   'rule',
   'runId',
+  'setupId',
   'severity',
   'side',
   'startedAt',

@@ -10,15 +10,7 @@ import {
   aSuggestion,
   batchChecks,
 } from '@pragent/testing/review-factories';
-import {
-  checksByArea,
-  DEFAULT_LAYOUT,
-  fileOutcomes,
-  findingsBlock,
-  layoutProblem,
-  parseLayout,
-  renderComment,
-} from '.';
+import { checksByArea, DEFAULT_LAYOUT, fileOutcomes, layoutProblem, parseLayout, renderComment } from '.';
 
 const checks = [
   aCheck({ section: '', name: 'Builds', status: 'n/a', detail: '' }),
@@ -212,14 +204,4 @@ describe('a layout', () => {
     expect(layoutProblem(entries)).toBeUndefined();
     expect(parseLayout(entries)).toEqual(DEFAULT_LAYOUT);
   });
-});
-
-it('keeps findings in a hidden line that their text cannot close', () => {
-  const findings = [aFinding({ title: '--> é\n--!>' }), aSuggestion()];
-  const read = (line) => JSON.parse(Buffer.from(/^<!-- pragent:findings v1 ([\w+/=]+) -->$/.exec(line)[1], 'base64'));
-
-  const { whole, blockersOnly } = findingsBlock(aReview({ skills: [aSkillReview({ findings })] }));
-
-  expect(read(whole)).toEqual({ skills: [{ name: 'code-review', findings }] });
-  expect(read(blockersOnly)).toEqual({ skills: [{ name: 'code-review', findings: [findings[0]] }] });
 });

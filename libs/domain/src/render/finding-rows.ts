@@ -20,13 +20,24 @@ export const findingsHeading = (rows: readonly Row[]): string => `#### Findings 
 /** A row with nothing to open. */
 export const titleRow = (row: Row, style: RowStyle): string => `<p>${rowTitle(row, style)}</p>`;
 
-export function fullRow(row: Row, style: RowStyle, open: boolean): string {
-  const body = paragraphs([
-    findingBody(row.finding, style),
-    ...row.duplicates.flatMap((duplicate) => [duplicateTitle(duplicate, style), findingBody(duplicate.finding, style)]),
+export const fullRow = (row: Row, style: RowStyle, open: boolean): string =>
+  fold(rowTitle(row, style), rowBody(row, style), open || isBlocking(row.finding)) || titleRow(row, style);
+
+/** The title without the place, for a comment that stands at it. */
+export const rowHeading = ({ skill, finding }: Row, style: RowStyle): string =>
+  dotted([
+    `${iconOf(finding)} <b>${inline(finding.title)}</b>`,
+    ...findingFlags(finding),
+    style.namesSkills ? inline(skill) : '',
   ]);
-  return fold(rowTitle(row, style), body, open || isBlocking(row.finding)) || titleRow(row, style);
-}
+
+/** `leadReplacement` stands in for the leading finding's replacement code. One footer serves the whole row. */
+export const rowBody = (row: Row, style: RowStyle, leadReplacement?: string): string =>
+  paragraphs([
+    findingBody(row.finding, leadReplacement),
+    ...row.duplicates.flatMap((duplicate) => [duplicateTitle(duplicate, style), findingBody(duplicate.finding)]),
+    style.findingFooter?.(row.finding) ?? '',
+  ]);
 
 /** The row with no text longer than `length`. Replacement code is whole or absent, since a part would do harm. */
 export function clipRow(row: Row, length: number): Row {
@@ -67,8 +78,8 @@ const lineAbout = ({ skill, finding }: SkillFinding, style: RowStyle): string[] 
 const duplicateTitle = (duplicate: SkillFinding, style: RowStyle): string =>
   `**Also reported:** ${dotted(lineAbout(duplicate, style))}`;
 
-const findingBody = (finding: Finding, style: RowStyle): string =>
-  paragraphs([prose(finding.explanation), fix(finding), replacement(finding), style.findingFooter?.(finding) ?? '']);
+const findingBody = (finding: Finding, code = replacement(finding)): string =>
+  paragraphs([prose(finding.explanation), fix(finding), code]);
 
 function fix({ suggestedFix }: Finding): string {
   const text = suggestedFix.trim();

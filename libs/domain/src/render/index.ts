@@ -1,8 +1,8 @@
 export { checksByArea, countChecks, type CheckArea, type CheckCounts } from './checks';
 export { renderComment } from './comment';
 export { fileOutcomes, type FileGap, type FileOutcome } from './file-outcomes';
-export { findingsBlock } from './findings-block';
 export { DEFAULT_LAYOUT, layoutProblem, parseLayout, type Layout } from './layout';
-export { commentMarker } from './marker';
+export { commentMarker, isSummary } from './marker';
+export { closedThread, readThread, renderThread, type ThreadOptions } from './thread';
 export type { CommentOptions, HiddenBlock, SizeLimit } from './options';
 export { coverageWarning, factsOf, failureText, findingFlags, findingPlace, headline, notesOf } from './wording';

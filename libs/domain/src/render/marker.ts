@@ -3,3 +3,9 @@ import { percentEncode } from '../redaction/encodings';
 /** The line, or for a comment other than the default the two lines, that a comment starts with. */
 export const commentMarker = (commentId = 'default'): string =>
   commentId === 'default' ? '<!-- pragent -->' : `<!-- pragent -->\n<!-- pragent:id ${percentEncode(commentId)} -->`;
+
+/** Whether a comment starts as the summary with this id does, or as one of pergent's, which is taken over. */
+export function isSummary(body: string, commentId: string): boolean {
+  const [, id = 'default'] = /^<!-- pragent -->\r?\n<!-- pragent:id (\S+) -->/.exec(body) ?? [];
+  return /^<!-- p(?:ra|er)gent -->/.test(body) && id === percentEncode(commentId);
+}

@@ -1,10 +1,11 @@
 /** The parts above the blocks, which no layout moves. */
 import { reviewConfidence, skillConfidence } from '../review/confidence';
 import type { Review, SkillReview, SkillVerdict, Verdict } from '../review/review';
+import { showPath } from '../text/visible';
 import { count, shorten } from '../text/words';
 import { codeSpan, pathSpan } from './code';
 import { cell, inline } from './inline';
-import { dotted, table } from './structure';
+import { dotted, fold, table } from './structure';
 import { coverageWarning, factsOf, failureText, findingCounts, headline, namesSkills } from './wording';
 
 const NAMED_PATHS = 10;
@@ -34,18 +35,23 @@ export const openingOf = (review: Review): Opening => ({
   heading: `### ${ICONS[review.verdict]} ${headline(review)}`,
   overview: [
     factsLine(review),
+    overrideLine(review),
     inline(coverageWarning(review)),
     notableSkips(review),
     reason(review),
     skillsTable(review),
+    structureTable(review),
   ],
   failures: review.skills.flatMap((skill) => failureLines(skill, namesSkills(review))),
 });
 
 function factsLine(review: Review): string {
   const commit = review.head && `Commit ${codeSpan(review.head.slice(0, 7))}`;
-  return `<sub>${dotted([commit, review.uncommitted ? 'with uncommitted work' : '', ...factsOf(review)])}</sub>`;
+  return `<sub>${dotted([commit, review.uncommitted ? 'with uncommitted work' : '', ...factsOf(review).map(inline)])}</sub>`;
 }
+
+const overrideLine = ({ override }: Review): string =>
+  override ? `🔓 **Overridden for this commit** by ${inline(override.by)}: ${inline(override.reason)}` : '';
 
 function firstFew<T>(items: readonly T[], show: (item: T) => string): string {
   const more = items.length > NAMED_PATHS ? ` and ${count(items.length - NAMED_PATHS)} more` : '';
@@ -74,6 +80,15 @@ function skillsTable(review: Review): string {
     findingCounts(skill.findings).join(', ') || '–',
   ]);
   return table(['Skill', 'Verdict', 'Confidence', 'Findings'], rows);
+}
+
+function structureTable({ structure }: Review): string {
+  const rows = structure.map(({ folder, files, added, removed, risky }) => [
+    (folder === null ? 'Elsewhere' : cell(showPath(folder))) + (risky ? ' (risk path)' : ''),
+    count(files),
+    `+${count(added)} −${count(removed)}`,
+  ]);
+  return fold('Where the change lies', table(['Folder', 'Files', 'Lines'], rows), false);
 }
 
 function skillVerdict({ verdict, files }: SkillReview): string {

@@ -54,8 +54,7 @@ export function coverageWarning(review: Review): string {
   );
   if (modelRan && review.verdict !== 'not_reviewed') return '';
   const rules = modelSkills.length < review.skills.length ? ' Only the built-in rules ran.' : '';
-  const tier = review.tier === 'trivial' && review.tierReason ? ` The tier is trivial: ${review.tierReason}` : '';
-  return `No model reviewed this change.${rules}${tier}`;
+  return `No model reviewed this change.${rules}`;
 }
 
 /** What follows the commit in the line of facts. */
@@ -67,7 +66,7 @@ export function factsOf(review: Review): string[] {
     total > 0 ? `${count(passed)} of ${plural(total, 'check')} passed` : '',
     notApplicable > 0 ? `${count(notApplicable)} n/a` : '',
     ...findingCounts(rowsOf(review).map(({ finding }) => finding)),
-    review.tier ? `${review.tier} tier` : '',
+    review.tier ? `${review.tier} tier (${review.tierReason})` : '',
     review.costUsd === null ? '' : dollars(review.costUsd),
     failed > 0 ? `${plural(failed, 'skill')} failed` : '',
   ].filter(Boolean);

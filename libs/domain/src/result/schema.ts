@@ -52,6 +52,10 @@ export function resultSchema() {
     budget_seconds: seconds('The time that the review was allowed.'),
     skills: z.array(skillSchema()).describe('One entry for each skill that ran.'),
     notes: texts('Remarks on the review as a whole.'),
+    override: z
+      .object({ by: z.string(), reason: z.string() })
+      .nullable()
+      .describe('Who let this head through whatever the verdict, and why.'),
     comment: z.object({
       markdown,
       findings_block: text('The hidden line that holds the findings for a later review.'),

@@ -28,6 +28,7 @@ export function toResult(
     budget_seconds: review.budgetSeconds,
     skills: review.skills.map(skillResult),
     notes: [...review.notes],
+    override: review.override ?? null,
     comment: { markdown: comment.markdown, findings_block: comment.findingsBlock },
   };
   return shed(shed(result, 'checks'), 'summaries');

@@ -1,10 +1,11 @@
 import { totalCost, totalTokens } from '../budget/cost';
 import type { Change } from '../change/change';
-import { namesOf, type ChangedFile } from '../change/changed-file';
-import { riskPaths } from '../change/risk';
-import type { Policy } from '../config/policy';
+import type { ChangedFile } from '../change/changed-file';
 import { aggregate, type Aggregated } from '../findings/aggregate';
+import type { Model } from '../planning/plan-review';
+import type { Tokens } from '../ports/harness';
 import type { SkillOutcome } from './context';
+import type { ReviewInputs } from './inputs';
 import type { FileAccount, FileSummary, Review, SkillReview, SkippedFile } from './review';
 import { reviewVerdict, skillVerdict } from './verdicts';
 
@@ -13,34 +14,43 @@ export type TimedOutcome = SkillOutcome & { readonly durationSeconds: number };
 /** From what each skill did to what the review decides. */
 export function conclude(
   outcomes: readonly TimedOutcome[],
+  triage: { readonly model: Model; readonly tokens: Tokens } | undefined,
   change: Change,
-  policy: Policy,
-): Pick<Review, 'verdict' | 'costUsd' | 'files' | 'notableSkips' | 'skills'> {
+  { layered: { policy }, history }: ReviewInputs,
+): Pick<Review, 'changeId' | 'verdict' | 'costUsd' | 'triage' | 'files' | 'notableSkips' | 'skills'> {
+  const caps = new Map(outcomes.map((outcome) => [outcome.name, outcome.policy?.max_comments ?? 0]));
   const findingsOf = aggregate(
     outcomes.flatMap(({ candidates }) => candidates),
-    policy.max_comments,
+    {
+      change,
+      dismissals: history?.dismissals ?? [],
+      capFor: (skill) => Math.max(caps.get(skill) ?? 0, policy.max_comments),
+    },
   );
   const skills = outcomes.map((outcome) => skillReview(outcome, findingsOf(outcome.name)));
-  const spending = outcomes.filter(({ tokens }) => totalTokens(tokens) > 0);
+  const spending = [...outcomes, ...(triage ? [triage] : [])].filter(({ tokens }) => totalTokens(tokens) > 0);
   return {
+    changeId: change.id,
     verdict: reviewVerdict(skills),
     costUsd: totalCost(spending.map(({ tokens, model }) => ({ tokens, price: model?.price }))),
-    files: change.files.map(summarize),
-    notableSkips: notableSkips(outcomes, change, policy),
+    triage: triage ? { model: triage.model.name, tokens: triage.tokens } : null,
+    files: change.files.map((file) => ({ ...summarize(file), contentId: change.contentId(file) })),
+    notableSkips: notableSkips(outcomes, change),
     skills,
   };
 }
 
-function skillReview(outcome: TimedOutcome, { findings, suppressed }: Aggregated): SkillReview {
+function skillReview(outcome: TimedOutcome, { findings, suppressed, dismissed }: Aggregated): SkillReview {
   return {
     name: outcome.name,
     model: outcome.model?.name ?? null,
+    setupId: outcome.setupId,
     verdict: skillVerdict(findings, outcome.failures),
     confidence: outcome.confidence,
     confidenceReason: outcome.confidenceReason,
     findings,
     suppressed,
-    dismissed: [],
+    dismissed,
     summaries: outcome.summaries,
     checks: outcome.checks,
     files: accountFor(outcome),
@@ -54,29 +64,28 @@ function skillReview(outcome: TimedOutcome, { findings, suppressed }: Aggregated
 }
 
 /** A file that was split is reviewed only if all of its parts were. */
-function accountFor({ files, skipped, failures }: SkillOutcome): FileAccount {
+function accountFor({ files, carried, skipped, failures }: SkillOutcome): FileAccount {
   const causes = new Map(failures.flatMap((failure) => failure.files.map((path) => [path, failure.cause] as const)));
   return {
     reviewed: files.map(({ path }) => path).filter((path) => !causes.has(path)),
-    carried: [],
+    carried: carried.map(({ path }) => path),
     skipped,
     notReviewed: [...causes].map(([path, cause]) => ({ path, cause })),
   };
 }
 
-function summarize({ path, status, base, diff }: ChangedFile): FileSummary {
+function summarize({ path, status, base, diff }: ChangedFile): Omit<FileSummary, 'contentId'> {
   const { added, removed } = diff.kind === 'text' ? diff : { added: 0, removed: 0 };
   return { path, status, added, removed, ...(status === 'renamed' && { previousPath: base?.path }) };
 }
 
-function notableSkips(outcomes: readonly SkillOutcome[], change: Change, policy: Policy): SkippedFile[] {
+function notableSkips(outcomes: readonly SkillOutcome[], change: Change): SkippedFile[] {
   const byModels = outcomes.filter(({ model }) => model);
   const reviewers = byModels.length > 0 ? byModels : outcomes;
-  const taken = new Set(reviewers.flatMap(({ files }) => files));
+  const taken = new Set(reviewers.flatMap(({ files, carried }) => [...files, ...carried]));
   const ruleFor = new Map(reviewers.flatMap(({ skipped }) => skipped.map(({ path, rule }) => [path, rule] as const)));
-  const isRisky = riskPaths(policy.tiers.risk_paths);
   return change.files.flatMap((file) => {
     const rule = taken.has(file) ? undefined : ruleFor.get(file.path);
-    return rule && (change.isSensitive(file.path) || namesOf(file).some(isRisky)) ? [{ path: file.path, rule }] : [];
+    return rule && (change.isSensitive(file.path) || change.riskOf(file)) ? [{ path: file.path, rule }] : [];
   });
 }

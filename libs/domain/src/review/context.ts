@@ -1,19 +1,16 @@
-import type { Change } from '../change/change';
-import type { Instructions } from '../change/instructions';
-import type { Selection } from '../change/skip-rules';
 import type { Policy } from '../config/policy';
 import type { Candidate } from '../findings/candidate';
-import type { Model } from '../planning/plan-review';
+import type { Assignment, Model } from '../planning/plan-review';
 import type { Repository } from '../ports/repository';
 import type { Runner } from '../runs/runner';
-import type { Failure, SkillReview } from './review';
+import type { Survey } from './inputs';
+import type { Area, Failure, SkillReview } from './review';
 
 /** What the runs of one review have in common. */
-export interface ReviewContext {
+export interface ReviewContext extends Survey {
   readonly repository: Repository;
-  readonly change: Change;
   readonly policy: Policy;
-  readonly instructions: Instructions | undefined;
+  readonly structure: readonly Area[];
   readonly maxSteps: number;
   readonly runner: Runner;
 }
@@ -21,7 +18,7 @@ export interface ReviewContext {
 /** All that a skill did, before its findings meet those of the other skills. */
 export interface SkillOutcome
   extends
-    Selection,
+    Assignment,
     Pick<
       SkillReview,
       | 'name'
@@ -35,6 +32,8 @@ export interface SkillOutcome
       | 'tokens'
     > {
   readonly model?: Model;
+  /** The policy that binds it, when that may be another than the review's. */
+  readonly policy?: Policy;
   readonly candidates: readonly Candidate[];
   readonly failures: readonly Failure[];
 }

@@ -1,6 +1,7 @@
+import { ceilingOf } from '../budget/ceiling';
 import { NO_TOKENS, sumTokens, totalCost } from '../budget/cost';
 import { pathsOf, tokensOf } from '../planning/pieces';
-import { needsCrossBatchRun, type SkillPlan } from '../planning/plan-review';
+import { needsCrossBatchRun, planReview, type SkillPlan } from '../planning/plan-review';
 import { batchTokens, estimateTokens } from '../planning/tokens';
 import type { Tokens } from '../ports/harness';
 import { batchTask } from '../prompts/assignment';
@@ -9,8 +10,9 @@ import { REVIEW_SYSTEM_PROMPT } from '../prompts/system';
 import { reviewForm } from '../runs/answers';
 import { RULES_SKILL } from '../skills/skill';
 import { allTools } from '../tools/toolbox';
-import { prepare, type ReviewInputs } from './prepare';
-import type { Failure, SkippedFile } from './review';
+import { chooseTier } from '../tiers/choose-tier';
+import { survey, type ReviewInputs } from './inputs';
+import type { Failure, SkippedFile, Tier } from './review';
 import { prefixIdOf } from './run-batches';
 
 /** What the estimate takes a run to do. These are assumptions, not measurements. */
@@ -20,8 +22,11 @@ export interface PlannedSkill {
   readonly name: string;
   readonly model: string | null;
   readonly files: number;
+  readonly carried: number;
   readonly batches: readonly { readonly files: readonly string[]; readonly tokens: number }[];
   readonly crossBatch: boolean;
+  /** Whether it runs only as far as the budget lasts. */
+  readonly extra: boolean;
   readonly skipped: readonly SkippedFile[];
   readonly failures: readonly Failure[];
 }
@@ -30,7 +35,12 @@ export interface DryRun {
   readonly base: string;
   readonly head: string;
   readonly files: number;
+  readonly tier: Tier | null;
+  readonly tierReason: string;
+  /** Whether a triage call could still choose another tier. */
+  readonly triage: boolean;
   readonly instructions: string | null;
+  readonly notes: readonly string[];
   readonly skills: readonly PlannedSkill[];
   readonly estimatedTokens: Tokens;
   /** `null` for a model without a known price. */
@@ -40,8 +50,13 @@ export interface DryRun {
 
 /** The plan and its likely cost. It calls no model. */
 export async function dryRun(inputs: ReviewInputs): Promise<DryRun> {
-  const { change, instructions, plan } = await prepare(inputs);
-  const { repository, policy } = inputs;
+  const { repository, layered, history } = inputs;
+  const { policy } = layered;
+  const surveyed = await survey(inputs);
+  const { change, instructions } = surveyed;
+  const { tier, reason, triage } = chooseTier(change, inputs);
+  const plan = planReview(surveyed, tier, inputs);
+  const ceilingUsd = ceilingOf(policy, history?.spentUsd).usd;
   const fixed = estimateTokens(JSON.stringify([allTools(), reviewForm()]) + REVIEW_SYSTEM_PROMPT);
   const cached = new Set<string>();
 
@@ -62,14 +77,20 @@ export async function dryRun(inputs: ReviewInputs): Promise<DryRun> {
     base: repository.baseId,
     head: repository.headId,
     files: change.files.length,
+    tier,
+    tierReason: reason,
+    triage: triage !== undefined,
     instructions: instructions?.source ?? null,
+    notes: layered.notes,
     skills: [
       ...plan.skills.map(describe),
-      ...(rules ? [{ ...rules, model: null, batches: [], crossBatch: false, failures: [] }] : []),
+      ...(rules
+        ? [{ ...rules, model: null, carried: 0, batches: [], crossBatch: false, extra: false, failures: [] }]
+        : []),
     ],
     estimatedTokens: sumTokens(spending.map(({ tokens }) => tokens)),
     estimatedCostUsd: totalCost(spending),
-    ceilingUsd: policy.max_cost_usd === 'none' ? null : policy.max_cost_usd,
+    ceilingUsd: Number.isFinite(ceilingUsd) ? ceilingUsd : null,
   };
 }
 
@@ -77,8 +98,10 @@ const describe = (plan: SkillPlan): PlannedSkill => ({
   name: plan.skill.name,
   model: plan.model.name,
   files: plan.files.length,
+  carried: plan.carried.length,
   batches: plan.batches.map(({ pieces }) => ({ files: pathsOf(pieces), tokens: tokensOf(pieces) })),
   crossBatch: needsCrossBatchRun(plan),
+  extra: plan.isExtra,
   skipped: plan.skipped,
   failures: plan.failures,
 });

@@ -1,5 +1,5 @@
 import type { RunEvent } from '../ports/harness';
-import type { Cause } from './review';
+import type { Cause, Tier } from './review';
 
 export interface RunName {
   /** Unique within the review. */
@@ -11,7 +11,7 @@ export interface RunName {
 /** What happens while a review runs. Nothing here is redacted yet. */
 export type ReviewEvent =
   | { readonly type: 'warning'; readonly message: string }
-  | { readonly type: 'planned'; readonly files: number; readonly skills: readonly string[] }
+  | { readonly type: 'planned'; readonly files: number; readonly tier: Tier | null; readonly skills: readonly string[] }
   | { readonly type: 'run_queued'; readonly run: RunName }
   | { readonly type: 'run_progress'; readonly run: RunName; readonly event: RunEvent }
   | {

@@ -1,20 +1,31 @@
+import { ceilingOf } from '../budget/ceiling';
+import type { PathTest } from '../change/globs';
+import { planReview, type Plan } from '../planning/plan-review';
+import { modelToUse } from '../planning/staffing';
 import type { Clock } from '../ports/clock';
 import type { SecretScanner } from '../ports/secret-scanner';
 import type { Redactor } from '../redaction';
 import { Runner } from '../runs/runner';
 import { Scheduler, type RunLimits } from '../runs/scheduler';
+import { chooseTier } from '../tiers/choose-tier';
+import { structureOf } from '../tiers/structure';
+import { triage } from '../tiers/triage';
+import { hiding } from '../tools/hiding';
 import { conclude, type TimedOutcome } from './conclude';
 import type { ReviewContext, SkillOutcome } from './context';
-import { prepare, type ReviewInputs } from './prepare';
-import type { Review } from './review';
-import { runRules } from './run-rules';
+import { survey, type ReviewInputs } from './inputs';
+import type { Override, Review } from './review';
+import { runExtra } from './run-extra';
+import { checkByRules, rulesOutcome } from './run-rules';
 import { runSkill } from './run-skill';
 
 export interface ReviewRequest extends ReviewInputs {
   readonly runId: string;
-  readonly version: string;
-  /** Why these skills run. */
-  readonly tierReason: string;
+  readonly override?: Override;
+  /** What the caller has to tell the reader. */
+  readonly notes?: readonly string[];
+  /** Files that the agent's tools do not show. Changes to them are still reviewed. */
+  readonly hiddenFromTools?: PathTest;
   readonly limits: RunLimits;
   readonly scanner: SecretScanner;
   readonly clock: Clock;
@@ -23,36 +34,47 @@ export interface ReviewRequest extends ReviewInputs {
   readonly signal: AbortSignal;
 }
 
-/** The review. It rejects only when the change cannot be read: whatever goes wrong with a model is in the result. */
+/** The review. It rejects only when it cannot begin: whatever goes wrong with a model is in the result. */
 export async function reviewChange(request: ReviewRequest): Promise<Review> {
-  const { repository, policy, limits, clock, redactor, signal, observe } = request;
+  const { repository, layered, history, hiddenFromTools, limits, clock, redactor, signal, observe } = request;
   const startedAt = clock.now();
-  const ceilingUsd = policy.max_cost_usd === 'none' ? Infinity : policy.max_cost_usd;
-  const scheduler = new Scheduler(limits, ceilingUsd, clock, signal);
-
-  async function timed(work: () => Promise<SkillOutcome>): Promise<TimedOutcome> {
-    const start = clock.now();
-    return { ...(await work()), durationSeconds: (clock.now() - start) / 1000 };
-  }
+  const ceiling = ceilingOf(layered.policy, history?.spentUsd);
+  const scheduler = new Scheduler(limits, ceiling.usd, clock, signal);
 
   try {
-    const { change, instructions, plan } = await prepare(request);
-    observe({ type: 'planned', files: change.files.length, skills: request.skills.map(({ name }) => name) });
-    const redact = (text: string) => redactor.text(text);
-    const runner = new Runner({ repository, change, scheduler, limits, ceilingUsd, redact, observe });
-    const context: ReviewContext = { repository, change, policy, instructions, maxSteps: limits.maxSteps, runner };
+    const surveyed = await survey(request);
+    const { change } = surveyed;
+    const sandbox = { repository: hiddenFromTools ? hiding(repository, hiddenFromTools) : repository, change };
+    const runner = new Runner({ ...sandbox, scheduler, limits, ceiling, redact: redactor.text, observe });
 
     // The rules go first, so that a secret in the change is known before a model can repeat it.
-    const { rules } = plan;
-    const byRules =
-      rules &&
-      (await timed(async () => {
-        const { outcome, secrets } = await runRules(rules, context, request.scanner, signal);
-        for (const secret of secrets) redactor.add(secret);
-        return outcome;
-      }));
-    const byModels = await Promise.all(plan.skills.map((skill) => timed(() => runSkill(skill, context))));
+    const checked = await checkByRules(change, request);
+    for (const secret of checked.secrets) redactor.add(secret);
 
+    const decision = chooseTier(change, request);
+    const triager = decision.triage && modelToUse('triage', request, 'triage');
+    const triaged =
+      decision.triage && triager && (await triage(decision.triage, triager, { change, runner }, redactor.text));
+    const { tier, reason } = triaged ?? decision;
+
+    const plan = planReview(surveyed, tier, request);
+    const structure = tier === 'oversized' ? structureOf(change) : [];
+    const context: ReviewContext = {
+      ...surveyed,
+      repository,
+      structure,
+      policy: layered.policy,
+      maxSteps: limits.maxSteps,
+      runner,
+    };
+    const skills = [...plan.skills.map(({ skill }) => skill.name), ...(plan.rules ? ['rules'] : [])];
+    observe({ type: 'planned', files: change.files.length, tier, skills });
+
+    const outcomes = [
+      ...(await runSkills(plan, context, clock)),
+      ...(plan.rules ? [await rulesOutcome(plan.rules, checked, context)] : []),
+    ];
+    const triageCall = triaged && triager && { model: triager, tokens: triaged.tokens };
     return redactor.review({
       runId: request.runId,
       version: request.version,
@@ -62,12 +84,28 @@ export async function reviewChange(request: ReviewRequest): Promise<Review> {
       startedAt: new Date(startedAt).toISOString(),
       finishedAt: new Date(clock.now()).toISOString(),
       budgetSeconds: limits.timeoutMs / 1000,
-      tier: null,
-      tierReason: request.tierReason,
-      notes: [],
-      ...conclude(byRules ? [...byModels, byRules] : byModels, change, policy),
+      tier,
+      tierReason: reason,
+      structure,
+      spentUsd: (history?.spentUsd ?? 0) + scheduler.spentUsd,
+      override: request.override,
+      notes: [...layered.notes, ...(request.notes ?? [])],
+      ...conclude(outcomes, triageCall, change, request),
     });
   } finally {
     scheduler.close();
   }
+}
+
+async function runSkills({ skills }: Plan, context: ReviewContext, clock: Clock): Promise<TimedOutcome[]> {
+  async function timed(work: () => Promise<SkillOutcome>): Promise<TimedOutcome> {
+    const start = clock.now();
+    return { ...(await work()), durationSeconds: (clock.now() - start) / 1000 };
+  }
+  const [first, extra] = [skills.filter(({ isExtra }) => !isExtra), skills.filter(({ isExtra }) => isExtra)];
+  const answeredFor = new Set(first.flatMap(({ files, carried }) => [...files, ...carried].map(({ path }) => path)));
+  return [
+    ...(await Promise.all(first.map((plan) => timed(() => runSkill(plan, context))))),
+    ...(await Promise.all(extra.map((plan) => timed(() => runExtra(plan, answeredFor, context))))),
+  ];
 }

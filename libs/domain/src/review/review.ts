@@ -4,7 +4,9 @@ import type { Tokens } from '../ports/harness';
 
 export type SkillVerdict = 'no_blocking_issues' | 'has_blocking_issues' | 'failed';
 export type Verdict = SkillVerdict | 'not_reviewed';
-export type Tier = 'trivial' | 'lite' | 'full' | 'oversized';
+
+export const TIERS = ['trivial', 'lite', 'full', 'oversized'] as const;
+export type Tier = (typeof TIERS)[number];
 
 export const SKIP_RULES = [
   'deleted',
@@ -83,6 +85,8 @@ export interface SkillReview {
   readonly name: string;
   /** `null` for `rules`. */
   readonly model: string | null;
+  /** Changes with anything that could change the skill's answers. */
+  readonly setupId: string;
   readonly verdict: SkillVerdict;
   /** The lowest score of the finished batches, from 1 to 5, before caps. `null` when none gave one. */
   readonly confidence: number | null;
@@ -105,9 +109,26 @@ export interface SkillReview {
 export interface FileSummary {
   readonly path: string;
   readonly previousPath?: string;
+  readonly contentId: string;
   readonly status: ChangedFile['status'];
   readonly added: number;
   readonly removed: number;
+}
+
+/** A folder's share of an oversized change. */
+export interface Area {
+  /** `null` for all the folders that are not listed. */
+  readonly folder: string | null;
+  readonly files: number;
+  readonly added: number;
+  readonly removed: number;
+  readonly risky: boolean;
+}
+
+/** Lets this head through, whatever the verdict. */
+export interface Override {
+  readonly by: string;
+  readonly reason: string;
 }
 
 /** All that a review decided, already redacted. Rendering, publishing and recording read nothing else. */
@@ -116,6 +137,7 @@ export interface Review {
   readonly version: string;
   readonly base: string;
   readonly head: string;
+  readonly changeId: string;
   /** Whether work on top of `head` was reviewed too. */
   readonly uncommitted: boolean;
   readonly startedAt: string;
@@ -125,8 +147,14 @@ export interface Review {
   readonly tier: Tier | null;
   readonly tierReason: string;
   readonly verdict: Verdict;
+  readonly override?: Override;
   /** `null` when a model that ran has no known price. */
   readonly costUsd: number | null;
+  /** Counted against the pull request's ceiling so far, by this review and earlier ones. */
+  readonly spentUsd: number;
+  readonly triage: { readonly model: string; readonly tokens: Tokens } | null;
+  /** Empty unless the change is oversized. */
+  readonly structure: readonly Area[];
   readonly files: readonly FileSummary[];
   /** Sensitive files, and files on risk paths, that no model saw. They are named beside the headline. */
   readonly notableSkips: readonly SkippedFile[];

@@ -4,7 +4,10 @@ import { needsCrossBatchRun, type SkillPlan } from '../planning/plan-review';
 import { batchTokens } from '../planning/tokens';
 import { batchTask } from '../prompts/assignment';
 import { crossBatchTask } from '../prompts/cross-batch';
-import { batchPrefix, briefing } from '../prompts/prefix';
+import { descriptionSection } from '../prompts/description';
+import { carriedSection, earlierSection, rejectedSection } from '../prompts/history';
+import type { Recalled } from '../history/reconcile';
+import { batchPrefix, briefing, sections, structureSection } from '../prompts/prefix';
 import { REVIEW_SYSTEM_PROMPT } from '../prompts/system';
 import { reviewForm, type ReviewAnswer } from '../runs/answers';
 import type { JobResult } from '../runs/runner';
@@ -25,20 +28,35 @@ export const prefixIdOf = (pieces: readonly Piece[]): string =>
   JSON.stringify(pieces.map(({ file, part }) => [file.path, part]));
 
 /** Every batch of one skill, and then its cross-batch run. */
-export async function runBatches(plan: SkillPlan, context: ReviewContext): Promise<BatchRun[]> {
+export async function runBatches(
+  plan: SkillPlan,
+  earlier: readonly Recalled[],
+  context: ReviewContext,
+): Promise<BatchRun[]> {
   const { skill, model, batches } = plan;
   const capacity = batchTokens(model.contextWindow);
-  const opening = briefing(context.change, context.instructions, capacity);
+  const opening = sections(
+    briefing(context.change, context.instructions, capacity),
+    structureSection(context.structure),
+    descriptionSection(context.description),
+  );
+  const recollection = (concerns: (path: string) => boolean) =>
+    sections(
+      carriedSection(plan.carried.map(({ path }) => path)),
+      earlierSection(earlier.filter(({ fate, finding }) => fate !== 'shelve' && concerns(finding.file))),
+      rejectedSection(plan.memory.rejections),
+    );
   const terms = { maxSteps: context.maxSteps, language: context.policy.language };
   const job = {
     phase: 'review',
     model,
     answer: reviewForm(),
-    tools: skill.tools,
-    toolBudget: skill.toolBudget,
+    exploration: skill,
+    effort: skill.effort,
   } as const;
 
   async function runBatch({ number, pieces }: Batch, halvings = 0): Promise<BatchRun[]> {
+    const paths = pathsOf(pieces);
     const result = await context.runner.run({
       ...job,
       label: batches.length > 1 ? `${skill.name} ${number}/${batches.length}` : skill.name,
@@ -48,10 +66,13 @@ export async function runBatches(plan: SkillPlan, context: ReviewContext): Promi
       prompt: () => ({
         system: REVIEW_SYSTEM_PROMPT,
         shared: batchPrefix(opening, pieces),
-        task: batchTask(skill, terms),
+        task: sections(
+          recollection((path) => paths.includes(path) || !context.change.fileAt(path)),
+          batchTask(skill, terms),
+        ),
       }),
     });
-    const run = { ...result, batch: number, paths: pathsOf(pieces) };
+    const run = { ...result, batch: number, paths };
     const overflowed = !result.ok && result.cause.kind === 'context_overflow';
     const halves = overflowed && halvings < MAX_HALVINGS ? halve(pieces) : undefined;
     if (!halves) return [run];
@@ -74,7 +95,10 @@ export async function runBatches(plan: SkillPlan, context: ReviewContext): Promi
     prompt: () => ({
       system: REVIEW_SYSTEM_PROMPT,
       shared: opening,
-      task: crossBatchTask(skill, digests, terms, capacity),
+      task: sections(
+        recollection((path) => !plan.carried.some((file) => file.path === path)),
+        crossBatchTask(skill, digests, terms, capacity),
+      ),
     }),
   });
   return [...runs, { ...across, batch: CROSS_BATCH, paths: [] }];

@@ -1,22 +1,30 @@
 import { NO_TOKENS } from '../budget/cost';
-import type { Selection } from '../change/skip-rules';
+import type { Change } from '../change/change';
+import { selectFiles } from '../change/skip-rules';
+import { placeEarlier } from '../history/reconcile';
 import { oversizedDiffs } from '../planning/plan-batches';
-import type { SecretScanner } from '../ports/secret-scanner';
+import type { Assignment } from '../planning/plan-review';
 import { checkFile, type RulesReport } from '../rules/check-file';
 import { RULES_SKILL } from '../skills/skill';
 import { plural } from '../text/words';
-import type { ReviewContext, SkillOutcome } from './context';
+import type { TimedOutcome } from './conclude';
+import type { ReviewContext } from './context';
 import type { Failure } from './review';
+import type { ReviewRequest } from './review-change';
 
 const FILES_AT_ONCE = 32;
 
-export async function runRules(
-  selection: Selection,
-  { repository, change }: ReviewContext,
-  scanner: SecretScanner,
-  signal: AbortSignal,
-): Promise<{ outcome: SkillOutcome; secrets: string[] }> {
-  const files = selection.files.filter(({ diff }) => diff.kind === 'text');
+export interface Checked extends RulesReport {
+  readonly unchecked: readonly string[];
+  readonly durationSeconds: number;
+}
+
+/** Checks nothing when `rules` is not among the skills. */
+export async function checkByRules(change: Change, request: ReviewRequest): Promise<Checked> {
+  const { repository, skills, layered, scanner, clock, signal } = request;
+  const start = clock.now();
+  const selected = skills.skills.includes(RULES_SKILL) ? selectFiles(RULES_SKILL, change, layered.policy).files : [];
+  const files = selected.filter(({ diff }) => diff.kind === 'text');
   const reports: RulesReport[] = [];
   while (reports.length < files.length && !signal.aborted) {
     const some = files.slice(reports.length, reports.length + FILES_AT_ONCE);
@@ -24,27 +32,39 @@ export async function runRules(
       ...(await Promise.all(some.map((file) => checkFile(file, { head: repository.head, change, scanner })))),
     );
   }
+  return {
+    candidates: reports.flatMap(({ candidates }) => candidates),
+    secrets: reports.flatMap(({ secrets }) => secrets),
+    unlisted: reports.reduce((sum, report) => sum + report.unlisted, 0),
+    unchecked: files.slice(reports.length).map(({ path }) => path),
+    durationSeconds: (clock.now() - start) / 1000,
+  };
+}
 
-  const unchecked = files.slice(reports.length).map(({ path }) => path);
+export async function rulesOutcome(
+  assignment: Assignment,
+  checked: Checked,
+  context: ReviewContext,
+): Promise<TimedOutcome> {
+  const { candidates, unchecked, unlisted, durationSeconds } = checked;
   const message = 'Cancelled before the rules had checked every file.';
   const cancelled: Failure[] =
     unchecked.length > 0 ? [{ files: unchecked, message, cause: { kind: 'cancelled', message } }] : [];
-  const unlisted = reports.reduce((sum, report) => sum + report.unlisted, 0);
+  // When no model skill runs, earlier blockers wait here until one can check them.
+  const earlier = await placeEarlier(RULES_SKILL.name, assignment.memory.findings, context);
   return {
-    secrets: reports.flatMap(({ secrets }) => secrets),
-    outcome: {
-      ...selection,
-      name: RULES_SKILL.name,
-      candidates: reports.flatMap(({ candidates }) => candidates),
-      failures: [...oversizedDiffs(selection.files), ...cancelled],
-      notes: unlisted > 0 ? [`Not listed: ${plural(unlisted, 'more finding')} in the same files.`] : [],
-      confidence: null,
-      confidenceReason: '',
-      summaries: [],
-      checks: [],
-      batches: 0,
-      batchesFinished: 0,
-      tokens: NO_TOKENS,
-    },
+    ...assignment,
+    name: RULES_SKILL.name,
+    candidates: [...earlier, ...candidates],
+    failures: [...oversizedDiffs(assignment.files), ...cancelled],
+    notes: unlisted > 0 ? [`Not listed: ${plural(unlisted, 'more finding')} in the same files.`] : [],
+    confidence: null,
+    confidenceReason: '',
+    summaries: [],
+    checks: [],
+    batches: 0,
+    batchesFinished: 0,
+    tokens: NO_TOKENS,
+    durationSeconds,
   };
 }

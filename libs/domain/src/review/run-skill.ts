@@ -1,5 +1,6 @@
-import { sumTokens } from '../budget/cost';
-import { blocks, stands } from '../findings/candidate';
+import { NO_TOKENS, sumTokens } from '../budget/cost';
+import { blocks, stands, type Candidate } from '../findings/candidate';
+import { placeEarlier, reconcile, type Reconciled } from '../history/reconcile';
 import { filterCandidates } from '../findings/filter';
 import { ground } from '../findings/ground';
 import type { SkillPlan } from '../planning/plan-review';
@@ -7,30 +8,30 @@ import type { ReviewContext, SkillOutcome } from './context';
 import { readAnswers } from './read-answers';
 import { CROSS_BATCH, type Failure } from './review';
 import { runBatches, type BatchRun } from './run-batches';
-import { verify } from './verify';
+import { verify, type Verification } from './verify';
 
 /** Runs one skill's batches, grounds what they report, and has each blocker verified. */
 export async function runSkill(plan: SkillPlan, context: ReviewContext): Promise<SkillOutcome> {
-  const { skill, model, files, skipped, batches } = plan;
-  const runs = await runBatches(plan, context);
+  const { skill, files, carried, skipped, batches, memory } = plan;
+  const earlier = await placeEarlier(skill.name, memory.findings, context);
+  const runs = await runBatches(plan, earlier, context);
   const answered = runs.filter((run) => run.ok);
   const failed = runs.filter((run) => !run.ok).filter(({ replaced }) => !replaced);
 
   const reported = answered.flatMap(({ answer }) => answer.findings);
   const grounded = await Promise.all(reported.map((finding) => ground(skill.name, finding, context)));
-  const candidates = filterCandidates(grounded, skill.minConfidence ?? context.policy.min_confidence);
-  const claims = new Set(candidates.filter(stands).filter(blocks));
-  const verifications = await Promise.all([...claims].map((claim) => verify(claim, plan, context)));
+  const filtered = filterCandidates(grounded, skill.minConfidence ?? plan.policy.min_confidence);
+  const settled = new Set<Candidate>(earlier.filter(({ fate }) => fate !== 'recheck'));
+  const verifications = await verifyBlockers(reconcile(filtered, earlier), settled, plan, context);
 
   const said = readAnswers(answered, skill.toolBudget);
-  const isOutOfScope = files.length === 0 && skipped.length > 0;
+  const isOutOfScope = files.length + carried.length === 0 && skipped.length > 0;
   return {
+    ...plan,
     ...said,
+    ...(batches.length === 0 && memory.remarks),
     name: skill.name,
-    model,
-    files,
-    skipped,
-    candidates: [...verifications.map(({ candidate }) => candidate), ...candidates.filter((each) => !claims.has(each))],
+    candidates: verifications.map(({ candidate }) => candidate),
     failures: [...failed.map((run) => failureOf(run, batches.length)), ...plan.failures],
     notes: [
       ...(isOutOfScope ? ['No files in scope: every changed file was skipped.'] : []),
@@ -41,6 +42,25 @@ export async function runSkill(plan: SkillPlan, context: ReviewContext): Promise
     batchesFinished: batches.filter(({ number }) => failed.every(({ batch }) => batch !== number)).length,
     tokens: sumTokens([...runs, ...verifications].map(({ tokens }) => tokens)),
   };
+}
+
+async function verifyBlockers(
+  { candidates, understudies }: Reconciled,
+  settled: ReadonlySet<Candidate>,
+  plan: SkillPlan,
+  context: ReviewContext,
+): Promise<Verification[]> {
+  const check = async (candidate: Candidate): Promise<Verification> =>
+    stands(candidate) && blocks(candidate) && !settled.has(candidate)
+      ? verify(candidate, plan, context)
+      : { candidate, tokens: NO_TOKENS };
+
+  const checked = candidates.map(async (candidate) => {
+    const first = await check(candidate);
+    const understudy = stands(first.candidate) ? undefined : understudies.get(candidate.fingerprint ?? '');
+    return understudy ? [first, await check(understudy)] : [first];
+  });
+  return (await Promise.all(checked)).flat();
 }
 
 function failureOf({ batch, paths, cause }: BatchRun & { ok: false }, batches: number): Failure {

@@ -19,5 +19,7 @@ export function reviewVerdict(skills: readonly SkillReview[]): Verdict {
 export const FAIL_ON = ['never', 'blocking', 'failure'] as const;
 export type FailOn = (typeof FAIL_ON)[number];
 
-export const fails = ({ verdict }: Pick<Review, 'verdict'>, failOn: FailOn): boolean =>
-  (verdict === 'has_blocking_issues' && failOn !== 'never') || (verdict === 'failed' && failOn === 'failure');
+export function fails({ verdict, override }: Review, failOn: FailOn): boolean {
+  if (override || failOn === 'never') return false;
+  return verdict === 'has_blocking_issues' || (verdict === 'failed' && failOn === 'failure');
+}

@@ -3,6 +3,7 @@ import { pieceOf, split, type Piece } from '../planning/pieces';
 import type { SkillPlan } from '../planning/plan-review';
 import { batchTokens } from '../planning/tokens';
 import type { Tokens } from '../ports/harness';
+import { rejectedClaimsSection } from '../prompts/history';
 import { briefing, diffBlock, sections } from '../prompts/prefix';
 import { VERIFICATION_SYSTEM_PROMPT, verificationTask } from '../prompts/verification';
 import { verificationForm } from '../runs/answers';
@@ -11,7 +12,7 @@ import type { ReviewContext } from './context';
 
 const TOOL_BUDGET = 20;
 /** The verifier needs the hunks near the finding, and can read the rest. */
-const DIFF_SHARE_OF_BATCH = 1 / 8;
+const DIFF_SHARE_OF_BATCH = 1 / 5;
 
 export interface Verification {
   readonly candidate: Candidate;
@@ -22,7 +23,7 @@ export interface Verification {
 /** A fresh run, which knows neither the reviewer's reasoning nor the author's description. */
 export async function verify(
   candidate: Candidate,
-  { skill, model }: SkillPlan,
+  { skill, model, memory }: SkillPlan,
   context: ReviewContext,
 ): Promise<Verification> {
   const { finding } = candidate;
@@ -33,8 +34,7 @@ export async function verify(
     order: 0,
     model,
     answer: verificationForm(),
-    tools: TOOL_NAMES,
-    toolBudget: TOOL_BUDGET,
+    exploration: { tools: TOOL_NAMES, toolBudget: TOOL_BUDGET },
     prompt() {
       const piece = diffAround(candidate, context, capacity * DIFF_SHARE_OF_BATCH);
       return {
@@ -43,7 +43,10 @@ export async function verify(
           briefing(context.change, context.instructions, capacity),
           piece && sections('# The diff that the claim is about', diffBlock([piece])),
         ),
-        task: verificationTask(finding, skill, context.policy.language),
+        task: sections(
+          rejectedClaimsSection(memory.rejections),
+          verificationTask(finding, skill, context.policy.language),
+        ),
       };
     },
   });

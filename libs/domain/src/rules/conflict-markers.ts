@@ -1,4 +1,4 @@
-import { extensionOf } from '../change/source-files';
+import { extensionOf } from '../change/file-names';
 import type { Hit, Scanned } from './hit';
 
 const OPENING = /^<{7}(?: \S|$)/;

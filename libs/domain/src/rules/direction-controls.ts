@@ -1,4 +1,4 @@
-import { extensionOf } from '../change/source-files';
+import { extensionOf } from '../change/file-names';
 import { DIRECTION_CONTROLS } from '../text/visible';
 import type { Hit, Scanned } from './hit';
 

@@ -41,7 +41,7 @@ const review = z.object({
     .min(1)
     .max(5)
     .optional()
-    .describe('How safe your diff is to merge: 5 safe, 4 small doubts, 3 needs a fix or a closer look, 1 harmful'),
+    .describe('How safe your diff is to merge: 5 safe, 4 small doubts, 3 needs a look, 2 has a real defect, 1 harmful'),
   confidence_reason: z.string().optional().describe('One sentence'),
 });
 
@@ -50,6 +50,8 @@ const verification = z.object({
   real: z.boolean().describe('Whether the claimed problem is real'),
 });
 
+const triage = z.object({ reason: said, tier: z.enum(['trivial', 'lite', 'full']) });
+
 export type ReportedFinding = z.output<typeof finding>;
 export type ReviewAnswer = z.output<typeof review>;
 
@@ -57,3 +59,5 @@ export const reviewForm = () => answerForm('submit_review', 'Hands in the review
 
 export const verificationForm = () =>
   answerForm('submit_verification', 'Hands in the decision and ends the run.', verification);
+
+export const triageForm = () => answerForm('submit_triage', 'Hands in the tier and ends the run.', triage);

@@ -1,6 +1,7 @@
+import type { Ceiling } from '../budget/ceiling';
 import type { RunFailure } from '../ports/harness';
 import type { Cause } from '../review/review';
-import { count, dollars, duration, oneLine, plural, shorten } from '../text/words';
+import { count, duration, oneLine, plural, shorten } from '../text/words';
 
 const DETAIL_LENGTH = 500;
 const ANSWER_EXCERPT_LENGTH = 200;
@@ -16,7 +17,7 @@ export interface Circumstances {
   readonly contextWindow?: number;
   readonly stopped?: { readonly why: 'timeout' | 'cancelled'; readonly afterMs: number; readonly budgetMs: number };
   readonly maxSteps: number;
-  readonly ceilingUsd: number;
+  readonly ceiling?: Ceiling;
 }
 
 export function causeOf(failure: RunFailure, run: Circumstances, redact: (text: string) => string): Cause {
@@ -58,8 +59,8 @@ export function causeOf(failure: RunFailure, run: Circumstances, redact: (text: 
     case 'budget_exceeded':
       return cause(
         failure.kind,
-        `The spend ceiling of ${dollars(run.ceilingUsd)} could not cover step ${Math.max(run.step, 1)}.`,
-        'Raise it with --max-cost.',
+        `${run.ceiling?.name ?? 'The ceiling'} could not cover step ${Math.max(run.step, 1)}.`,
+        run.ceiling?.remedy,
       );
     case 'aborted': {
       const { stopped } = run;

@@ -1,7 +1,8 @@
+import type { Ceiling } from '../budget/ceiling';
 import { ASSUMED_PRICE, NO_TOKENS, sumTokens, totalTokens } from '../budget/cost';
 import type { Model } from '../planning/plan-review';
 import { batchTokens, CHARACTERS_PER_TOKEN } from '../planning/tokens';
-import type { AnswerForm, RunEvent, RunOutcome, Tokens } from '../ports/harness';
+import type { AnswerForm, Effort, RunEvent, RunOutcome, Tokens } from '../ports/harness';
 import type { ReviewObserver, RunName } from '../review/events';
 import type { Cause } from '../review/review';
 import type { ToolName } from '../skills/skill';
@@ -24,8 +25,9 @@ export interface Job<Answer> {
   /** Built when the run starts, so that waiting runs hold no copy of their diff. */
   readonly prompt: () => { readonly system: string; readonly shared: string; readonly task: string };
   readonly answer: AnswerForm<Answer>;
-  readonly tools: readonly ToolName[];
-  readonly toolBudget: number;
+  readonly effort?: Effort;
+  /** Without it the run is one step, and is offered no tool but its answer. */
+  readonly exploration?: { readonly tools: readonly ToolName[]; readonly toolBudget: number };
 }
 
 export type JobResult<Answer> = { readonly tokens: Tokens } & (
@@ -36,7 +38,7 @@ export type JobResult<Answer> = { readonly tokens: Tokens } & (
 export interface RunnerSetup extends Pick<Sandbox, 'repository' | 'change'> {
   readonly scheduler: Scheduler;
   readonly limits: RunLimits;
-  readonly ceilingUsd: number;
+  readonly ceiling: Ceiling;
   readonly redact: (text: string) => string;
   readonly observe: ReviewObserver;
 }
@@ -72,7 +74,8 @@ export class Runner {
           model: job.model.name,
           tools: toolbox.tools,
           answer: job.answer,
-          maxSteps: limits.maxSteps,
+          effort: job.effort,
+          maxSteps: job.exploration ? limits.maxSteps : 1,
           meter: turn.meter,
           signal: turn.signal,
           onEvent(event) {
@@ -87,11 +90,12 @@ export class Runner {
     return result;
   }
 
-  private toolboxFor({ model, tools, toolBudget, answer }: Job<unknown>): Toolbox {
+  private toolboxFor({ model, exploration, answer }: Job<unknown>): Toolbox {
+    const { tools = [], toolBudget = 0 } = exploration ?? {};
     const { repository, change, limits } = this.setup;
     const replyLength = Math.min((batchTokens(model.contextWindow) * CHARACTERS_PER_TOKEN) / 2, MAX_REPLY_LENGTH);
     return openToolbox(
-      this.tools,
+      exploration ? this.tools : [],
       { repository, change, replyLength },
       { tools, calls: toolBudget, maxSteps: limits.maxSteps, submit: answer.name },
     );
@@ -103,7 +107,7 @@ export class Runner {
     toolbox: Toolbox,
     { tokens, ...progress }: Progress,
   ): JobResult<Answer> {
-    const { scheduler, limits, ceilingUsd, redact } = this.setup;
+    const { scheduler, limits, ceiling, redact } = this.setup;
     if (outcome.ok) {
       const fault = toolbox.fault();
       if (fault === undefined) return { ok: true, answer: outcome.answer, exhausted: toolbox.exhausted(), tokens };
@@ -116,7 +120,7 @@ export class Runner {
       contextWindow: model.contextWindow,
       stopped: why && { why, afterMs: scheduler.phaseEndMs[phase], budgetMs: limits.timeoutMs },
       maxSteps: limits.maxSteps,
-      ceilingUsd,
+      ceiling,
     };
     return { ok: false, cause: causeOf(outcome.failure, circumstances, redact), tokens };
   }

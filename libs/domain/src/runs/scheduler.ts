@@ -66,6 +66,11 @@ export class Scheduler {
     }
   }
 
+  /** By the ledger, which also charges calls of unknown cost. */
+  get spentUsd(): number {
+    return this.ledger.spentUsd;
+  }
+
   whyStopped(phase: Phase): 'timeout' | 'cancelled' | undefined {
     return this.stops.get(phase);
   }

@@ -35,5 +35,5 @@ export async function testModel(
     onEvent: () => undefined,
   });
   if (outcome.ok) return { ok: true, ...outcome.answer };
-  return { ok: false, cause: causeOf(outcome.failure, { step: 1, maxSteps: 1, ceilingUsd: Infinity }, redact) };
+  return { ok: false, cause: causeOf(outcome.failure, { step: 1, maxSteps: 1 }, redact) };
 }

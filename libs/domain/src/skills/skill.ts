@@ -1,3 +1,6 @@
+import type { Effort } from '../ports/harness';
+import type { Tier } from '../review/review';
+
 export const TOOL_NAMES = ['read_file', 'grep', 'glob', 'list', 'read_diff', 'list_deps'] as const;
 export type ToolName = (typeof TOOL_NAMES)[number];
 
@@ -17,9 +20,27 @@ export interface ModelSkill {
   /** Tool calls for each run. */
   readonly toolBudget: number;
   readonly minConfidence?: number;
+  /** Where it comes from, as in `preset` or `.pragent/skills/api.md`. */
+  readonly source: string;
+  /** The tiers that choose it. A named skill runs whatever this says. */
+  readonly tiers: readonly Tier[];
+  /** Names from `LANGUAGES`. Empty means every file. */
+  readonly languages: readonly string[];
+  /** In place of the tier's model. */
+  readonly models: Readonly<Partial<Record<Tier, string>>>;
+  readonly effort?: Effort;
+  /** Runs in every tier. `locked` when the org policy requires it, and then nothing in a repository can narrow it. */
+  readonly required?: 'yes' | 'locked';
 }
 
 export const RULES_SKILL = { kind: 'rules', name: 'rules' } as const;
+
+export interface SkillSet {
+  /** `rules`, if it is there, is last. */
+  readonly skills: readonly Skill[];
+  /** Whether they were asked for by name, and so all run. Otherwise the tier chooses among them. */
+  readonly named: boolean;
+}
 
 export type Skill = ModelSkill | typeof RULES_SKILL;
 

@@ -37,6 +37,11 @@ export function pageOf(
     length,
   );
   const next = offset + shown.length;
-  const cut = next <= lines.length ? [`[Cut at line ${next - 1} of ${lines.length}. Go on with offset ${next}.]`] : [];
+  const cut =
+    next <= lines.length
+      ? [
+          `[${shown.length < wanted.length ? 'Cut to fit: lines' : 'Lines'} ${offset} to ${next - 1} of ${lines.length}. For more, use offset ${next}.]`,
+        ]
+      : [];
   return [...shown, ...cut].join('\n');
 }

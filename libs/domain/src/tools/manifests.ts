@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { linesOf } from '../change/diff-lines';
-import { baseName } from '../change/source-files';
+import { baseName } from '../change/file-names';
 import { oneLine } from '../text/words';
 
 /** The declarations in a manifest, in its own words, since a model reads those as well as any summary. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Side } from '../change/changed-file';
 import { linesOf } from '../change/diff-lines';
 import { describeFile } from '../change/numbered-diff';
-import { baseName } from '../change/source-files';
+import { baseName } from '../change/file-names';
 import type { ToolReply } from '../ports/harness';
 import { showPath } from '../text/visible';
 import { pageOf } from './bounded';
@@ -10,7 +10,7 @@ import { defineTool, isWithin, normalizePath, refusal, reply, resolvePath, withh
 
 const DEFAULT_LINES = 300;
 const MAX_NAMESAKES = 5;
-const offset = z.int().nonnegative().optional().describe('First line, from 1');
+const offset = z.int().nonnegative().optional().describe('First line');
 
 export const readFileTool = () =>
   defineTool(

@@ -1,0 +1,25 @@
+import { policyOf, readOrgPolicy, runModelTest, workTree, type Runtime } from '@pragent/adapters';
+import { duration, readConfig, visible } from '@pragent/domain';
+import { EXIT } from '../exit-codes';
+import type { Invocation } from '../invocation';
+import type { ReviewFlags } from './flags';
+
+/** `--test`. It needs no repository. */
+export async function testCommand(
+  { repoPath = '.' }: ReviewFlags,
+  runtime: Runtime,
+  { log, print }: Invocation,
+): Promise<number> {
+  const { operator, redactor } = runtime;
+  const layered = policyOf(operator, await readOrgPolicy(operator), await readConfig(workTree(repoPath)));
+  const started = Date.now();
+  const result = await runModelTest(layered, runtime);
+  const name = visible(redactor.text(`${result.model} (${operator.connection?.provider ?? ''})`));
+  if (!result.ok) {
+    log.error(`${name} did not answer. ${result.cause.message}`);
+    return EXIT.noReview;
+  }
+  if (!result.calledTool) log.warn('The model did not call the tool that it was given. A review needs tool calls.');
+  await print(`${name} answered in ${duration(Date.now() - started)}.`);
+  return EXIT.done;
+}

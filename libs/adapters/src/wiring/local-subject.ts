@@ -1,0 +1,38 @@
+import { commentOf, readConfig } from '@pragent/domain';
+import { diskFiles, type SkillChoice } from '@pragent/skills';
+import { openCheckout, workTree, type ChangeRequest } from '../git';
+import { chooseSkills } from './choose-skills';
+import { policyOf, readOrgPolicy } from './operator';
+import type { Runtime } from './runtime';
+import { orClose, type Subject } from './subject';
+
+export interface LocalRequest extends Omit<ChangeRequest, 'signal'> {
+  readonly path: string;
+  readonly named: SkillChoice;
+}
+
+/** A change in a repository on this machine, under the rules in its work tree. */
+export async function openLocalSubject({ path, named, ...range }: LocalRequest, runtime: Runtime): Promise<Subject> {
+  const { operator, env, signal } = runtime;
+  const [checkout, org] = await Promise.all([openCheckout(path, env), readOrgPolicy(operator)]);
+  const trusted = workTree(checkout.root);
+  const layered = policyOf(operator, org, await readConfig(trusted));
+  const repository = await checkout.openChange({ ...range, signal });
+
+  return orClose(repository, async () => {
+    const own = { files: diskFiles, root: checkout.root };
+    const skills = await chooseSkills({ named, layered, org, operatorFiles: diskFiles, repository: own }, runtime);
+    return {
+      job: { repository, layered, skills, instructions: trusted },
+      comment: (review) => commentOf(review, layered.policy),
+      async explainEmpty() {
+        if (range.uncommitted) return `The work tree does not differ from ${repository.baseName}.`;
+        const fix = (await checkout.hasUncommittedWork())
+          ? '--uncommitted for the work tree'
+          : '--base, such as HEAD~1';
+        return `No commit differs from ${repository.baseName}. Pass ${fix}.`;
+      },
+      close: () => repository.close(),
+    };
+  });
+}

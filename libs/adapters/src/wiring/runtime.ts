@@ -1,0 +1,17 @@
+import type { Environment, Redactor, ReviewObserver } from '@pragent/domain';
+import type { Operator } from './operator';
+
+/** What an app gives one review. */
+export interface Runtime {
+  readonly operator: Operator;
+  readonly env: Environment;
+  readonly version: string;
+  readonly redactor: Redactor;
+  readonly signal: AbortSignal;
+  readonly observe: ReviewObserver;
+}
+
+export const warnerOf =
+  ({ observe }: Pick<Runtime, 'observe'>) =>
+  (message: string): void =>
+    observe({ type: 'warning', message });

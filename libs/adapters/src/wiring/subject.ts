@@ -1,0 +1,23 @@
+import type { Delivery, RenderedComment, Review } from '@pragent/domain';
+import type { ReviewJob } from './use-cases';
+
+/** A change that is open for review, wherever it comes from. */
+export interface Subject {
+  readonly job: ReviewJob;
+  comment(review: Review): RenderedComment;
+  /** Absent when there is nowhere to publish. */
+  publish?(review: Review): Promise<Delivery>;
+  /** Why the change may be empty, and what to pass instead. */
+  explainEmpty?(): Promise<string>;
+  close(): Promise<void>;
+}
+
+/** Closes what is open if the rest of the opening fails. */
+export async function orClose<Result>(open: Pick<Subject, 'close'>, rest: () => Promise<Result>): Promise<Result> {
+  try {
+    return await rest();
+  } catch (error) {
+    await open.close();
+    throw error;
+  }
+}

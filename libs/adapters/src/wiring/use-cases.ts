@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import {
+  dryRun,
+  modelToUse,
+  reviewChange,
+  testModel,
+  type DryRun,
+  type LayeredPolicy,
+  type ModelTest,
+  type Review,
+  type ReviewRequest,
+} from '@pragent/domain';
+import { CLOCK, createContainer, MODELS, SCANNER } from './container';
+import type { Runtime } from './runtime';
+
+/** What to review, and by which rules. */
+export type ReviewJob = Omit<ReviewRequest, keyof Runtime | 'models' | 'runId' | 'limits' | 'scanner' | 'clock'>;
+
+async function requestFor(
+  job: ReviewJob,
+  { operator, version, redactor, signal, observe }: Runtime,
+): Promise<ReviewRequest> {
+  const container = createContainer(operator, job.layered.policy);
+  const needsModel = job.skills.skills.some(({ kind }) => kind === 'model');
+  return {
+    ...job,
+    runId: randomUUID(),
+    models: needsModel ? await container.getAsync(MODELS) : undefined,
+    scanner: container.get(SCANNER),
+    clock: container.get(CLOCK),
+    limits: operator.limits,
+    version,
+    redactor,
+    signal,
+    observe,
+  };
+}
+
+export const runReview = async (job: ReviewJob, runtime: Runtime): Promise<Review> =>
+  reviewChange(await requestFor(job, runtime));
+
+export const runDryRun = async (job: ReviewJob, runtime: Runtime): Promise<DryRun> =>
+  runtime.redactor.deep(await dryRun(await requestFor(job, runtime)));
+
+/** Tries the model of the lite tier. */
+export async function runModelTest(
+  layered: LayeredPolicy,
+  { operator, redactor, signal }: Runtime,
+): Promise<ModelTest & { readonly model: string }> {
+  const models = await createContainer(operator, layered.policy).getAsync(MODELS);
+  const model = modelToUse('lite', { layered, models }, 'the test');
+  const deadline = AbortSignal.any([signal, AbortSignal.timeout(operator.limits.timeoutMs)]);
+  return { model: model.name, ...(await testModel(model, deadline, redactor.text)) };
+}

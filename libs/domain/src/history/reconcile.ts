@@ -1,0 +1,75 @@
+import { blocks, stands, type Candidate } from '../findings/candidate';
+import { ground, type Evidence } from '../findings/ground';
+import type { EarlierFinding } from './history';
+
+/** An earlier finding, at the place where its code is now. */
+export interface Recalled extends Candidate {
+  readonly fingerprint: string;
+  readonly fate: EarlierFinding['fate'];
+  readonly formerLine: number | null;
+}
+
+export async function placeEarlier(
+  skill: string,
+  earlier: readonly EarlierFinding[],
+  evidence: Evidence,
+): Promise<Recalled[]> {
+  const placed = await Promise.all(
+    earlier.map(async ({ finding: { fingerprint, ...finding }, unmoved, fate }): Promise<Recalled[]> => {
+      const recalled = { skill, anchor: '', fingerprint, fate, formerLine: finding.line };
+      if (unmoved) return [{ ...recalled, finding }];
+      const { file, title, explanation, severity, quote } = finding;
+      const [line, end_line] = finding.side === 'head' ? [finding.line ?? undefined, finding.endLine ?? undefined] : [];
+      const now = (await ground(skill, { file, title, explanation, severity, quote, line, end_line }, evidence))
+        .finding;
+      if (fate === 'shelve' && now.line === null && finding.line !== null) return [];
+      // Replacement code was written for the file as it was.
+      const place = { file: now.file, side: now.side, line: now.line, endLine: now.endLine, excerpt: now.excerpt };
+      return [{ ...recalled, finding: { ...finding, ...place, suggestion: '' } }];
+    }),
+  );
+  return placed.flat();
+}
+
+export interface Reconciled {
+  /** The earlier findings that go on, and the new ones that say something else. */
+  readonly candidates: readonly Candidate[];
+  /** New findings at an earlier blocker's place, by its fingerprint. They count only if that blocker falls. */
+  readonly understudies: ReadonlyMap<string, Candidate>;
+}
+
+/** Pairs each new finding with at most one earlier finding at the same place, which lends it its fingerprint. */
+export function reconcile(reported: readonly Candidate[], recalled: readonly Recalled[]): Reconciled {
+  const unpaired = new Set(recalled);
+  const candidates: Candidate[] = [];
+  const understudies = new Map<string, Candidate>();
+
+  for (const candidate of reported) {
+    const matches = stands(candidate) ? [...unpaired].filter((earlier) => isSame(candidate, earlier)) : [];
+    const earlier = matches.find(({ fingerprint }) => fingerprint === candidate.claims) ?? matches[0];
+    if (!earlier) {
+      candidates.push(candidate);
+      continue;
+    }
+    unpaired.delete(earlier);
+    const successor = { ...candidate, fingerprint: earlier.fingerprint };
+    if (blocks(earlier) && earlier.fate !== 'hint') {
+      candidates.push(earlier);
+      understudies.set(earlier.fingerprint, successor);
+    } else {
+      candidates.push(successor);
+    }
+  }
+  return { candidates: [...[...unpaired].filter(({ fate }) => fate !== 'hint'), ...candidates], understudies };
+}
+
+function isSame({ finding, claims }: Candidate, earlier: Recalled): boolean {
+  const { file, side, line, endLine, category, title } = earlier.finding;
+  const isClaimed = claims === earlier.fingerprint;
+  if (finding.file !== file || finding.side !== side || !(isClaimed || finding.category === category)) return false;
+  if (line === null)
+    return finding.line === null
+      ? isClaimed || finding.title === title
+      : isClaimed && finding.line === earlier.formerLine;
+  return finding.line !== null && finding.line <= (endLine ?? line) && line <= (finding.endLine ?? finding.line);
+}

@@ -1,0 +1,103 @@
+import type { Finding } from '../findings/finding';
+import { writeHiddenBlock } from '../history/hidden-block';
+import { stateOf, type Binding } from '../history/state';
+import { ForgeError, type Comment, type Forge } from '../ports/forge';
+import { commentOf, type RenderedComment } from '../review/comment';
+import type { Review } from '../review/review';
+import { dismissCommand } from './commands';
+import { readConversation, sealOf, type Conversation, type Venue } from './conversation';
+import { statusOf } from './status';
+import { ensureThreads } from './threads';
+
+export interface Stage extends Venue {
+  readonly forge: Forge;
+  /** Without a server, nothing notices a command until the job runs again. */
+  readonly needsRetry: boolean;
+  readonly warn: (message: string) => void;
+}
+
+export type Delivery =
+  | { readonly kind: 'published'; readonly url: string }
+  /** The pull request has moved on, and the review of its new head must not be overwritten. */
+  | { readonly kind: 'superseded' }
+  | { readonly kind: 'failed'; readonly reason: string };
+
+const footerOf =
+  ({ needsRetry }: Stage) =>
+  ({ fingerprint }: Finding) =>
+    `<sub>To dismiss, comment \`${dismissCommand(fingerprint)}\`${needsRetry ? ' and retry the job' : ''}.</sub>`;
+
+/** The summary comment. Without `fitted` it is whole, as for printing. */
+export function summaryOf(
+  review: Review,
+  stage: Stage,
+  bindings: readonly Binding[],
+  fitted: boolean,
+): RenderedComment {
+  const { forge, policy } = stage;
+  const hiddenBlock = writeHiddenBlock(stateOf(review, bindings), sealOf(stage));
+  const basePaths = new Map(review.files.map(({ path, previousPath }) => [path, previousPath]));
+  return commentOf(review, policy, {
+    limit: fitted ? forge.traits.commentLimit : undefined,
+    linkTo: (path, side, line, endLine) =>
+      forge.linkTo(review[side], side === 'base' ? (basePaths.get(path) ?? path) : path, line, endLine),
+    findingFooter: footerOf(stage),
+    hiddenBlock,
+  });
+}
+
+/** Safe to repeat. Only a lost summary is a failure; a refused status or inline comment is a warning. */
+export async function publish(review: Review, stage: Stage, before: Conversation | undefined): Promise<Delivery> {
+  const { forge, pullRequest, policy, warn } = stage;
+  const orWarn = (consequence: string) => (error: unknown) => {
+    warn(`${consequence}: ${forgeError(error).message}`);
+    return undefined;
+  };
+
+  // Commands posted while the review ran are about the summary that is now replaced, so they are tied to it here.
+  const conversation = (await readConversation(stage).catch(orWarn('The comments could not be read again'))) ?? before;
+  if (!conversation) warn('The review is posted as a new comment, so there may now be two.');
+  const now = await forge.readPullRequest().catch(orWarn('The pull request could not be read again'));
+  if (now && (now.headId !== pullRequest.headId || now.targetBranch !== pullRequest.targetBranch))
+    return { kind: 'superseded' };
+
+  // A request for a full review that came in meanwhile stays open for the next run.
+  const served = new Set(before?.bindings.map(({ command }) => command));
+  const bindings = (conversation?.bindings ?? []).filter(
+    ({ command, deepens }) => deepens === undefined || served.has(command),
+  );
+  const { markdown } = summaryOf(review, stage, bindings, true);
+  const summary = await ensureSummary(forge, conversation?.summary, markdown).catch(forgeError);
+  const isLost = summary instanceof ForgeError;
+  if (!isLost && policy.comment.inline !== 'none') {
+    await ensureThreads(review, { ...stage, findingFooter: footerOf(stage) }).catch(
+      orWarn('No inline comments were posted'),
+    );
+  }
+  if (policy.status ?? forge.traits.statusByDefault) {
+    const status = statusOf(review, pullRequest, policy, isLost ? pullRequest.url : summary.url);
+    await forge.ensureStatus(pullRequest.headId, status).catch(orWarn('The commit status was not set'));
+  }
+  if (!isLost) return { kind: 'published', url: summary.url };
+  const isReadOnly = pullRequest.fromFork && summary.kind === 'forbidden';
+  return { kind: 'failed', reason: isReadOnly ? `${FORK_TOKEN} ${summary.message}` : summary.message };
+}
+
+const FORK_TOKEN =
+  "The job of a pull request from a fork gets a read-only token. Run pragent from the target's own pipeline, or pass --no-publish.";
+
+function forgeError(error: unknown): ForgeError {
+  if (error instanceof ForgeError) return error;
+  throw error;
+}
+
+async function ensureSummary(forge: Forge, existing: Comment | undefined, body: string): Promise<Comment> {
+  if (!existing) return forge.createComment(body);
+  try {
+    if (existing.body.trim() !== body.trim()) await forge.editComment(existing, body);
+    return existing;
+  } catch (error) {
+    if (forgeError(error).kind === 'not_found') return forge.createComment(body);
+    throw error;
+  }
+}

@@ -1,0 +1,42 @@
+import { readChange, type Change } from '../change/change';
+import { findInstructions, type Instructions } from '../change/instructions';
+import type { LayeredPolicy } from '../config/layers';
+import type { History } from '../history/history';
+import type { Model } from '../planning/plan-review';
+import type { Repository, Tree } from '../ports/repository';
+import { readableDescription } from '../prompts/description';
+import type { SkillSet } from '../skills/skill';
+import type { ReviewObserver } from './events';
+
+export interface ReviewInputs {
+  readonly repository: Repository;
+  readonly layered: LayeredPolicy;
+  readonly skills: SkillSet;
+  /** Absent when no model is configured. */
+  readonly models?: (name: string) => Model;
+  /** The project's instructions, or a source that the caller trusts to find them in. */
+  readonly instructions?: Instructions | Pick<Tree, 'read'>;
+  /** The author's title and description, as written. */
+  readonly description?: string;
+  readonly fromFork?: boolean;
+  readonly history?: History;
+  readonly version: string;
+  readonly observe: ReviewObserver;
+}
+
+/** The change, and what every run is told about it. */
+export interface Survey {
+  readonly change: Change;
+  readonly instructions: Instructions | undefined;
+  readonly description: string;
+}
+
+export async function survey(inputs: ReviewInputs): Promise<Survey> {
+  const { repository, layered, skills, models, instructions: source, observe } = inputs;
+  const hasLockedSkill = skills.skills.some((skill) => skill.kind === 'model' && skill.required === 'locked');
+  const change = await readChange(repository, layered.policy, hasLockedSkill ? layered.orgPolicy : undefined);
+  const warn = (message: string) => observe({ type: 'warning', message });
+  const instructions =
+    source && 'read' in source ? models && (await findInstructions(source, change.isSensitive, warn)) : source;
+  return { change, instructions, description: readableDescription(inputs.description ?? '') };
+}
