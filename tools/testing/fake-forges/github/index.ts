@@ -1,0 +1,31 @@
+import { refuse, startForge } from '../server';
+import { checkRestReply, checkRestRequest } from './description';
+import { answerGraphql } from './graphql';
+import { findRoute } from './rest';
+
+const API_PATH = '/api/v3';
+
+/**
+ * A GitHub Enterprise Server on loopback. A token's traits are `readOnly`, as in a fork's workflow, and `permissions`,
+ * which sets `contents`, `pulls` or `statuses` to `none`, `read` or `write`. A `[bot]` has an installation token.
+ */
+export const startFakeGithub = (options = {}) =>
+  startForge({
+    type: 'github',
+    subPath: '',
+    apiPath: API_PATH,
+    headRefOf: (number) => `refs/pull/${number}/head`,
+    answer,
+    ...options,
+  });
+
+function answer(forge, path, request) {
+  if (request.hasBadToken) refuse(401, 'Bad credentials');
+  if (request.method === 'POST' && path === '/api/graphql') return answerGraphql(forge, request);
+  if (!path.startsWith(`${API_PATH}/`)) throw new Error('unknown route');
+  const { key, params, handle } = findRoute(request.method, path.slice(API_PATH.length));
+  checkRestRequest(key, { path: params, query: Object.fromEntries(request.url.searchParams), body: request.body });
+  const reply = handle({ ...request, forge, params });
+  checkRestReply(key, reply);
+  return reply;
+}

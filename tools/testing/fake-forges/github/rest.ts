@@ -1,0 +1,141 @@
+import { pageOf, refuse, router } from '../server';
+import { commentUrl } from './graphql';
+import { checkedBody, createReview, invalid } from './reviews';
+import { demand, notAccessible } from './rights';
+
+const GHOST = { id: 10137, login: 'ghost', type: 'User' };
+
+const notFound = () => refuse(404, 'Not Found');
+const userJson = ({ id, login, isBot, deleted }) => (deleted ? GHOST : { id, login, type: isBot ? 'Bot' : 'User' });
+const repoJson = (repo) => ({ id: repo.id, full_name: repo.path, private: !repo.isPublic, default_branch: 'main' });
+
+const pullJson = (forge, pull) => ({
+  number: pull.number,
+  title: pull.title,
+  body: pull.description,
+  user: userJson(pull.author),
+  state: pull.state === 'open' ? 'open' : 'closed',
+  draft: pull.draft,
+  labels: pull.labels.map((name) => ({ name })),
+  html_url: `${forge.webUrl}/${pull.repo.path}/pull/${pull.number}`,
+  head: {
+    sha: pull.head,
+    ref: pull.sourceBranch,
+    repo: { ...repoJson(pull.repo), ...(pull.fromFork && { id: 1e6 + pull.repo.id }) },
+  },
+  base: { sha: pull.versions.at(-1).start, ref: pull.targetBranch, repo: repoJson(pull.repo) },
+});
+
+const commentJson = (forge, comment) => ({
+  id: comment.id,
+  body: comment.body,
+  user: userJson(comment.author),
+  html_url: commentUrl(forge, comment),
+});
+
+const labelEventJson = ({ id, actor, name, isAdded }) => ({
+  id,
+  event: isAdded ? 'labeled' : 'unlabeled',
+  actor: userJson(actor),
+  label: { name },
+});
+
+function paged({ forge, url }, items) {
+  const { json, next } = pageOf(items, url, 30, forge.maxPageSize);
+  return { json, headers: next && { link: `<${next}>; rel="next"` } };
+}
+
+/** A route below a repository that needs one permission of the token. */
+const needing = (subject, level, handle) => (call) => {
+  const { owner, repo: name, pull_number, issue_number } = call.params;
+  const repo = call.forge.visibleRepo(`${owner}/${name}`, call.token) ?? notFound();
+  demand(call.token, subject, level);
+  const number = pull_number ?? issue_number;
+  return handle({ ...call, repo, pull: number === undefined ? undefined : (repo.pulls.get(number) ?? notFound()) });
+};
+
+const editing = (isInline) =>
+  needing('pulls', 'write', ({ forge, repo, params, token, body }) => {
+    const comment = repo.comments.get(params.comment_id);
+    if (!comment || Boolean(comment.thread) !== isInline) notFound();
+    if (comment.author !== token.user && !repo.mayWrite(token.user)) refuse(403, 'Forbidden');
+    forge.edit(comment, token.user.login, checkedBody(body.body));
+    return { json: commentJson(forge, comment) };
+  });
+
+function createStatus({ forge, repo, params: { sha }, token, body }) {
+  const { state, context = 'default', description = null, target_url = null } = body;
+  if (!repo.mayWrite(token.user)) notFound();
+  if (!repo.git.parents(sha)) refuse(422, `No commit found for SHA: ${sha}`);
+  if (description?.length > 140) invalid('Description is too long (maximum is 140 characters)');
+  if (/[^\0-\uffff]/u.test(description ?? '')) invalid("Description doesn't accept 4-byte Unicode");
+  const status = { id: forge.nextId(), sha, name: context, state, description, url: target_url };
+  repo.statuses.push(status);
+  return { status: 201, json: statusJson(status) };
+}
+
+const statusJson = ({ id, name, state, description, url }) => ({
+  id,
+  context: name,
+  state,
+  description,
+  target_url: url,
+});
+
+const REPO = '/repos/{owner}/{repo}';
+
+export const findRoute = router({
+  'GET /user': ({ token }) => {
+    if (!token) refuse(401, 'Requires authentication');
+    return token.user.isBot ? refuse(403, notAccessible(token)) : { json: userJson(token.user) };
+  },
+  [`GET ${REPO}`]: needing('metadata', 'read', ({ repo, token }) => {
+    const permissions = token && { push: !token.user.isBot && repo.mayWrite(token.user) };
+    return { json: { ...repoJson(repo), permissions } };
+  }),
+  [`GET ${REPO}/pulls`]: needing('pulls', 'read', (call) =>
+    paged(
+      call,
+      [...call.repo.pulls.values()].map((pull) => pullJson(call.forge, pull)),
+    ),
+  ),
+  [`GET ${REPO}/pulls/{pull_number}`]: needing('pulls', 'read', ({ forge, pull }) => ({
+    json: { ...pullJson(forge, pull), merged: pull.state === 'merged' },
+  })),
+  [`GET ${REPO}/git/ref/{ref*}`]: needing('contents', 'read', ({ repo, params: { ref } }) => {
+    const sha = ref.startsWith('heads/') && repo.git.tip(ref.slice('heads/'.length));
+    return sha ? { json: { ref: `refs/${ref}`, object: { type: 'commit', sha } } } : notFound();
+  }),
+  [`GET ${REPO}/compare/{basehead*}`]: needing('contents', 'read', ({ repo, params }) => ({
+    json: { merge_base_commit: { sha: repo.git.mergeBase(...params.basehead.split('...')) ?? notFound() } },
+  })),
+  [`GET ${REPO}/collaborators/{username}/permission`]: needing('metadata', 'read', ({ forge, repo, params, token }) => {
+    if (!token) refuse(401, 'Requires authentication');
+    if (!repo.mayWrite(token.user)) refuse(403, 'Must have push access to view collaborator permission.');
+    const user = forge.users.get(params.username) ?? refuse(404, `${params.username} is not a user`);
+    const permission = user.isBot ? 'none' : (repo.roles.get(user) ?? (repo.isPublic ? 'read' : 'none'));
+    return { json: { permission, user: userJson(user) } };
+  }),
+  [`GET ${REPO}/issues/{issue_number}/events`]: needing('pulls', 'read', (call) =>
+    paged(call, call.pull.labelEvents.map(labelEventJson)),
+  ),
+  [`POST ${REPO}/issues/{issue_number}/comments`]: needing('pulls', 'write', ({ forge, pull, token, body }) => ({
+    status: 201,
+    json: commentJson(forge, pull.comment(token.user.login, checkedBody(body.body))),
+  })),
+  [`PATCH ${REPO}/issues/comments/{comment_id}`]: editing(false),
+  [`PATCH ${REPO}/pulls/comments/{comment_id}`]: editing(true),
+  [`POST ${REPO}/pulls/{pull_number}/reviews`]: needing('pulls', 'write', ({ pull, token, body }) => ({
+    json: { state: 'COMMENTED', commit_id: createReview(pull, token.user, body).commit },
+  })),
+  [`GET ${REPO}/commits/{ref}/statuses`]: needing('statuses', 'read', (call) =>
+    paged(
+      call,
+      call.repo.statuses
+        .filter(({ sha }) => sha === call.params.ref)
+        .map(statusJson)
+        .reverse(),
+    ),
+  ),
+  [`POST ${REPO}/statuses/{sha}`]: needing('statuses', 'write', createStatus),
+});

@@ -1,0 +1,71 @@
+import { createHash } from 'node:crypto';
+import MarkdownIt from 'markdown-it';
+import { refuse } from '../server';
+
+const markdown = new MarkdownIt({ html: true });
+
+export const userJson = ({ id, login, blocked }) => ({ id, username: login, state: blocked ? 'blocked' : 'active' });
+
+const invalid = (problem) => refuse(400, `400 Bad request - Note {${problem}}`);
+
+/** Records, on the merge request, each line that GitLab could run as a quick action: `/word` in a top-level paragraph. */
+export function storedBody(pull, text) {
+  const body = (text ?? '').replaceAll('\r', '').trimEnd();
+  if (body === '') invalid(':note=>["can\'t be blank"]');
+  if (body.length > 1_000_000) invalid(':note=>["is too long (maximum is 1000000 characters)"]');
+  if (!/^\//m.test(body)) return body;
+
+  const lines = body.split('\n');
+  const paragraphs = markdown.parse(body, {}).filter(({ type, level }) => type === 'paragraph_open' && level === 0);
+  const actions = paragraphs.flatMap(({ map }) => lines.slice(...map)).filter((line) => /^\/\w+(?: |$)/.test(line));
+  pull.quickActions = [...(pull.quickActions ?? []), ...actions];
+  return body;
+}
+
+export const noteJson = ({ id, body, author, system = false, createdAt, updatedAt, thread }) => ({
+  id,
+  type: thread ? 'DiffNote' : null,
+  body,
+  author: userJson(author),
+  system,
+  created_at: createdAt,
+  updated_at: updatedAt,
+  resolvable: Boolean(thread) && !system,
+  ...(thread && !system && { resolved: thread.resolved }),
+  ...(thread && {
+    position: {
+      new_path: thread.anchor.path,
+      old_line: thread.anchor.base ?? null,
+      new_line: thread.anchor.head ?? null,
+    },
+  }),
+});
+
+export const discussionId = (firstNote) => createHash('sha1').update(String(firstNote.id)).digest('hex');
+
+export const discussionJson = (first) => ({
+  id: discussionId(first),
+  individual_note: !first.thread,
+  notes: (first.thread?.comments ?? [first]).map(noteJson),
+});
+
+export const firstNotes = (pull) => pull.comments.filter((note) => !note.thread || note.thread.comments[0] === note);
+
+/** While `pull.lag` lasts, the newest push has no version yet. */
+export const readyVersions = (pull) => (pull.lag > 0 ? pull.versions.slice(0, -1) : pull.versions);
+
+/** An added line has only `new_line`, a removed one only `old_line`, and an unchanged one both. */
+export function anchorOf(pull, position) {
+  const { position_type, base_sha, start_sha, head_sha, old_path, new_path, old_line, new_line, ...rest } = position;
+  if (position_type !== 'text' || Object.keys(rest).length > 0) throw new Error('an unknown kind of position');
+  const version = readyVersions(pull).find(
+    ({ base, start, head }) => base === base_sha && start === start_sha && head === head_sha,
+  );
+  if (!version) invalid(':position=>["is incomplete"]');
+  const diff = pull.repo.git.diffOf(version.base, version.head, new_path);
+  const line = diff?.lines.find(
+    ({ base, head }) => base === (old_line ?? undefined) && head === (new_line ?? undefined),
+  );
+  if (!line || diff.basePath !== old_path) invalid(':line_code=>["can\'t be blank", "must be a valid line code"]');
+  return { path: new_path, base: line.base, head: line.head };
+}

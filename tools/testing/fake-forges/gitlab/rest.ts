@@ -1,0 +1,148 @@
+import { pageOf, refuse, router } from '../server';
+import {
+  anchorOf,
+  discussionId,
+  discussionJson,
+  firstNotes,
+  noteJson,
+  readyVersions,
+  storedBody,
+  userJson,
+} from './notes';
+import { createStatus, listStatuses, statusJson } from './statuses';
+
+const ACCESS_LEVELS = { read: 20, write: 30, admin: 40 };
+const notFound = (what) => refuse(404, what ? `404 ${what} Not Found` : '404 Not found');
+const forbidden = () => refuse(403, '403 Forbidden');
+
+function mergeRequestJson(forge, pull) {
+  const version = readyVersions(pull).at(-1);
+  return {
+    id: 1000 + pull.number,
+    iid: pull.number,
+    title: pull.title,
+    description: pull.description,
+    author: userJson(pull.author),
+    state: pull.state === 'open' ? 'opened' : pull.state,
+    draft: pull.draft,
+    labels: pull.labels,
+    web_url: `${forge.webUrl}/${pull.repo.path}/-/merge_requests/${pull.number}`,
+    source_project_id: pull.repo.id + (pull.fromFork ? 1e6 : 0),
+    target_project_id: pull.repo.id,
+    source_branch: pull.sourceBranch,
+    target_branch: pull.targetBranch,
+    sha: version ? pull.head : null,
+    diff_refs: version ? { base_sha: version.base, start_sha: version.start, head_sha: version.head } : null,
+    head_pipeline: pull.headPipeline ?? null,
+  };
+}
+
+const versionJson = ({ id, head, base, start }) => ({
+  id,
+  head_commit_sha: head,
+  base_commit_sha: base,
+  start_commit_sha: start,
+});
+
+const labelEventJson = ({ id, actor, name, isAdded }) => ({
+  id,
+  action: isAdded ? 'add' : 'remove',
+  user: userJson(actor),
+  label: { name },
+});
+
+/** Sends no totals, as GitLab does for long lists. */
+function paged({ forge, url }, items, present) {
+  const { json, next } = pageOf(items, url, 20, forge.maxPageSize);
+  return { json: json.map(present), headers: { 'x-next-page': next?.searchParams.get('page') ?? '' } };
+}
+
+const inProject = (handle) => (call) => {
+  const repo = call.forge.visibleRepo(call.params.id, call.token) ?? notFound('Project');
+  const pull = call.params.iid && (repo.pulls.get(Number(call.params.iid)) ?? notFound());
+  return handle({ ...call, repo, pull });
+};
+
+/** These need a token even in a public project. */
+const signedIn = (handle) => (call) => (call.token ? handle(call) : refuse(401, '401 Unauthorized'));
+const asUser = (handle) => signedIn(inProject(handle));
+
+/** Each look at a lagging merge request brings its diff one step nearer. */
+const lagging = (handle) => (call) => {
+  const reply = handle(call);
+  if (call.pull.lag > 0) call.pull.lag--;
+  return reply;
+};
+
+const threadOf = ({ pull, params }) =>
+  pull.threads.find(({ comments }) => discussionId(comments[0]) === params.discussion) ?? notFound('Discussion');
+
+function editNote({ forge, repo, pull, params, token, body }, notes) {
+  const note = notes.find(({ id }) => id === Number(params.note)) ?? notFound();
+  if (note.system || (note.author !== token.user && repo.roles.get(token.user) !== 'admin')) forbidden();
+  forge.edit(note, token.user.login, storedBody(pull, body.body));
+  return { json: noteJson(note) };
+}
+
+const PROJECT = '/projects/{id}';
+const REQUEST = `${PROJECT}/merge_requests/{iid}`;
+
+export const findRoute = router({
+  'GET /user': signedIn(({ token }) => ({ json: userJson(token.user) })),
+  'GET /personal_access_tokens/self': signedIn(({ token }) => ({
+    json: { scopes: token.readOnly ? ['read_api', 'read_repository'] : ['api'] },
+  })),
+  [`GET ${PROJECT}`]: inProject(({ repo }) => ({
+    json: { id: repo.id, path_with_namespace: repo.path, default_branch: 'main' },
+  })),
+  [`GET ${PROJECT}/members/all/{user}`]: asUser(({ repo, params }) => {
+    const [user, role] = [...repo.roles].find(([{ id }]) => id === Number(params.user)) ?? notFound();
+    return { json: { ...userJson(user), access_level: ACCESS_LEVELS[role] } };
+  }),
+  [`GET ${PROJECT}/repository/branches/{branch}`]: inProject(({ repo, params }) => ({
+    json: { name: params.branch, commit: { id: repo.git.tip(params.branch) ?? notFound('Branch') } },
+  })),
+  [`GET ${PROJECT}/repository/merge_base`]: inProject(({ repo, url }) => {
+    const refs = url.searchParams.getAll('refs[]');
+    if (refs.length < 2) refuse(400, 'Provide at least 2 refs');
+    return { json: { id: repo.git.mergeBase(...refs) ?? notFound('Merge Base') } };
+  }),
+  [`GET ${PROJECT}/repository/commits/{sha}`]: inProject(({ repo, params: { sha } }) => ({
+    json: { id: sha, parent_ids: repo.git.parents(sha) ?? notFound('Commit') },
+  })),
+  [`GET ${PROJECT}/repository/commits/{sha}/statuses`]: asUser((call) =>
+    paged(call, listStatuses(call.repo, call.params.sha, Object.fromEntries(call.url.searchParams)), statusJson),
+  ),
+  [`POST ${PROJECT}/statuses/{sha}`]: asUser(({ forge, repo, params, token, body }) => {
+    if (!repo.mayWrite(token.user)) forbidden();
+    return { status: 201, json: statusJson(createStatus(forge, repo, params.sha, body)) };
+  }),
+  [`GET ${PROJECT}/merge_requests`]: inProject((call) =>
+    paged(call, [...call.repo.pulls.values()], (pull) => mergeRequestJson(call.forge, pull)),
+  ),
+  [`GET ${REQUEST}`]: inProject(lagging(({ forge, pull }) => ({ json: mergeRequestJson(forge, pull) }))),
+  [`GET ${REQUEST}/versions`]: asUser(
+    lagging((call) => paged(call, readyVersions(call.pull).toReversed(), versionJson)),
+  ),
+  [`GET ${REQUEST}/discussions`]: asUser((call) => paged(call, firstNotes(call.pull), discussionJson)),
+  [`GET ${REQUEST}/resource_label_events`]: asUser((call) => paged(call, call.pull.labelEvents, labelEventJson)),
+  [`POST ${REQUEST}/notes`]: asUser(({ pull, token, body }) => ({
+    status: 201,
+    json: noteJson(pull.comment(token.user.login, storedBody(pull, body.body))),
+  })),
+  [`POST ${REQUEST}/discussions`]: asUser(({ pull, token, body }) => {
+    const anchor = anchorOf(pull, body.position);
+    const thread = pull.startThread(token.user.login, storedBody(pull, body.body), anchor);
+    return { status: 201, json: discussionJson(thread.comments[0]) };
+  }),
+  [`PUT ${REQUEST}/notes/{note}`]: asUser((call) => editNote(call, call.pull.comments)),
+  [`PUT ${REQUEST}/discussions/{discussion}/notes/{note}`]: asUser((call) => editNote(call, threadOf(call).comments)),
+  [`PUT ${REQUEST}/discussions/{discussion}`]: asUser((call) => {
+    const { forge, repo, pull, token, body } = call;
+    const thread = threadOf(call);
+    if (typeof body.resolved !== 'boolean') refuse(400, 'resolved is missing');
+    if (!repo.mayWrite(token.user) && ![pull.author, thread.comments[0].author].includes(token.user)) forbidden();
+    forge.resolve(thread, body.resolved);
+    return { json: discussionJson(thread.comments[0]) };
+  }),
+});

@@ -1,0 +1,175 @@
+import { join } from 'node:path';
+import { bareRepository } from './bare-repository';
+
+/** A fork's branches live in the target's repository, where no route takes them for its own. */
+export const sourceRefOf = ({ fromFork, sourceBranch }) => `refs/${fromFork ? 'forks' : 'heads'}/${sourceBranch}`;
+
+/** What both fakes keep, and what people can do to it. Each forge's routes add its own rules and wording. */
+export function forgeStore(dir, headRefOf) {
+  const users = new Map();
+  const tokens = new Map();
+  const repos = new Map();
+  // Past 32 bits, as on the hosted forges.
+  let lastCommentId = 2 ** 32;
+  let lastId = 0;
+  let seconds = 0;
+  const nextId = () => ++lastId;
+  const now = () => new Date(Date.UTC(2026, 0, 1, 0, 0, ++seconds)).toISOString();
+
+  /** Made on first use. A login that ends in `[bot]` is a GitHub app. */
+  function user(login) {
+    if (!users.has(login)) users.set(login, { id: nextId(), login, isBot: login.endsWith('[bot]') });
+    return users.get(login);
+  }
+
+  /** `traits` are each forge's own: see its `index.ts`. */
+  function addToken(login, traits = {}) {
+    const text = `${traits.prefix ?? 'token-'}${nextId()}-for-tests`;
+    tokens.set(text, { user: user(login), ...traits });
+    return text;
+  }
+
+  /** `members` maps a login to `read`, `write` or `admin`. */
+  function addRepo(path, { files = { 'README.md': 'Hello\n' }, members = {}, isPublic = false } = {}) {
+    const id = nextId();
+    const gitDir = join(dir, `${id}.git`);
+    const repo = {
+      id,
+      path,
+      isPublic,
+      dir: gitDir,
+      git: bareRepository(gitDir),
+      roles: new Map(Object.entries(members).map(([login, role]) => [user(login), role])),
+      pulls: new Map(),
+      comments: new Map(),
+      statuses: [],
+      pipelines: [],
+      mayWrite: (person) => ['write', 'admin'].includes(repo.roles.get(person)),
+      /** A new branch starts from `main`. */
+      commit(branch, changes) {
+        const parent = repo.git.tip(branch) ?? repo.git.tip('main');
+        return repo.git.commit(`refs/heads/${branch}`, parent, changes);
+      },
+      openPull: (options) => openPull(repo, options),
+      /** Moves the open pull requests along with their branches. */
+      afterPush() {
+        repo.git.reload();
+        for (const pull of repo.pulls.values()) if (pull.state === 'open') follow(pull);
+      },
+    };
+    repo.commit('main', files);
+    repos.set(path.toLowerCase(), repo);
+    return repo;
+  }
+
+  function follow(pull) {
+    const { git } = pull.repo;
+    const head = git.at(sourceRefOf(pull));
+    if (!head || head === pull.head) return;
+    pull.head = head;
+    git.setRef(headRefOf(pull.number), head);
+    const start = git.tip(pull.targetBranch);
+    const base = git.parents(head)[0] === start ? start : git.mergeBase(start, head);
+    pull.versions.push({ id: nextId(), head, start, base });
+  }
+
+  /** Without `files`, the source branch must be there already. */
+  function openPull(repo, { files, author = 'author', ...facts }) {
+    const number = repo.pulls.size + 1;
+    const pull = {
+      title: 'A change',
+      description: null,
+      state: 'open',
+      draft: false,
+      fromFork: false,
+      labels: [],
+      sourceBranch: `change-${number}`,
+      targetBranch: 'main',
+      ...facts,
+      repo,
+      number,
+      author: user(author),
+      /** One for each push, oldest first. `start` is where the target stood then. */
+      versions: [],
+      comments: [],
+      threads: [],
+      reviews: [],
+      labelEvents: [],
+
+      setLabel(login, name, isAdded) {
+        pull.labels = [...pull.labels.filter((label) => label !== name), ...(isAdded ? [name] : [])];
+        pull.labelEvents.push({ id: nextId(), actor: user(login), name, isAdded });
+      },
+
+      /** `onto` makes it a force push. */
+      push(changes, { onto = pull.head ?? repo.git.tip(pull.targetBranch) } = {}) {
+        repo.git.commit(sourceRefOf(pull), onto, changes);
+        follow(pull);
+        return pull.head;
+      },
+
+      merge() {
+        repo.git.merge(`refs/heads/${pull.targetBranch}`, repo.git.tip(pull.targetBranch), pull.head);
+        pull.state = 'merged';
+      },
+
+      /** With a `thread` among `more`, it is a reply there. */
+      comment(login, body, more = {}) {
+        const createdAt = now();
+        const comment = {
+          id: ++lastCommentId,
+          pull,
+          author: user(login),
+          body,
+          createdAt,
+          updatedAt: createdAt,
+          ...more,
+        };
+        pull.comments.push(comment);
+        more.thread?.comments.push(comment);
+        repo.comments.set(comment.id, comment);
+        return comment;
+      },
+
+      /** `anchor` is `{ path, base, head }`, and a range adds `start`. */
+      startThread(login, body, anchor, more = {}) {
+        const thread = { id: nextId(), anchor, resolved: false, comments: [] };
+        pull.threads.push(thread);
+        pull.comment(login, body, { ...more, thread });
+        return thread;
+      },
+    };
+    if (files) pull.push(files);
+    else follow(pull);
+    repo.pulls.set(number, pull);
+    return pull;
+  }
+
+  /** What a reaction does to a comment. */
+  function touch(comment) {
+    comment.updatedAt = now();
+  }
+
+  return {
+    users,
+    tokens,
+    nextId,
+    user,
+    addToken,
+    addRepo,
+    touch,
+    visibleRepo(path, token) {
+      const repo = repos.get(path.toLowerCase());
+      return repo?.isPublic || repo?.roles.has(token?.user) ? repo : undefined;
+    },
+    edit(comment, login, body) {
+      if (body === comment.body) return;
+      touch(comment);
+      Object.assign(comment, { body, editor: user(login), editedAt: comment.updatedAt });
+    },
+    resolve(thread, resolved) {
+      thread.resolved = resolved;
+      thread.comments.forEach(touch);
+    },
+  };
+}
