@@ -1,0 +1,45 @@
+import type { Person } from '@pragent/domain';
+import * as z from 'zod';
+import { encodeSegment, unlessAnswered } from '../http';
+import type { Api, PullApi } from './api';
+
+/** Stands for every deleted account. Its id is nobody's. */
+const GHOST: Person = { id: '', login: 'ghost' };
+
+export const restPerson = z
+  .object({ id: z.number(), login: z.string() })
+  .nullable()
+  .transform((user): Person => (user ? { id: String(user.id), login: user.login } : GHOST));
+
+export const ACTOR_FIELDS = '__typename login ... on User { databaseId } ... on Bot { databaseId }';
+
+/** GraphQL leaves out the `[bot]` that tells an app from a person of the same name. */
+export const graphqlPerson = z
+  .object({ __typename: z.string(), login: z.string(), databaseId: z.number().nullish() })
+  .nullable()
+  .transform((actor): Person => {
+    if (!actor) return GHOST;
+    const login = actor.__typename === 'Bot' ? `${actor.login}[bot]` : actor.login;
+    return { id: String(actor.databaseId ?? GHOST.id), login };
+  });
+
+export async function canWrite({ http, repoPath }: Api, person: Person): Promise<boolean> {
+  const reply = z.object({ permission: z.string(), user: restPerson });
+  const path = `${repoPath}/collaborators/${encodeSegment(person.login)}/permission`;
+  const found = await unlessAnswered([403, 404], http.get(path, reply));
+  // After a rename, the login may be someone else's.
+  return found?.user.id === person.id && ['admin', 'write'].includes(found.permission);
+}
+
+const eventReply = z.object({
+  id: z.number(),
+  event: z.string(),
+  actor: restPerson,
+  label: z.object({ name: z.string() }).optional(),
+});
+
+export async function whoLabelled({ http, repoPath, number }: PullApi, name: string): Promise<Person | undefined> {
+  const events = await http.list(`${repoPath}/issues/${number}/events?per_page=100`, eventReply);
+  return events.sort((a, b) => a.id - b.id).findLast(({ event, label }) => event === 'labeled' && label?.name === name)
+    ?.actor;
+}
