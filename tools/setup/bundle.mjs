@@ -1,6 +1,7 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, parse } from 'node:path';
 import { build } from 'esbuild';
+import { importSource } from './import-source.mjs';
 
 const BANNER = `#!/usr/bin/env node
 import { createRequire as createRequireForBundle } from 'node:module';
@@ -48,6 +49,14 @@ export async function bundle(root, executable) {
   });
   chmodSync(executable, 0o755);
   writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), notices(root, Object.keys(metafile.inputs)));
+  await writeSchemas(root, outdir);
+}
+
+async function writeSchemas(root, outdir) {
+  const { jsonSchemas } = await importSource(root, 'tools/docs/json-schemas.ts');
+  for (const [name, schema] of Object.entries(jsonSchemas())) {
+    writeFileSync(join(outdir, name), `${JSON.stringify(schema, null, 2)}\n`);
+  }
 }
 
 function notices(root, inputs) {
