@@ -10,13 +10,18 @@ export interface Loaded {
   readonly bytes: Buffer;
 }
 
-export const decode = (bytes: Buffer): string => legacyHookDecode(bytes);
+/**
+ * Git finds neither the lines nor the words of such a file. The mark alone proves nothing: a shell runs an ASCII script
+ * that starts with one, and as UTF-16 its code would be unreadable.
+ */
+export const isUtf16 = ({ bytes }: Pick<Loaded, 'bytes'>): boolean =>
+  (getBOMEncoding(bytes)?.startsWith('utf-16') ?? false) && bytes.subarray(0, SNIFF_BYTES).includes(0);
+
+export const decode = (bytes: Buffer): string =>
+  isUtf16({ bytes }) ? legacyHookDecode(bytes) : new TextDecoder().decode(bytes);
 
 export const isBinaryFile = (path: string, { bytes }: Loaded): boolean =>
   isBinary(path, decode(bytes.subarray(0, SNIFF_BYTES)));
-
-/** Git finds neither the lines nor the words of such a file. */
-export const isUtf16 = ({ bytes }: Loaded): boolean => getBOMEncoding(bytes)?.startsWith('utf-16') ?? false;
 
 export function contentOf(path: string, file: Loaded, maxBytes: number): FileContent {
   if (isBinaryFile(path, file)) return { kind: 'binary' };
