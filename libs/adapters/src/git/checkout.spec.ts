@@ -1,13 +1,15 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { newRepo, repoAt, repoWithChange } from '@pragent/testing/git-repo';
 import { tempDir } from '@pragent/testing/temp-dir';
 import { buildSync } from 'esbuild';
+import { asAnotherUser, clone, contentsOf, failure, hunksOf, wrappedGit } from './testing/checkouts.mjs';
 import { openCheckout } from './index';
 
 const ENV = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' };
@@ -20,35 +22,12 @@ async function open(dir, request = {}, env = {}) {
   return opened[opened.push(await checkout.openChange({ uncommitted: false, signal: never, ...request })) - 1];
 }
 
-const hunksOf = async (repository) =>
-  Object.fromEntries((await repository.changedFiles()).map((file) => [file.path, file.diff.hunks]));
 const pathsOf = async (repository) => Object.keys(await hunksOf(repository));
 const find = (repository, pattern) => repository.search({ pattern, accepts: () => true, limit: 9, signal: never });
 const hasWork = async (dir) => (await openCheckout(dir, ENV)).hasUncommittedWork();
-const failure = (code, words) => ({ name: 'ReviewError', code, message: expect.stringMatching(words) });
 
 const EDIT = { 'src/a.js': '@@ -1 +1 @@\n-old\n+new\n' };
 const edited = () => repoWithChange({ 'src/a.js': 'old\n', 'lib/b.js': 'kept\n' }, { 'src/a.js': 'new\n' });
-
-function clone(origin, ...options) {
-  origin.git('config', 'uploadpack.allowFilter', 'true');
-  const copy = repoAt(tempDir());
-  copy.git('clone', '--quiet', '--template=', ...options, `file://${origin.dir}`, '.');
-  return copy;
-}
-
-const contentsOf = (dir) =>
-  readdirSync(dir, { recursive: true, withFileTypes: true }).map((entry) => {
-    const path = join(entry.parentPath, entry.name);
-    return [path, entry.isFile() && readFileSync(path, 'base64')];
-  });
-
-/** A PATH whose `git` runs `script` before the real one. */
-function wrappedGit(script) {
-  const bin = tempDir();
-  writeFileSync(join(bin, 'git'), `#!/bin/sh\nPATH='${ENV.PATH}'\n${script}\nexec git "$@"\n`, { mode: 0o755 });
-  return { PATH: bin };
-}
 
 describe('finding the repository', () => {
   it('works from a subfolder, a linked work tree, a submodule and a bare clone', async () => {
@@ -102,7 +81,7 @@ describe('finding the repository', () => {
       [join(dir, 'none'), {}, /^there is no folder/],
       [join(dir, 'src/a.js'), {}, /^there is no folder/],
       [tempDir(), {}, /not in a git repository/],
-      [join(dir, 'src'), wrappedGit('export GIT_TEST_ASSUME_DIFFERENT_OWNER=1'), `safe.directory ${dir}\`$`],
+      [join(dir, 'src'), asAnotherUser(), `safe.directory ${dir}\`$`],
     ];
 
     for (const [path, env, words] of cases) {
@@ -374,7 +353,11 @@ describe('ending', () => {
     expect(readdirSync(env.TMPDIR)).toEqual([]);
   });
 
-  it('reads on after Ctrl+C, and lets Node exit without a close', async () => {
+  it.each([
+    ['reads on after Ctrl+C, lets Node exit without a close', 'SIGINT', ['new\n\n', [0, null]]],
+    ['is killed', 'SIGKILL', ['', [null, 'SIGKILL']]],
+  ])('%s, and leaves nothing behind', async (_, signal, ending) => {
+    const TMPDIR = tempDir();
     const outfile = join(tempDir(), 'program.mjs');
     const contents = `
       import { openCheckout } from './index';
@@ -388,16 +371,20 @@ describe('ending', () => {
       });
       console.error('ready');`;
     const resolveDir = fileURLToPath(new URL('.', import.meta.url));
-    buildSync({ stdin: { contents, resolveDir }, bundle: true, platform: 'node', format: 'esm', outfile });
+    const banner = { js: "const require = (await import('node:module')).createRequire(import.meta.url);" };
+    buildSync({ stdin: { contents, resolveDir }, banner, bundle: true, platform: 'node', format: 'esm', outfile });
     const program = spawn(process.execPath, [outfile], {
       cwd: edited().dir,
-      env: { ...ENV, TMPDIR: tempDir() },
+      env: { ...ENV, TMPDIR },
       detached: true,
     });
     const ended = Promise.all([text(program.stdout), once(program, 'exit')]);
 
-    await once(program.stderr, 'data');
-    process.kill(-program.pid, 'SIGINT');
-    expect(await ended).toEqual(['new\n\n', [0, null]]);
+    expect(String(await once(program.stderr, 'data'))).toBe('ready\n');
+    expect(readdirSync(TMPDIR)).toHaveLength(1);
+    process.kill(-program.pid, signal);
+    expect(await ended).toEqual(ending);
+    for (let tries = 0; tries < 1000 && readdirSync(TMPDIR).length > 0; tries++) await sleep(20);
+    expect(readdirSync(TMPDIR)).toEqual([]);
   });
 });

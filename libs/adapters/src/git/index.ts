@@ -1,3 +1,5 @@
 export { openCheckout, type ChangeRequest, type Checkout } from './checkout';
+export { openPreparedCheckout, type PreparedCheckout } from './prepared-checkout';
+export { openPullRequest, type OpenPullRequest, type PullRequestSource } from './pull-request';
 export type { OpenRepository } from './read-snapshots';
 export { workTree } from './work-tree';

@@ -5,6 +5,7 @@ import { dirname, join, resolve } from 'node:path';
 import { deflateSync } from 'node:zlib';
 import { LIMITS, messageOf, ReviewError } from '@pragent/domain';
 import { gitIn, type Environment, type Git } from './git-process';
+import { removeOnExit } from './remove-on-exit';
 
 export type ObjectFormat = 'sha1' | 'sha256';
 
@@ -30,12 +31,18 @@ export interface PrivateDirectory {
   remove(): Promise<void>;
 }
 
+/** The format of these object ids, if all are spelled in full and in the same one. */
+export function formatOf(ids: readonly string[]): ObjectFormat | undefined {
+  if (ids.every((id) => /^[0-9a-f]{40}$/.test(id))) return 'sha1';
+  return ids.every((id) => /^[0-9a-f]{64}$/.test(id)) ? 'sha256' : undefined;
+}
+
 export const unlessMissing = (error: unknown): undefined => {
   if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
   return undefined;
 };
 
-const configFor = (format: ObjectFormat): string => `[core]
+export const configFor = (format: ObjectFormat): string => `[core]
   repositoryFormatVersion = 1
   bare = true
   attributesFile = /dev/null
@@ -63,18 +70,25 @@ async function alternatesFor(objectsDir: string): Promise<string> {
   return [...borrowed, '.'].map((path) => `${quoted(resolve(objectsDir, path))}\n`).join('');
 }
 
-export async function createPrivateDirectory(store: ObjectStore, env: Environment): Promise<PrivateDirectory> {
+/** Without a `commonDir` it borrows nothing. */
+export async function createPrivateDirectory(
+  store: Pick<ObjectStore, 'format'> & Partial<ObjectStore>,
+  env: Environment,
+): Promise<PrivateDirectory> {
   const parent = resolve(env.TMPDIR || tmpdir());
   const cannotWrite = (cause: unknown): never => {
     const message = `cannot write to a temporary folder (${messageOf(cause)}); set TMPDIR to a folder with free space`;
     throw new ReviewError('diff_failed', message, { cause });
   };
 
-  const [shallow, alternates] = await Promise.all([
-    readFile(join(store.commonDir, 'shallow')).catch(unlessMissing),
-    alternatesFor(join(store.commonDir, 'objects')),
-  ]);
+  const [shallow, alternates] = store.commonDir
+    ? await Promise.all([
+        readFile(join(store.commonDir, 'shallow')).catch(unlessMissing),
+        alternatesFor(join(store.commonDir, 'objects')),
+      ])
+    : [undefined, ''];
   const path = await mkdtemp(join(parent, 'pragent-git-')).catch(cannotWrite);
+  const cancelRemoval = removeOnExit(path);
   const objectsDir = join(path, 'objects');
   const objectPath = (id: string) => join(objectsDir, id.slice(0, 2), id.slice(2));
   const git = gitIn(path, isolatedEnv(env, path));
@@ -82,6 +96,7 @@ export async function createPrivateDirectory(store: ObjectStore, env: Environmen
   async function remove(): Promise<void> {
     await git.close();
     await rm(path, { recursive: true, force: true, maxRetries: 3 });
+    cancelRemoval();
   }
 
   async function writeAtomically(target: string, content: Buffer): Promise<void> {

@@ -5,7 +5,8 @@ import { afterEach, describe, expect, it } from '@jest/globals';
 import { newRepo, repoWithChange } from '@pragent/testing/git-repo';
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
-import { openCheckout } from './index';
+import { serveGit } from './testing/git-server.mjs';
+import { openCheckout, openPreparedCheckout, openPullRequest } from './index';
 
 const never = new AbortController().signal;
 const lines = (total, word = 'line') => Array.from({ length: total }, (_, index) => `${word} ${index}\n`).join('');
@@ -20,7 +21,10 @@ const pathsFound = async (...query) => (await search(...query)).matches.map((mat
 const removeObject = (repo, revision) =>
   rmSync(join(repo.dir, '.git/objects', repo.git('rev-parse', revision).replace(/^../, '$&/')));
 
-/** `opener({ dir, base, head }, limits)` opens the change between two commits of the repository in `dir`. */
+/**
+ * `opener({ dir, base, head, inPlace }, limits)` opens the change between two commits of the repository in `dir`.
+ * With `inPlace` it must read that repository's own objects, and not a copy.
+ */
 function repositoryContract(opener) {
   const opened = [];
   const open = async (repo, limits) => opened[opened.push(await opener(repo, limits)) - 1];
@@ -211,12 +215,21 @@ function repositoryContract(opener) {
       expect((await search(repository, 'evil')).matches).toEqual([{ path: 'a.js', line: 2, text: 'evil();' }]);
     });
 
+    it.each(['\xff\xfe', '\xfe\xff'])('by a UTF-16 mark on ASCII', async (mark) => {
+      const script = Buffer.from(`${mark}\nevil\n`, 'latin1');
+      const repository = await openChange({ kept: script }, { 'a.sh': script });
+
+      expect(await diffsOf(repository)).toEqual({ 'a.sh': textDiff('@@ -0,0 +1,2 @@\n+\ufffd\ufffd\n+evil\n', 2, 0) });
+      expect(await repository.head.read('a.sh')).toEqual({ kind: 'text', text: '\ufffd\ufffd\nevil\n' });
+      expect(await pathsFound(repository, 'evil')).toEqual(['a.sh', 'kept']);
+    });
+
     it('by replaced objects or grafts', async () => {
       const repo = repoWithChange({ 'a.js': 'good();\n' }, { 'a.js': 'evil();\n' });
       repo.git('replace', repo.git('rev-parse', 'feature:a.js'), repo.git('rev-parse', 'main:a.js'));
       repo.git('replace', repo.head, repo.base);
       repo.write({ '.git/info/grafts': `${repo.base} ${repo.head}\n${repo.head}\n` });
-      const repository = await open(repo);
+      const repository = await open({ ...repo, inPlace: true });
 
       expect(await diffsOf(repository)).toEqual({ 'a.js': evil });
       expect(await repository.head.read('a.js')).toEqual({ kind: 'text', text: 'evil();\n' });
@@ -311,8 +324,8 @@ function repositoryContract(opener) {
         { '.gitattributes': '* linguist-generated\n', a: 'old\n', b: 'kept\n' },
         { a: 'new\n' },
       );
+      const repository = await open({ ...repo, inPlace: true });
       for (const revision of ['main:.gitattributes', 'main:a']) removeObject(repo, revision);
-      const repository = await open(repo);
 
       for (const ask of [
         () => repository.base.read('a'),
@@ -431,8 +444,8 @@ function repositoryContract(opener) {
         { a: 'ba\n', 'b.env': `a\n${'a'.repeat(5000)}!\n${slowText}`, 'c.env': 'lost\n' },
         {},
       );
+      const repository = await open({ ...repo, inPlace: true });
       removeObject(repo, 'main:c.env');
-      const repository = await open(repo);
 
       expect(await search(repository, slowPattern, { accepts: (path) => !path.endsWith('.env'), limit: 1 })).toEqual({
         kind: 'matches',
@@ -471,9 +484,25 @@ function repositoryContract(opener) {
   });
 }
 
+const env = { PATH: process.env.PATH };
+
 describe('a checkout, as a repository', () => {
   repositoryContract(async ({ dir, base, head }, limits) => {
-    const checkout = await openCheckout(dir, { PATH: process.env.PATH }, limits);
+    const checkout = await openCheckout(dir, env, limits);
     return checkout.openChange({ base, head, uncommitted: false, signal: never });
+  });
+});
+
+describe('a prepared checkout, as a repository', () => {
+  repositoryContract(({ dir, base, head }, limits) =>
+    openPreparedCheckout({ path: dir, base, head, env, signal: never }, limits),
+  );
+});
+
+describe('a fetched pull request, as a repository', () => {
+  repositoryContract(async ({ dir, base, head, inPlace }, limits) => {
+    const { remote } = await serveGit(dir);
+    const commits = { baseId: base, headId: head, targetId: base, targetBranch: 'main' };
+    return openPullRequest({ remote, ...commits, checkoutPath: inPlace ? dir : undefined, env, signal: never }, limits);
   });
 });

@@ -1,0 +1,76 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ReviewError } from '@pragent/domain';
+import { fetchRemote, type RemoteAccess } from './fetch-remote';
+import { onGitError } from './git-process';
+import type { PrivateDirectory } from './private-directory';
+
+export interface PullRequestCommits {
+  /** The merge base. */
+  readonly baseId: string;
+  readonly headId: string;
+  /** The tip of `targetBranch`. */
+  readonly targetId: string;
+  readonly targetBranch: string;
+}
+
+/** The last is git's number for all of history. */
+const DEPTHS = [16, 256, 2 ** 31 - 1];
+
+/** Those of `ids` that are missing, or lack a tree or a file, as in a partial clone. */
+async function incomplete({ git }: PrivateDirectory, ids: readonly string[], signal: AbortSignal): Promise<string[]> {
+  const unlessWhole = (id: string) =>
+    git.output(['rev-list', '--objects', '--quiet', `${id}^{commit}^{tree}`, '--'], { signal }).then(
+      () => [],
+      onGitError(() => [id]),
+    );
+  return (await Promise.all([...new Set(ids)].map(unlessWhole))).flat();
+}
+
+/** Makes a fetch tell the server that we have these snapshots and none of their history, so that it sends the rest. */
+async function declareSnapshots({ path }: PrivateDirectory, ids: readonly string[]): Promise<void> {
+  await Promise.all([
+    writeFile(join(path, 'shallow'), ids.map((id) => `${id}\n`).join('')),
+    ...ids.map((id, index) => writeFile(join(path, `refs/have-${index}`), `${id}\n`)),
+  ]);
+}
+
+/**
+ * Fetches what `directory` lacks of the three snapshots. `checkedOut` names a further commit that it may have, and
+ * whose files then need no download.
+ */
+export async function ensureCommits(
+  directory: PrivateDirectory,
+  access: RemoteAccess,
+  { baseId, headId, targetId, targetBranch }: PullRequestCommits,
+  checkedOut: () => Promise<readonly string[]>,
+): Promise<void> {
+  const { remote, signal } = access;
+  let lacking = await incomplete(directory, [headId, baseId, targetId], signal);
+  if (lacking.length === 0) return;
+
+  const others = (await checkedOut()).filter((id) => ![headId, baseId, targetId].includes(id));
+  const unusable = [...lacking, ...(await incomplete(directory, others, signal))];
+  const whole = [...new Set([headId, baseId, targetId, ...others])].filter((id) => !unusable.includes(id));
+  await declareSnapshots(directory, whole);
+
+  let refusal = await fetchRemote(directory, access, lacking, 1);
+  lacking = await incomplete(directory, lacking, signal);
+
+  // Some servers send only what a ref names. The commits then lie an unknown way behind one.
+  const sources = [
+    { refspec: `+${remote.headRef}:refs/fetched/head`, leadsTo: [headId, baseId] },
+    { refspec: `+refs/heads/${targetBranch}:refs/fetched/target`, leadsTo: [targetId, baseId] },
+  ];
+  for (const depth of DEPTHS) {
+    for (const { refspec, leadsTo } of sources) {
+      if (!leadsTo.some((id) => lacking.includes(id))) continue;
+      refusal = (await fetchRemote(directory, access, [refspec], depth)) ?? refusal;
+      lacking = await incomplete(directory, lacking, signal);
+    }
+  }
+  if (lacking.length > 0) {
+    const cause = `${remote.url} did not send commit ${lacking.join(', ')} (${refusal ?? 'it gave no reason'})`;
+    throw new ReviewError('commit_missing', `${cause}; a push may have replaced it, so run the review again`);
+  }
+}
