@@ -1,0 +1,26 @@
+# Save as .gitea/workflows/pragent.yml, or on Forgejo as .forgejo/workflows/pragent.yml.
+# Add the secrets ANTHROPIC_API_KEY and PRAGENT_BOT_TOKEN; no secret's name may start with GITEA_.
+name: Review
+
+on:
+  pull_request:
+    types: [opened, synchronize, reopened]
+  issue_comment:
+    types: [created]
+
+jobs:
+  review:
+    # A fork's pull request gets no secrets here; enforced/gitea-actions.yml covers it.
+    if: >-
+      (github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository) ||
+      (github.event.issue.pull_request && startsWith(github.event.comment.body, '/pragent '))
+    runs-on: ubuntu-latest # a label of your runner; on Forgejo often docker
+    timeout-minutes: 30
+    container:
+      image: registry.example.com/pragent:0.1.0
+    steps:
+      - run: pragent
+        env:
+          GITEA_TOKEN: ${{ secrets.PRAGENT_BOT_TOKEN }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          PRAGENT_RUNS_DIR: /tmp/pragent-runs
