@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeWithService, useService } from '../services/use-service.mjs';
-import { connectionTo, FIRST_FILES, runGit, type WorldPullRequest } from './forge-world';
+import { connectionTo, FIRST_FILES, runGit } from './forge-world';
 import { newRepo } from './git-repo';
+import { signIn } from './gitea-browser';
 
 const ROLES = { bot: 'write', author: 'write', maintainer: 'write', stranger: 'read' };
 
@@ -21,6 +22,9 @@ export async function giteaWorld(files = FIRST_FILES) {
   /** `path` is below /api/v1. Resolves to the reply's JSON or text, and throws unless it succeeded. */
   const api = (user, method, path, body) => request(`token ${users[user].token}`, method, address.apiUrl + path, body);
   const cloneUrl = (user, repo = address.repo) => `${url.replace('//', `//${user}:${users[user].token}@`)}/${repo}.git`;
+
+  const submitForm = async (user, path, fields) =>
+    (await signIn(url, user, password))(`/${address.repo}${path}`, fields);
 
   const work = newRepo();
   const forkBranches = new Set();
@@ -66,7 +70,7 @@ export async function giteaWorld(files = FIRST_FILES) {
         title: draft ? `WIP: ${title}` : title,
         body: description,
       });
-      return pullRequestIn(api, root, pull);
+      return pullRequestIn({ api, submitForm, root }, pull);
     },
 
     async statuses(commit) {
@@ -87,26 +91,40 @@ export async function giteaWorld(files = FIRST_FILES) {
   };
 }
 
-function pullRequestIn(api, root, { number, html_url }): WorldPullRequest {
+/** A `WorldPullRequest` that can also `resolve` a thread. */
+function pullRequestIn({ api, submitForm, root }, { number, html_url }) {
   const [issue, pull] = [`${root}/issues/${number}`, `${root}/pulls/${number}`];
   const plain = ({ id, user, body }) => ({ id: String(id), author: user.login, body });
   const reviews = async () =>
     (await api('operator', 'GET', `${pull}/reviews`)).filter(({ state }) => state !== 'PENDING');
   const commentsOf = (review) => api('operator', 'GET', `${pull}/reviews/${review.id}/comments`);
 
-  // Gitea's API has no replies. A comment joins the conversation that is on its line.
-  async function commentOnLine(user, { path, line, side = 'head' }, body) {
-    const comments = [{ path, body, [side === 'head' ? 'new_position' : 'old_position']: line }];
-    const review = await api(user, 'POST', `${pull}/reviews`, { event: 'COMMENT', comments });
-    return plain((await commentsOf(review))[0]);
-  }
-
   return {
     number,
     url: html_url,
     comment: async (user, body) => plain(await api(user, 'POST', `${issue}/comments`, { body })),
-    commentOnLine,
-    reply: async (user, to, body) => void (await commentOnLine(user, to, body)),
+
+    async commentOnLine(user, { path, line }, body) {
+      const review = await api(user, 'POST', `${pull}/reviews`, {
+        event: 'COMMENT',
+        comments: [{ path, body, new_position: line }],
+      });
+      return plain((await commentsOf(review))[0]);
+    },
+
+    reply: (user, { path, line, side, reviewId }, content) =>
+      submitForm(user, `/pulls/${number}/files/reviews/comments`, {
+        origin: 'timeline',
+        single_review: true,
+        reply: reviewId,
+        side: side === 'head' ? 'proposed' : 'previous',
+        path,
+        line,
+        content,
+      }),
+
+    resolve: (user, { id }) =>
+      submitForm(user, '/issues/resolve_conversation', { origin: 'timeline', action: 'Resolve', comment_id: id }),
 
     async editComment(user, { id }, body) {
       // Gitea keeps times in whole seconds, and they are all that shows an edit.
@@ -142,6 +160,7 @@ function pullRequestIn(api, root, { number, html_url }): WorldPullRequest {
         line: comment.position || comment.original_position,
         side: comment.position ? 'head' : 'base',
         resolved: comment.resolver !== null,
+        reviewId: comment.pull_request_review_id,
       }));
     },
 

@@ -59,7 +59,7 @@ async function startRelay(connection, loseAt) {
 }
 
 /** What every forge adapter promises. `createWorld` is a `WorldFactory`, and `connect` makes a `ForgeRepository`. */
-export function forgeContract(createWorld, connect) {
+export function forgeContract(createWorld, connect, { largestPage = 100 } = {}) {
   let world, base, head, shared;
   let branches = 0;
   const relays = [];
@@ -275,10 +275,12 @@ export function forgeContract(createWorld, connect) {
 
     it('reads every page, oldest first', async () => {
       const { pull, forge } = await open();
-      const written = Array.from({ length: 105 }, (_, index) => `comment ${index}`);
+      const written = Array.from({ length: largestPage + 1 }, (_, index) => `comment ${index}`);
       for (const body of written) await pull.comment('author', body);
+      await pull.addLabel('maintainer', 'late');
 
       expect(bodies(await forge.listComments())).toEqual(written);
+      expect(await forge.whoLabelled('late')).toEqual(personOf('maintainer'));
     });
 
     it('leaves one comment when the reply is lost', async () => {
@@ -419,6 +421,15 @@ export function forgeContract(createWorld, connect) {
       expect(await shared.forge.canWrite(personOf('author'))).toBe(true);
       expect(await shared.forge.canWrite(personOf('stranger'))).toBe(false);
       expect(await shared.forge.canWrite({ id: '987654', login: 'nobody-here' })).toBe(false);
+    });
+
+    it('knows who added each label', async () => {
+      await shared.pull.addLabel('author', 'pragent:skip');
+      await shared.pull.addLabel('maintainer', 'pragent:lite');
+
+      expect(await shared.forge.whoLabelled('pragent:skip')).toEqual(personOf('author'));
+      expect(await shared.forge.whoLabelled('pragent:lite')).toEqual(personOf('maintainer'));
+      expect(await shared.forge.whoLabelled('never added')).toBeUndefined();
     });
 
     it('checks a token without writing', async () => {

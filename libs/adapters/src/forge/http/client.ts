@@ -14,6 +14,8 @@ const MAX_PAGES = 200;
  */
 export interface ForgeHttp {
   get<Result>(path: string, schema: z.ZodType<Result>): Promise<Result>;
+  /** For a reply that is not JSON. */
+  getText(path: string): Promise<string>;
   /** Every page, in the forge's order, each id once. The page size is the caller's to put in the query. */
   list<Item extends { readonly id: string | number }>(path: string, item: z.ZodType<Item>): Promise<Item[]>;
   /** For a request that is harmless to repeat. An empty reply reaches the schema as `undefined`. */
@@ -43,6 +45,7 @@ export function forgeHttp(
 
   return {
     get: (path, schema) => call({ method: 'GET', url: urlOf(path) }, schema),
+    getText: (path) => persist(transport, { method: 'GET', url: urlOf(path) }, ({ text }) => text),
     list: (path, item) => listAll(transport, urlOf(path), item),
     send: (method, path, body, schema) => call({ method, url: urlOf(path), body }, schema),
     create: (path, body, schema, lookFor) => call({ method: 'POST', url: urlOf(path), body }, schema, lookFor),

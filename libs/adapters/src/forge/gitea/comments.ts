@@ -1,0 +1,114 @@
+import type { Comment, Thread } from '@pragent/domain';
+import * as z from 'zod';
+import { encodeSegment, unlessAnswered } from '../http';
+import { personReply, type PullApi } from './api';
+
+const commentReply = z.object({
+  id: z.number(),
+  user: personReply,
+  body: z.string(),
+  html_url: z.string(),
+  created_at: z.string(),
+  updated_at: z.string(),
+});
+
+const inlineReply = commentReply.extend({
+  path: z.string(),
+  position: z.number(),
+  /** The line on the base side, despite its name. */
+  original_position: z.number(),
+  resolver: z.unknown().transform(Boolean),
+});
+
+const reviewReply = z.object({
+  id: z.number(),
+  /** A team that was asked to review is none. */
+  user: personReply.nullable(),
+  state: z.string(),
+  comments_count: z.number(),
+});
+
+export type Review = z.infer<typeof reviewReply>;
+type InlineComment = z.infer<typeof inlineReply>;
+
+/** Both kinds of comment draw their ids from one sequence. */
+const oldestFirst = (a: { readonly id: number }, b: { readonly id: number }): number => a.id - b.id;
+
+const conversationPath = ({ repoPath, number }: PullApi): string => `${repoPath}/issues/${number}/comments`;
+
+function toComment(reply: z.infer<typeof commentReply>, kind: Comment['kind'], selfId: string | undefined): Comment {
+  return {
+    id: String(reply.id),
+    kind,
+    author: reply.user,
+    isOwn: reply.user.id === selfId,
+    // The API shows an edit only by these times. They are whole seconds, and a push that outdates a line moves them too.
+    edited: reply.updated_at !== reply.created_at,
+    body: reply.body,
+    url: reply.html_url,
+  };
+}
+
+export const listReviews = ({ http, pullPath }: PullApi): Promise<Review[]> =>
+  http.list(`${pullPath}/reviews`, reviewReply);
+
+export const commentsOf = async ({ http, pullPath }: PullApi, review: Review): Promise<InlineComment[]> =>
+  (await unlessAnswered([404], http.list(`${pullPath}/reviews/${review.id}/comments`, inlineReply))) ?? [];
+
+/** Gitea lists inline comments only review by review. A reply joins the review that it answers. */
+async function listInline(api: PullApi): Promise<(InlineComment & { readonly review: Review })[]> {
+  const comments = [];
+  for (const review of await listReviews(api)) {
+    if (review.state === 'PENDING' || review.comments_count === 0) continue;
+    comments.push(...(await commentsOf(api, review)).map((comment) => ({ ...comment, review })));
+  }
+  return comments.sort(oldestFirst);
+}
+
+export async function listComments(api: PullApi): Promise<Comment[]> {
+  const self = await api.self();
+  const conversation = await api.http.list(conversationPath(api), commentReply);
+  const inline = await listInline(api);
+  return [...conversation, ...inline]
+    .sort(oldestFirst)
+    .map((reply) => toComment(reply, 'review' in reply ? 'inline' : 'conversation', self?.id));
+}
+
+/** No comment names a parent. Gitea shows all that are on one line as one conversation. */
+const onSameLine = (a: InlineComment, b: InlineComment): boolean =>
+  a.path === b.path && a.position === b.position && a.original_position === b.original_position;
+
+export async function listThreads(api: PullApi): Promise<Thread[]> {
+  const self = await api.self();
+  const comments = await listInline(api);
+  const others = comments.filter(({ user }) => user.id !== self?.id);
+  return comments
+    .filter(({ user, review }) => user.id === self?.id && review.user?.id === self.id)
+    .map((comment) => ({
+      id: String(comment.id),
+      body: comment.body,
+      resolved: comment.resolver,
+      hasReplies: others.some((other) => other.id > comment.id && onSameLine(other, comment)),
+    }));
+}
+
+export async function createComment(api: PullApi, body: string): Promise<Comment> {
+  const path = conversationPath(api);
+  const reply = await api.http.create(path, { body }, commentReply, async () => {
+    const self = await api.self();
+    const comments = await api.http.list(path, commentReply);
+    return comments.findLast((comment) => comment.user.id === self?.id && comment.body === body);
+  });
+  return toComment(reply, 'conversation', reply.user.id);
+}
+
+/** Works on both kinds. */
+export async function editComment({ http, repoPath }: PullApi, id: string, body: string): Promise<void> {
+  await http.send('PATCH', `${repoPath}/issues/comments/${encodeSegment(id)}`, { body }, z.unknown());
+}
+
+/** Gitea has these routes from 1.26. */
+export async function setResolved({ http, repoPath }: PullApi, thread: Thread, resolved: boolean): Promise<void> {
+  const path = `${repoPath}/pulls/comments/${encodeSegment(thread.id)}/${resolved ? 'resolve' : 'unresolve'}`;
+  await unlessAnswered([404, 405], http.send('POST', path, undefined, z.unknown()));
+}
