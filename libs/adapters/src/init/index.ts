@@ -1,1 +1,1 @@
-export {};
+export { commitsSinceProfile } from './commits-since';

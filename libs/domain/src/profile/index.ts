@@ -1,1 +1,5 @@
-export {};
+export * from './own-code';
+export * from './profile';
+export * from './risk';
+export * from './section';
+export * from './staleness';

@@ -1,0 +1,21 @@
+import { STALE_AFTER_COMMITS, type Environment, type Profile } from '@pragent/domain';
+import { locateRepository, OFFLINE } from '../git/locate-repository';
+
+const TIMEOUT_MS = 2000;
+
+/** Counts no further than it takes to call the profile stale. It only feeds a warning, so it never rejects. */
+export async function commitsSinceProfile(
+  root: string,
+  { generated_at: since }: Profile,
+  env: Environment,
+): Promise<number | undefined> {
+  if (since === undefined) return undefined;
+  const count = ['rev-list', '--count', `--max-count=${STALE_AFTER_COMMITS + 1}`];
+  try {
+    const { git } = await locateRepository(root, env);
+    const args = [...count, `--since=${new Date(since).toISOString()}`, 'HEAD', '--'];
+    return Number(await git.text(args, { env: OFFLINE, signal: AbortSignal.timeout(TIMEOUT_MS) }));
+  } catch {
+    return undefined;
+  }
+}
