@@ -1,4 +1,4 @@
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { readdir, readFile, readlink, stat } from 'node:fs/promises';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { LIMITS, megabytes, resolveLinks, showPath, type Tree } from '@pragent/domain';
 
@@ -9,6 +9,11 @@ export interface Files {
   list(folder: string): Promise<string[]>;
   /** At most `LIMITS.ruleFileBytes`. */
   read(path: string): Promise<string>;
+}
+
+export interface LinkedFiles extends Files {
+  /** What a link holds, without following it. `undefined` for anything else. */
+  readonly linkTarget: (path: string) => Promise<string | undefined>;
 }
 
 /** The message names the path, the cause and the fix. */
@@ -30,7 +35,8 @@ const unreadable =
     throw code === 'ENOENT' ? missing(path) : new FileError(path, `cannot be read (${code}); check it`);
   };
 
-export const diskFiles: Files = {
+export const diskFiles: LinkedFiles = {
+  linkTarget: (path) => readlink(path).catch(() => undefined),
   kindOf: (path) =>
     stat(path).then(
       (stats) => (stats.isDirectory() ? 'folder' : 'file'),
@@ -46,7 +52,7 @@ export const diskFiles: Files = {
 };
 
 /** Paths start at the tree's root, and nothing leads out of it. */
-export function treeFiles(tree: Tree): Files {
+export function treeFiles(tree: Tree): LinkedFiles {
   async function contentAt(path: string) {
     const real = await resolveLinks(tree, path);
     return real === undefined ? undefined : tree.read(real);
@@ -62,6 +68,10 @@ export function treeFiles(tree: Tree): Files {
 
   return {
     list,
+    async linkTarget(path) {
+      const content = await tree.read(path);
+      return content?.kind === 'symlink' ? content.target : undefined;
+    },
     kindOf: async (path) => ((await contentAt(path)) ? 'file' : (await list(path)).length > 0 ? 'folder' : undefined),
     async read(path) {
       const content = await contentAt(path);

@@ -1,78 +1,81 @@
-import {
-  DEFAULT_TOOL_BUDGET,
-  globList,
-  listOf,
-  readYaml,
-  ReviewError,
-  TOOL_NAMES,
-  yesOrNo,
-  type ModelSkill,
-} from '@pragent/domain';
-import * as z from 'zod';
+import { readYaml, ReviewError, type ModelSkill } from '@pragent/domain';
+import { didYouMean, EVERY_LANGUAGE, modelKeys, skillKeys, type SkillKeys } from './skill-keys';
 
-const name = z.coerce
-  .string()
-  .trim()
-  .regex(/^\P{Cc}{1,100}$/u, 'expected one line of 1 to 100 characters')
-  .nullish();
-
-const frontMatter = z.looseObject({
-  name,
-  id: name,
-  description: z.string().nullish(),
-  paths: globList.default([]),
-  exclude: globList.default([]),
-  cross_batch: yesOrNo.default(false),
-  tools: listOf(z.enum(TOOL_NAMES)).default([...TOOL_NAMES]),
-  tool_budget: z.int().nonnegative().default(DEFAULT_TOOL_BUDGET),
-  min_confidence: z.number().min(0).max(1).optional(),
-});
+export type Warn = (message: string) => void;
 
 export interface SkillText {
   /** The file or preset, for messages. */
   readonly source: string;
-  /** Used when the front matter gives no name. */
-  readonly defaultName: string;
   readonly text: string;
 }
 
-/** Markdown with optional front matter. Unknown keys only warn, since other tools read the same files. */
-export function parseSkill({ source, defaultName, text }: SkillText, warn: (message: string) => void): ModelSkill {
-  const invalid = (problem: string) => new ReviewError('skills_invalid', `${source} ${problem}`);
-  if (/[\0\ufffd]/.test(text)) throw invalid('is not UTF-8 text; save it as UTF-8');
+export interface Definition {
+  readonly keys: SkillKeys;
+  /** What follows the front matter. YAML has none. */
+  readonly body: string;
+}
 
-  const lines = text.split(/\r\n?|\n/);
+export const invalid = (source: string, problem: string): ReviewError =>
+  new ReviewError('skills_invalid', `${source} ${problem}`);
+
+/** With `\n` at the end of each line, however it was saved. */
+export function plainText({ source, text }: SkillText): string {
+  if (/[\0\ufffd]/.test(text)) throw invalid(source, 'is not UTF-8 text; save it as UTF-8');
+  return text.replace(/\r\n?/g, '\n');
+}
+
+/** Unknown keys only warn, since other tools read the same files. */
+function parseKeys(source: string, text: string, linesBefore: number, warn: Warn): SkillKeys {
+  const keys = readYaml({ name: source, text, linesBefore, errorCode: 'skills_invalid' }, skillKeys);
+  const sections = [
+    { prefix: '', given: keys, known: Object.keys(skillKeys.shape) },
+    { prefix: 'model.', given: keys.model, known: Object.keys(modelKeys.shape) },
+  ];
+  for (const { prefix, given, known } of sections) {
+    for (const key of Object.keys(given).filter((each) => !known.includes(each))) {
+      const hint = didYouMean(key, known);
+      warn(`${source}: ignoring the unknown key ${JSON.stringify(prefix + key)}${hint ? `; ${hint}` : '.'}`);
+    }
+  }
+  return keys;
+}
+
+export const parseYaml = (file: SkillText, warn: Warn): Definition => ({
+  keys: parseKeys(file.source, plainText(file), 0, warn),
+  body: '',
+});
+
+export function parseMarkdown(file: SkillText, warn: Warn): Definition {
+  const lines = plainText(file).split('\n');
   const first = lines.findIndex((line) => line.trim() !== '');
   const isRule = (line = '') => line.trim() === '---';
   const opens = isRule(lines[first]);
   const closing = opens ? lines.findIndex((line, index) => index > first && isRule(line)) : -1;
-  if (opens && closing < 0) throw invalid('has front matter that never ends; close it with a line of ---');
+  if (opens && closing < 0) throw invalid(file.source, 'has front matter that never ends; close it with a line of ---');
 
-  const yaml = opens ? lines.slice(first + 1, closing).join('\n') : '';
-  const keys = readYaml({ name: source, text: yaml, linesBefore: first + 1, errorCode: 'skills_invalid' }, frontMatter);
-  for (const key of Object.keys(keys)) {
-    if (!Object.hasOwn(frontMatter.shape, key)) warn(`${source}: ignoring the unknown key ${JSON.stringify(key)}.`);
-  }
+  const frontMatter = opens ? lines.slice(first + 1, closing) : [];
+  const body = lines.slice(closing + 1);
+  return { keys: parseKeys(file.source, frontMatter.join('\n'), first + 1, warn), body: body.join('\n').trim() };
+}
 
-  const body = lines
-    .slice(closing + 1)
-    .join('\n')
-    .trim();
-  if (body === '') throw invalid('has no instructions; write what the review should look for');
+export function skillOf({ keys, body }: Definition, source: string, defaultName: string): ModelSkill {
+  const { model } = keys;
   return {
     kind: 'model',
     name: keys.name ?? keys.id ?? defaultName,
     description: keys.description?.trim() ?? '',
     body,
-    paths: keys.paths,
+    // As a scope, `**` would ask for lockfiles and vendored code too.
+    paths: keys.paths.every((pattern) => pattern === '**') ? [] : keys.paths,
     exclude: keys.exclude,
     crossBatch: keys.cross_batch,
-    tools: keys.tools,
+    tools: [...new Set(keys.tools)],
     toolBudget: keys.tool_budget,
     minConfidence: keys.min_confidence,
     source,
-    tiers: ['lite', 'full', 'oversized'],
-    languages: [],
-    models: {},
+    tiers: [...new Set(keys.tiers)],
+    languages: keys.languages.includes(EVERY_LANGUAGE) ? [] : [...new Set(keys.languages)],
+    models: { lite: model.tier_lite, full: model.tier_full, oversized: model.tier_oversized },
+    effort: model.effort ?? keys.effort,
   };
 }

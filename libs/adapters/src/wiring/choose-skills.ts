@@ -1,27 +1,46 @@
-import { HOW_TO_SET_A_MODEL, RULES_SKILL, type LayeredPolicy, type SkillSet } from '@pragent/domain';
-import { loadSkills, type Files, type SkillChoice } from '@pragent/skills';
-import type { OrgPolicy } from './operator';
+import { HOW_TO_SET_A_MODEL, ReviewError, RULES_SKILL, type Skill, type SkillSet } from '@pragent/domain';
 import { warnerOf, type Runtime } from './runtime';
+import { catalogueRoster, namedRoster, type Roster, type RosterEntry } from './skill-roster';
+import { namesSkills, type SkillSources } from './skill-sources';
 
-export interface SkillSources {
-  readonly named: SkillChoice;
-  readonly layered: LayeredPolicy;
-  readonly org: OrgPolicy | undefined;
-  /** Reads the paths that the operator gives. */
-  readonly operatorFiles: Files;
-  /** The repository's trusted files, and the path of its root among them. Absent when nothing may be discovered. */
-  readonly repository?: { readonly files: Files; readonly root: string };
+export { listSkills } from './list-skills';
+export { namesSkills, type Roster, type RosterEntry, type SkillSources };
+
+const RULES_ALONE: Roster = {
+  entries: [{ skill: RULES_SKILL, required: undefined, disabledBy: undefined }],
+  notes: [],
+};
+
+const marked = ({ skill, required }: RosterEntry): Skill =>
+  skill.kind === 'model' && required ? { ...skill, required } : skill;
+
+async function rosterFor(sources: SkillSources, runtime: Runtime): Promise<Roster> {
+  if (namesSkills(sources.named)) return namedRoster(sources, runtime);
+  const { required, disabled } = sources.layered.policy.skills;
+  // Without a model, the catalogue serves only to check those names.
+  const needsCatalogue = runtime.operator.connection !== undefined || required.length + disabled.length > 0;
+  return needsCatalogue ? catalogueRoster(sources, runtime) : RULES_ALONE;
 }
 
-export const namesSkills = ({ skills, folders }: SkillChoice): boolean => skills.length + folders.length > 0;
+/** The skills that were named and those that the org policy requires, else all that a tier may choose from. */
+export async function chooseSkills(sources: SkillSources, runtime: Runtime): Promise<SkillSet & { notes: string[] }> {
+  const named = namesSkills(sources.named);
+  const roster = await rosterFor(sources, runtime);
+  const skills = roster.entries.filter(({ disabledBy }) => disabledBy === undefined).map(marked);
+  const notes = [...roster.notes];
+  if (runtime.operator.connection) return { skills, named, notes };
 
-/** The skills that were named, else all that a tier may choose from. */
-export async function chooseSkills({ named, operatorFiles }: SkillSources, runtime: Runtime): Promise<SkillSet> {
-  const warn = warnerOf(runtime);
-  if (namesSkills(named)) return { skills: await loadSkills(named, warn, operatorFiles), named: true };
-  if (!runtime.operator.connection) {
-    warn(`No model is configured, so only the built-in rules run. For a review, ${HOW_TO_SET_A_MODEL}.`);
-    return { skills: [RULES_SKILL], named: false };
+  const required = skills.find((skill) => skill.kind === 'model' && skill.required);
+  if (required) {
+    throw new ReviewError('usage', `the required skill ${required.name} needs a model; ${HOW_TO_SET_A_MODEL}`);
   }
-  return { skills: await loadSkills({ skills: ['code-review', RULES_SKILL.name], folders: [] }, warn), named: false };
+  if (named) return { skills, named, notes };
+  if (!skills.includes(RULES_SKILL)) {
+    throw new ReviewError(
+      'usage',
+      `rules is disabled and there is no model, so nothing can run; ${HOW_TO_SET_A_MODEL}`,
+    );
+  }
+  warnerOf(runtime)(`No model is configured, so only the built-in rules run. For a review, ${HOW_TO_SET_A_MODEL}.`);
+  return { skills: [RULES_SKILL], named, notes };
 }

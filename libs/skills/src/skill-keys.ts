@@ -1,0 +1,96 @@
+import {
+  DEFAULT_TOOL_BUDGET,
+  globList,
+  languageOf,
+  LANGUAGES,
+  listOf,
+  nearest,
+  TIERS,
+  TOOL_NAMES,
+  yesOrNo,
+} from '@pragent/domain';
+import * as z from 'zod';
+
+export const EVERY_LANGUAGE = '*';
+
+/** Those that are not a file extension too, as `js` and `py` are. */
+const LANGUAGE_ALIASES: ReadonlyMap<string, string> = new Map([
+  ['c#', 'csharp'],
+  ['c++', 'cpp'],
+  ['docker', 'dockerfile'],
+  ['f#', 'fsharp'],
+  ['golang', 'go'],
+  ['node', 'javascript'],
+  ['node.js', 'javascript'],
+  ['nodejs', 'javascript'],
+  ['objc', 'objective-c'],
+  ['objectivec', 'objective-c'],
+  ['vb.net', 'visual-basic'],
+]);
+
+export function didYouMean(word: string, candidates: readonly string[]): string | undefined {
+  const meant = nearest(word, candidates);
+  return meant && `did you mean ${meant}?`;
+}
+
+const word = z.string().trim().toLowerCase();
+
+function oneOf<const Name extends string>(names: readonly Name[], what: string, spell = (typed: string) => typed) {
+  return word.transform((typed, context) => {
+    const found = names.find((name) => name === spell(typed));
+    if (found !== undefined) return found;
+    const fix = didYouMean(typed, names) ?? `choose from ${names.join(', ')}`;
+    context.addIssue({ code: 'custom', message: `${JSON.stringify(typed)} is not ${what}; ${fix}` });
+    return z.NEVER;
+  });
+}
+
+function spellLanguage(typed: string): string {
+  const byExtension = typed.includes('.') ? undefined : languageOf(`name.${typed}`);
+  return LANGUAGE_ALIASES.get(typed) ?? byExtension ?? typed.replace(' ', '-');
+}
+
+/** A list, or its words on one line with commas between them. */
+const wordsOf = <Item extends z.ZodType>(item: Item) =>
+  z.preprocess((value) => (typeof value === 'string' ? value.split(',') : value), listOf(item));
+
+/** A key with nothing after it reads as `null`, and says no more than one that is left out. */
+const unlessBlank = <Field extends z.ZodType>(field: Field) => z.preprocess((value) => value ?? undefined, field);
+
+const name = z.coerce
+  .string()
+  .trim()
+  .regex(/^\P{Cc}{1,100}$/u, 'expected one line of 1 to 100 characters')
+  .nullish();
+
+const effort = unlessBlank(oneOf(['low', 'medium', 'high'], 'an effort').optional());
+const modelName = unlessBlank(z.string().trim().min(1, "expected a model's name").optional());
+
+export const modelKeys = z.looseObject(
+  { tier_lite: modelName, tier_full: modelName, tier_oversized: modelName, effort },
+  { error: "expected a model's name, or tier_lite, tier_full, tier_oversized and effort" },
+);
+
+const inEveryTier = (model: unknown) =>
+  typeof model === 'string' ? { tier_lite: model, tier_full: model, tier_oversized: model } : (model ?? {});
+
+/** A Markdown skill's front matter, or the whole of a YAML one. */
+export const skillKeys = z.looseObject({
+  name,
+  id: name,
+  description: z.string().nullish(),
+  paths: globList.default([]),
+  exclude: globList.default([]),
+  languages: wordsOf(oneOf([...LANGUAGES, EVERY_LANGUAGE], 'a language', spellLanguage)).default([]),
+  cross_batch: unlessBlank(yesOrNo.default(false)),
+  tiers: unlessBlank(wordsOf(oneOf(TIERS, 'a tier')).default(['lite', 'full', 'oversized'])),
+  model: z.preprocess(inEveryTier, modelKeys).prefault({}),
+  effort,
+  tools: unlessBlank(wordsOf(oneOf(TOOL_NAMES, 'a tool')).default([...TOOL_NAMES])),
+  tool_budget: unlessBlank(z.int().nonnegative().default(DEFAULT_TOOL_BUDGET)),
+  min_confidence: unlessBlank(z.number().min(0).max(1).optional()),
+  prompt: z.string({ error: "expected the instructions, or their file's path" }).trim().nullish(),
+  output_schema: z.literal('finding[]', { error: 'only finding[] is supported; write that, or remove it' }).nullish(),
+});
+
+export type SkillKeys = z.output<typeof skillKeys>;
