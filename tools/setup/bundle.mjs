@@ -7,6 +7,8 @@ const BANNER = `#!/usr/bin/env node
 import { createRequire as createRequireForBundle } from 'node:module';
 const require = createRequireForBundle(import.meta.url);`;
 
+export const LIBRARY = 'libs/sdk/src/index.ts';
+
 const NAMED_EXPORTS = { '@smithy/node-http-handler': 'NodeHttpHandler', 'proxy-agent': 'ProxyAgent' };
 
 /** A split chunk of a CommonJS package has only a default export, but pi's Bedrock provider reads names from two. */
@@ -29,7 +31,11 @@ export async function bundle(root, executable) {
   rmSync(outdir, { recursive: true, force: true });
   const { metafile } = await build({
     absWorkingDir: root,
-    entryPoints: { [parse(executable).name]: 'apps/cli/src/main.ts' },
+    entryPoints: {
+      [parse(executable).name]: 'apps/cli/src/pragent.ts',
+      pergent: 'apps/cli/src/pergent.ts',
+      index: LIBRARY,
+    },
     outdir,
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
@@ -47,7 +53,7 @@ export async function bundle(root, executable) {
     metafile: true,
     logLevel: 'warning',
   });
-  chmodSync(executable, 0o755);
+  for (const path of [executable, join(outdir, 'pergent.js')]) chmodSync(path, 0o755);
   writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), notices(root, Object.keys(metafile.inputs)));
   await writeSchemas(root, outdir);
 }

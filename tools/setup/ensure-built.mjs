@@ -1,3 +1,3 @@
-import { ensureBuilt } from './workspace.mjs';
+import { ensurePackaged } from './workspace.mjs';
 
-await ensureBuilt();
+await ensurePackaged();

@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, realpathSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { ensureBuilt, manifest, root } from './workspace.mjs';
+import { ensurePackaged, manifest, root } from './workspace.mjs';
 
-await ensureBuilt();
+await ensurePackaged();
 
 // A global install from a git URL first links the package's place to npm's temporary clone, and then unpacks through
 // that link, so everything would vanish with the clone.

@@ -26,6 +26,16 @@ export async function ensureBuilt() {
   writeFileSync(STAMP, inputs);
 }
 
+/** The whole package. Only its users need declarations, so `npm start` does not wait for them. */
+export async function ensurePackaged() {
+  await ensureBuilt();
+  // A new build empties the folder.
+  const path = join(root, manifest.types);
+  if (existsSync(path)) return;
+  const [{ LIBRARY }, { declarationsOf }] = await Promise.all([import('./bundle.mjs'), import('./declarations.mjs')]);
+  writeFileSync(path, declarationsOf(root, LIBRARY));
+}
+
 function install() {
   console.error('Installing dependencies…');
   // During `npm install --global` or `npm pack --dry-run`, these would send the install elsewhere or skip it.

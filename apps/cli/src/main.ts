@@ -1,38 +1,41 @@
 import { watchedFetch } from '@pragent/adapters';
 import { firstSet } from '@pragent/domain';
 import { EXIT } from './exit-codes';
-import { PRAGENT } from './persona';
+import type { Persona } from './persona';
 import { run } from './program';
 
-const { env, stdout, stderr } = process;
-
-globalThis.fetch = watchedFetch(globalThis.fetch);
-if (firstSet(env, 'HTTPS_PROXY', 'https_proxy', 'HTTP_PROXY', 'http_proxy')) {
-  const { EnvHttpProxyAgent, setGlobalDispatcher } = await import('undici');
-  setGlobalDispatcher(new EnvHttpProxyAgent());
-}
-
-// A failed write is reported to its own callback.
-for (const stream of [stdout, stderr]) stream.on('error', () => undefined);
-
-// The first signal stops the runs, and the review still prints what it has. Launchers such as npm pass a terminal's
-// signal on, so that it arrives twice; only a later one ends the process at once.
 const REPEAT_AFTER_MS = 1000;
-const interruption = new AbortController();
-let interruptedAt: number | undefined;
-for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-  process.on(signal, () => {
-    interruptedAt ??= Date.now();
-    if (Date.now() - interruptedAt > REPEAT_AFTER_MS) process.exit(EXIT[signal]);
-    interruption.abort(signal);
-  });
+
+/** Sets up the process, runs one command line, and exits. */
+export async function main(persona: Persona, args: readonly string[]): Promise<void> {
+  const { env, stdout, stderr } = process;
+
+  globalThis.fetch = watchedFetch(globalThis.fetch);
+  if (firstSet(env, 'HTTPS_PROXY', 'https_proxy', 'HTTP_PROXY', 'http_proxy')) {
+    const { EnvHttpProxyAgent, setGlobalDispatcher } = await import('undici');
+    setGlobalDispatcher(new EnvHttpProxyAgent());
+  }
+
+  // A failed write is reported to its own callback.
+  for (const stream of [stdout, stderr]) stream.on('error', () => undefined);
+
+  const exitCode = await run(args, { persona, env, stdout, stderr, signal: interruption() });
+  stderr.write('', () => process.exit(exitCode));
 }
 
-const exitCode = await run(process.argv.slice(2), {
-  persona: PRAGENT,
-  env,
-  stdout,
-  stderr,
-  signal: interruption.signal,
-});
-stderr.write('', () => process.exit(exitCode));
+/**
+ * The first signal stops the runs, and the review still prints what it has. Launchers such as npm pass a terminal's
+ * signal on, so that it arrives twice; only a later one ends the process at once.
+ */
+function interruption(): AbortSignal {
+  const controller = new AbortController();
+  let interruptedAt: number | undefined;
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+    process.on(signal, () => {
+      interruptedAt ??= Date.now();
+      if (Date.now() - interruptedAt > REPEAT_AFTER_MS) process.exit(EXIT[signal]);
+      controller.abort(signal);
+    });
+  }
+  return controller.signal;
+}

@@ -9,3 +9,22 @@ export interface Persona {
 }
 
 export const PRAGENT: Persona = { name: 'pragent', layers: [], previousReview: true };
+
+/** The defaults of the Go tool, so that a pipeline written for it meets no surprise. */
+export const PERGENT: Persona = {
+  name: 'pergent',
+  layers: [
+    {
+      name: 'the defaults of pergent',
+      values: {
+        'comment.inline': 'none',
+        status: false,
+        max_cost_usd: 'none',
+        max_pr_cost_usd: 'none',
+        review_deleted: false,
+      },
+    },
+  ],
+  previousReview: false,
+  defaultBase: 'main',
+};

@@ -1,0 +1,28 @@
+// The build derives the package's declarations from these exports. Functions and constants need a written type.
+export { dismissFindings, type Dismissal } from './dismiss';
+export { parseResult, ResultError, resultSchema, type ResultSchema } from './parse-result';
+export { renderComment, type FileLines, type RenderOptions } from './render';
+export type { FindingResult, SkillResult } from './result-parts';
+
+export { DEFAULT_LAYOUT, layoutProblem, parseLayout } from '@pragent/domain';
+export type { CompletedResult, ErrorResult, Layout, ReviewResult, SizeLimit } from '@pragent/domain';
+
+export { ForgeError } from '@pragent/domain';
+export type {
+  AccessCheck,
+  ChangeReader,
+  Comment,
+  CommitStatus,
+  DiffPosition,
+  FeedbackReader,
+  Forge,
+  ForgeErrorKind,
+  ForgeRepository,
+  ForgeTraits,
+  GitRemote,
+  InlineDraft,
+  Person,
+  Publisher,
+  PullRequest,
+  Thread,
+} from '@pragent/domain';

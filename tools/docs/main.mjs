@@ -1,0 +1,19 @@
+/** Writes the reference pages. With `--check`, names those that are stale instead. */
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { format, resolveConfig } from 'prettier';
+import { importSource } from '../setup/import-source.mjs';
+import { root } from '../setup/workspace.mjs';
+
+const { pages } = await importSource(root, 'tools/docs/pages.ts');
+
+for (const [name, text] of Object.entries(pages())) {
+  const filepath = join(root, name);
+  const formatted = await format(text, { ...(await resolveConfig(filepath)), filepath });
+  if (!process.argv.includes('--check')) {
+    writeFileSync(filepath, formatted);
+  } else if (!existsSync(filepath) || readFileSync(filepath, 'utf8') !== formatted) {
+    console.error(`${name} is stale; run npm run docs`);
+    process.exitCode = 1;
+  }
+}
