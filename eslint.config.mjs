@@ -22,7 +22,7 @@ const layers = (domainRule) => [
   { sourceTag: 'layer:adapters', onlyDependOnLibsWithTags: ['layer:domain', 'layer:skills'] },
   { sourceTag: 'layer:sdk', onlyDependOnLibsWithTags: ['layer:domain'] },
   { sourceTag: 'layer:app', onlyDependOnLibsWithTags: ['layer:domain', 'layer:skills', 'layer:adapters', 'layer:app'] },
-  { sourceTag: 'layer:tools', onlyDependOnLibsWithTags: ['layer:domain'] },
+  { sourceTag: 'layer:tools', onlyDependOnLibsWithTags: ['layer:domain', 'layer:tools'] },
 ];
 
 export default ts.config(

@@ -7,7 +7,7 @@ import { startScriptedModel } from './scripted-model';
 import { tempDir } from './temp-dir';
 
 export const WORKSPACE = fileURLToPath(new URL('../..', import.meta.url)).replace(/\/$/, '');
-export const EXECUTABLE = `${WORKSPACE}/dist/pragent.js`;
+export const EXECUTABLE = process.env.PRAGENT_TEST_EXECUTABLE ?? `${WORKSPACE}/dist/pragent.js`;
 
 /** Starts the built program with nothing of this machine's environment but its PATH. */
 export function startPragent(args, { cwd = tempDir(), env = {}, executable = EXECUTABLE } = {}) {
@@ -60,3 +60,10 @@ export async function reviewWith(repo, script, { args = [], env = {}, protocol }
   const result = JSON.parse(run.stdout);
   return { ...run, result, skill: result.skills[0], requests: model.requests };
 }
+
+/** With `code-review` and `rules`, however small or large the change. */
+export const reviewLite = (repo, script, { args = [], ...options } = {}) =>
+  reviewWith(repo, script, { ...options, args: ['--tier=lite', ...args] });
+
+export const isTriage = ({ tools }) => tools.includes('submit_triage');
+export const triageAs = (tier) => ({ calls: [call('submit_triage', { tier, reason: `It is ${tier}.` })] });

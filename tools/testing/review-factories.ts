@@ -116,6 +116,7 @@ export function aReview(overrides = {}) {
     changeId: 'change',
     spentUsd: 0,
     triage: null,
+    profileHash: null,
     structure: [],
     skills,
     notes: [],

@@ -7,7 +7,7 @@ import {
   filesSent,
   isVerification,
   modelThat,
-  reviewWith,
+  reviewLite,
   startPragent,
   submit,
 } from '@pragent/testing/pragent';
@@ -23,7 +23,7 @@ const repo = repoWithBug();
 
 async function expectFailure(answer, kind, protocol) {
   const env = { PRAGENT_STALL_TIMEOUT: answer.fault === 'stall' ? '200ms' : '' };
-  const { result, skill, code } = await reviewWith(repo, () => answer, { protocol, env, args: ['--fail-on=failure'] });
+  const { result, skill, code } = await reviewLite(repo, () => answer, { protocol, env, args: ['--fail-on=failure'] });
 
   expect([code, result.verdict, skill.verdict]).toEqual([1, 'failed', 'failed']);
   expect(skill.files).toMatchObject({ reviewed: [], not_reviewed: [{ path: 'src/cart.js', cause: { kind } }] });
@@ -59,7 +59,7 @@ it.each([
 ])('%s is no pass', (_, answer, kind) => expectFailure(answer, kind));
 
 it('exits 0 after a failed review unless --fail-on says otherwise', async () => {
-  const { code, skill, requests } = await reviewWith(repo, () => ({ status: 429 }), { args: ['--fail-on=blocking'] });
+  const { code, skill, requests } = await reviewLite(repo, () => ({ status: 429 }), { args: ['--fail-on=blocking'] });
 
   expect(code).toBe(0);
   expect(requests).toHaveLength(4);
@@ -68,7 +68,7 @@ it('exits 0 after a failed review unless --fail-on says otherwise', async () => 
 
 it('retries the step, not the run', async () => {
   const answers = [READ, { status: 503 }, submit()];
-  const { result, requests } = await reviewWith(repo, () => answers.shift());
+  const { result, requests } = await reviewLite(repo, () => answers.shift());
 
   expect(result.verdict).toBe('no_blocking_issues');
   expect(requests.map(({ step }) => step)).toEqual([1, 2, 2]);
@@ -76,14 +76,14 @@ it('retries the step, not the run', async () => {
 
 it('hands a malformed answer back once, and takes a final JSON block', async () => {
   const answers = [submit([{ ...BUG, title: undefined }]), { text: `Here it is.\n${CLEAN}` }];
-  const { result, requests } = await reviewWith(repo, () => answers.shift());
+  const { result, requests } = await reviewLite(repo, () => answers.shift());
 
   expect(requests[1].lastMessage).toContain('findings[0].title');
   expect(result.verdict).toBe('no_blocking_issues');
 });
 
 it('names the step and the last tool call when time runs out', async () => {
-  const { skill } = await reviewWith(repo, ({ step }) => (step === 1 ? READ : never()), { args: ['--timeout=8s'] });
+  const { skill } = await reviewLite(repo, ({ step }) => (step === 1 ? READ : never()), { args: ['--timeout=8s'] });
 
   expect(skill.failures).toMatchObject([{ files: ['src/cart.js'], cause: { kind: 'timeout' } }]);
   expect(skill.failures[0].message).toBe(
@@ -93,7 +93,7 @@ it('names the step and the last tool call when time runs out', async () => {
 
 it('asks for the answer when the tool budget is spent, and says so', async () => {
   const script = ({ lastMessage }) => (lastMessage.includes('budget is spent') ? submit() : READ);
-  const { skill, requests } = await reviewWith(repo, script, {
+  const { skill, requests } = await reviewLite(repo, script, {
     args: skillArgs({ frugal: '---\ntool_budget: 2\n---\nLook.' }),
   });
 
@@ -102,7 +102,7 @@ it('asks for the answer when the tool budget is spent, and says so', async () =>
 });
 
 it('sends nothing that the ceiling cannot cover', async () => {
-  const { result, skill, requests } = await reviewWith(repo, () => submit(), { args: ['--max-cost=0.01'] });
+  const { result, skill, requests } = await reviewLite(repo, () => submit(), { args: ['--max-cost=0.01'] });
 
   expect(requests).toEqual([]);
   expect(skill.failures).toMatchObject([{ cause: { kind: 'budget_exceeded' } }]);
@@ -118,7 +118,7 @@ describe('a change of several files', () => {
       if (isVerification(request)) return decide(true);
       return filesSent(request).includes('src/z.js') ? { status: 400 } : submit([BUG]);
     };
-    const { result, skill } = await reviewWith(large, script, { args });
+    const { result, skill } = await reviewLite(large, script, { args });
 
     expect([result.verdict, skill.verdict]).toEqual(['has_blocking_issues', 'failed']);
     expect(skill).toMatchObject({ batches: 2, batches_finished: 1, findings: [{ line: 5 }] });
@@ -126,7 +126,7 @@ describe('a change of several files', () => {
   });
 
   it('halves a batch that overflows', async () => {
-    const { result, skill } = await reviewWith(large, (request) =>
+    const { result, skill } = await reviewLite(large, (request) =>
       filesSent(request).length > 1 ? OVERFLOW : submit(),
     );
 
@@ -142,7 +142,7 @@ describe('a change of several files', () => {
     });
     const TMPDIR = tempDir();
     const options = { cwd: large.dir, env: { ...model.env(), TMPDIR } };
-    const { child, done } = startPragent(['--format=json', '--concurrency=1', ...args], options);
+    const { child, done } = startPragent(['--format=json', '--tier=lite', '--concurrency=1', ...args], options);
     const { stdout, code } = await done;
 
     const [skill] = JSON.parse(stdout).skills;
@@ -155,7 +155,7 @@ describe('a change of several files', () => {
 
 it('fails only the files that are too large', async () => {
   const files = { 'huge.js': numberedLines(70_000), 'line.js': `${'x'.repeat(200_000)}\n`, 'small.js': 'ok();\n' };
-  const { result, skill } = await reviewWith(repoWithChange({}, files), () => submit());
+  const { result, skill } = await reviewLite(repoWithChange({}, files), () => submit());
 
   expect(result.verdict).toBe('failed');
   expect(skill.files.reviewed).toEqual(['small.js']);

@@ -2,7 +2,7 @@ import { LLMock } from '@copilotkit/aimock';
 import { describe, expect, it } from '@jest/globals';
 import { resultSchema } from '@pragent/domain';
 import { repoWithChange } from '@pragent/testing/git-repo';
-import { decide, isVerification, pragent, reporting, reviewWith, submit } from '@pragent/testing/pragent';
+import { decide, isVerification, pragent, reporting, reviewLite, submit } from '@pragent/testing/pragent';
 import { BUG, repoWithBug, skillArgs } from '@pragent/testing/samples';
 
 describe.each([
@@ -23,8 +23,8 @@ describe.each([
     await mock.start();
 
     const env = { ...provider, PRAGENT_BASE_URL: `${mock.url}/v1`, PRAGENT_API_KEY: 'key-for-aimock' };
-    const { stdout, code } = await pragent(['--format=json'], { cwd: repoWithBug().dir, env }).finally(() =>
-      mock.stop(),
+    const { stdout, code } = await pragent(['--format=json', '--tier=lite'], { cwd: repoWithBug().dir, env }).finally(
+      () => mock.stop(),
     );
 
     const result = resultSchema().parse(JSON.parse(stdout));
@@ -37,7 +37,7 @@ describe.each([
 });
 
 it('verifies in a fresh run that has the claim, and none of the reviewer’s words', async () => {
-  const { requests } = await reviewWith(repoWithBug(), reporting([BUG], { summary: 'My own reasoning.' }));
+  const { requests } = await reviewLite(repoWithBug(), reporting([BUG], { summary: 'My own reasoning.' }));
 
   const [review, verification] = requests;
   expect(review.tools).toEqual(['read_file', 'grep', 'glob', 'list', 'read_diff', 'list_deps', 'submit_review']);
@@ -51,7 +51,7 @@ it('verifies in a fresh run that has the claim, and none of the reviewer’s wor
 
 it('suppresses a refuted blocker, and keeps the reason', async () => {
   const script = (request) => (isVerification(request) ? decide(false, 'priceOf allows it.') : submit([BUG]));
-  const { result, skill } = await reviewWith(repoWithBug(), script);
+  const { result, skill } = await reviewLite(repoWithBug(), script);
 
   expect(result.verdict).toBe('no_blocking_issues');
   expect(skill.findings).toEqual([]);
@@ -64,7 +64,7 @@ it.each([
   ['a cut-off refutation', { ...decide(false), stop: 'length' }],
   ['a decision without a boolean', { calls: [{ name: 'submit_verification', args: { real: null, reason: 'No.' } }] }],
 ])('lets a blocker stand unverified when its verifier answers with %s', async (_, answer) => {
-  const { result, skill } = await reviewWith(repoWithBug(), (request) =>
+  const { result, skill } = await reviewLite(repoWithBug(), (request) =>
     isVerification(request) ? answer : submit([BUG]),
   );
 
@@ -76,7 +76,7 @@ it.each([
 
 it('drops an invented suggestion, but sends an invented blocker to verification without a line', async () => {
   const invented = { ...BUG, quote: 'eval(input)' };
-  const { skill } = await reviewWith(repoWithBug(), reporting([invented, { ...invented, severity: 'suggestion' }]));
+  const { skill } = await reviewLite(repoWithBug(), reporting([invented, { ...invented, severity: 'suggestion' }]));
 
   expect(skill.findings).toMatchObject([{ severity: 'blocking', line: null, suggestion: '', verified: true }]);
   expect(skill.suppressed).toMatchObject([{ severity: 'suggestion', reason: 'quote_not_found' }]);
@@ -90,7 +90,7 @@ it('shows two skills’ findings as one row, and verifies each', async () => {
     ]);
   };
   const args = skillArgs({ crashes: 'Find crashes.', money: 'Find wrong totals.' });
-  const { result, requests } = await reviewWith(repoWithBug(), script, { args });
+  const { result, requests } = await reviewLite(repoWithBug(), script, { args });
 
   const [lead, duplicate] = result.skills.map(({ findings }) => findings[0]);
   expect(duplicate.duplicate_of).toBe(lead.fingerprint);
@@ -101,9 +101,9 @@ it('shows two skills’ findings as one row, and verifies each', async () => {
 
 it('keeps a fingerprint when the finding is reworded and its code moves', async () => {
   const repo = repoWithBug();
-  const before = await reviewWith(repo, reporting([BUG]));
+  const before = await reviewLite(repo, reporting([BUG]));
   repo.commit({ 'src/cart.js': `// Totals.\n\n${repo.git('show', 'HEAD:src/cart.js').replaceAll('  ', '\t')}\n` });
-  const after = await reviewWith(repo, reporting([{ ...BUG, title: 'Off by one', quote: 'index <= items.length' }]));
+  const after = await reviewLite(repo, reporting([{ ...BUG, title: 'Off by one', quote: 'index <= items.length' }]));
 
   const [{ fingerprint }] = before.skill.findings;
   expect(fingerprint).toMatch(/^[0-9a-f]{12}$/);
@@ -119,7 +119,7 @@ it('applies the config’s gate and cap to suggestions, and never to a blocker',
     suggestion('Doubtful', 0.5),
     { ...BUG, confidence: 0.1 },
   ];
-  const { skill } = await reviewWith(repo, reporting(findings));
+  const { skill } = await reviewLite(repo, reporting(findings));
 
   expect(skill.findings.map(({ title }) => title)).toEqual([BUG.title, 'Sure']);
   expect(skill.suppressed).toMatchObject([
@@ -130,8 +130,8 @@ it('applies the config’s gate and cap to suggestions, and never to a blocker',
 
 it('caps the confidence at 3 for a blocker and at 4 for a skipped lockfile', async () => {
   const repo = repoWithBug({}, { 'go.sum': 'a v1\n' });
-  const blocked = await reviewWith(repo, reporting([BUG], { confidence: 5 }));
-  const clean = await reviewWith(repo, reporting([], { confidence: 5 }));
+  const blocked = await reviewLite(repo, reporting([BUG], { confidence: 5 }));
+  const clean = await reviewLite(repo, reporting([], { confidence: 5 }));
 
   expect(blocked.skill.confidence).toBe(5);
   expect(blocked.result.comment.markdown).toContain('Confidence 3/5 (capped)');
@@ -144,7 +144,7 @@ it('shows a checklist by area, and notes a failed check that has no finding', as
     { section: 'Errors', name: 'Bounds hold', status: 'fail', detail: 'Line 5' },
   ];
   const args = skillArgs({ team: '## Errors\n- [ ] Errors are logged\n- [ ] Bounds hold' });
-  const { result, skill } = await reviewWith(repoWithBug(), reporting([], { checks }), { args });
+  const { result, skill } = await reviewLite(repoWithBug(), reporting([], { checks }), { args });
 
   expect(skill.checks).toEqual([{ batch: 1, dropped: 0, findings: 0, checks }]);
   expect(result.comment.markdown).toMatch(/#### Errors[^]*Bounds hold[^]*Errors are logged[^]*no matching finding/);
@@ -154,7 +154,7 @@ it('places a finding about removed code on the base side', async () => {
   const guard = '  if (!user.isAdmin) throw new Error("denied");\n';
   const source = (middle) => `export function wipe(user) {\n${middle}  db.drop();\n}\n`;
   const repo = repoWithChange({ 'admin.js': source(guard) }, { 'admin.js': source('') });
-  const { skill, result } = await reviewWith(
+  const { skill, result } = await reviewLite(
     repo,
     reporting([{ ...BUG, file: 'admin.js', line: undefined, quote: guard }]),
   );

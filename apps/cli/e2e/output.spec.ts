@@ -19,7 +19,10 @@ import { tempDir } from '@pragent/testing/temp-dir';
 
 async function run(script, args, { env, repo = repoWithBug(), protocol } = {}) {
   const model = await modelThat(script);
-  return { ...(await pragent(args, { cwd: repo.dir, env: { ...model.env(protocol), ...env } })), model };
+  return {
+    ...(await pragent(['--tier=lite', ...args], { cwd: repo.dir, env: { ...model.env(protocol), ...env } })),
+    model,
+  };
 }
 
 it('prints findings with their code, and plain progress lines, when nobody is watching', async () => {
@@ -44,7 +47,11 @@ it('prints findings with their code, and plain progress lines, when nobody is wa
   async () => {
     const model = await modelThat(reporting([{ ...BUG, title: 'Title\x1b]0;owned\x07' }]));
     const options = { cwd: repoWithBug().dir, env: { PATH: process.env.PATH, TERM: 'xterm', ...model.env() } };
-    const { stdout } = await promisify(execFile)('script', ['-qec', `"${EXECUTABLE}"`, '/dev/null'], options);
+    const { stdout } = await promisify(execFile)(
+      'script',
+      ['-qec', `"${EXECUTABLE}" --tier=lite`, '/dev/null'],
+      options,
+    );
 
     expect(stdout).toMatch(/[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] Reviewing 1 file/);
     expect(stdout).toContain('\x1b[31m✖ 1 blocking issue');

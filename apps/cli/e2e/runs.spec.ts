@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from '@jest/globals';
 import { repoWithChange } from '@pragent/testing/git-repo';
-import { call, exploring, filesSent, reviewWith, submit } from '@pragent/testing/pragent';
+import { call, exploring, filesSent, reviewLite, submit } from '@pragent/testing/pragent';
 import { BUG, numberedLines, repoWithBug, skillArgs } from '@pragent/testing/samples';
 
 const FIVE_SKILLS = {
@@ -17,7 +17,7 @@ it('sends five skills one byte-identical prefix, and pays its cache write once',
   // Slow enough that runs which started together would all miss the cache.
   const script = () => sleep(200, submit());
   const args = [...skillArgs(FIVE_SKILLS), '--concurrency=5'];
-  const { result, requests } = await reviewWith(repo, script, { args, protocol: 'anthropic-messages' });
+  const { result, requests } = await reviewLite(repo, script, { args, protocol: 'anthropic-messages' });
 
   const prefixes = requests.map(({ body }) => JSON.stringify([body.tools, body.system, body.messages[0].content[0]]));
   expect(requests).toHaveLength(5);
@@ -45,7 +45,7 @@ it('has as many runs in flight as --concurrency allows, and no more', async () =
     inFlight--;
     return submit();
   };
-  const { result } = await reviewWith(repoWithBug(), script, { args: [...skillArgs(FIVE_SKILLS), '--concurrency=2'] });
+  const { result } = await reviewLite(repoWithBug(), script, { args: [...skillArgs(FIVE_SKILLS), '--concurrency=2'] });
 
   expect(most).toBe(2);
   expect(result.cost_usd).toBeNull();
@@ -58,7 +58,7 @@ function withResolvers() {
 
 it('sends every line of a file that is larger than a batch', async () => {
   const repo = repoWithChange({}, { 'big.js': numberedLines(1000) });
-  const { skill, requests } = await reviewWith(repo, () => submit(), { args: ['--context-limit=16000'] });
+  const { skill, requests } = await reviewLite(repo, () => submit(), { args: ['--context-limit=16000'] });
 
   const numbers = requests.flatMap(({ prompt }) =>
     [...prompt.matchAll(/^(\d+) \+ export/gm)].map(([, line]) => Number(line)),
@@ -74,7 +74,7 @@ it('gives a skill only its scope, with the default Blocking section when it has 
     api: '---\npaths: [api/**]\nexclude: "*_test.go"\n---\nCheck the API.',
     mobile: '---\npaths: ios/**\n---\nCheck the app.',
   });
-  const { result, requests } = await reviewWith(repoWithChange({}, files), () => submit(), { args });
+  const { result, requests } = await reviewLite(repoWithChange({}, files), () => submit(), { args });
 
   expect(requests.map(filesSent)).toEqual([['api/a.go', 'api/go.sum']]);
   expect(requests[0].prompt).toContain('Check the API.\n\n## Blocking');
@@ -92,9 +92,9 @@ it('checks across batches only when there are several, and fails the skill if th
   const across = (answer) => (request) =>
     filesSent(request).length === 0 ? answer : submit([], { summary: 'Constants only.' });
 
-  const single = await reviewWith(repo, across(submit()), { args });
-  const found = await reviewWith(repo, across(submit([{ ...BUG, severity: 'suggestion' }])), { args: small });
-  const failed = await reviewWith(repo, across({ status: 400 }), { args: small });
+  const single = await reviewLite(repo, across(submit()), { args });
+  const found = await reviewLite(repo, across(submit([{ ...BUG, severity: 'suggestion' }])), { args: small });
+  const failed = await reviewLite(repo, across({ status: 400 }), { args: small });
 
   expect(single.requests).toHaveLength(1);
   expect(found.requests.at(-1).prompt).toContain('Batch 2: src/z.js\nIts reviewer said: Constants only.');
@@ -104,7 +104,7 @@ it('checks across batches only when there are several, and fails the skill if th
 
 it('refuses a tool that the skill does not list', async () => {
   const calls = [call('read_file', { path: 'src/prices.js' }), call('grep', { pattern: 'cents' })];
-  const { requests } = await reviewWith(repoWithBug(), exploring(calls), { args: skillArgs({ two: FIVE_SKILLS.two }) });
+  const { requests } = await reviewLite(repoWithBug(), exploring(calls), { args: skillArgs({ two: FIVE_SKILLS.two }) });
 
   expect(requests[1].toolResults).toEqual([
     expect.stringContaining('does not allow read_file'),
@@ -114,9 +114,9 @@ it('refuses a tool that the skill does not list', async () => {
 
 it('reads CLAUDE.md only when there is no AGENTS.md, also through a link', async () => {
   const repo = repoWithBug({ 'CLAUDE.md': { link: 'docs/guide.md' }, 'docs/guide.md': 'From the guide.' });
-  const linked = await reviewWith(repo, () => submit());
+  const linked = await reviewLite(repo, () => submit());
   repo.write({ 'AGENTS.md': 'From the agents file.' });
-  const both = await reviewWith(repo, () => submit());
+  const both = await reviewLite(repo, () => submit());
 
   expect(linked.requests[0].prompt).toContain('From the guide.');
   expect(both.requests[0].prompt).toContain('From the agents file.');
@@ -130,7 +130,7 @@ it('reviews a branch from its merge base, a range, or uncommitted work', async (
   repo.commit({ 'elsewhere.js': '3\n' });
   repo.git('checkout', '--quiet', 'feature');
   repo.write({ 'draft.js': '4\n' });
-  const reviewed = async (...args) => (await reviewWith(repo, () => submit(), { args })).skill.files.reviewed;
+  const reviewed = async (...args) => (await reviewLite(repo, () => submit(), { args })).skill.files.reviewed;
 
   expect(await reviewed()).toEqual(['first.js', 'second.js']);
   expect(await reviewed('--base=HEAD~2', '--head=HEAD~1')).toEqual(['first.js']);

@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { repoWithChange } from '@pragent/testing/git-repo';
-import { call, exploring, reviewWith } from '@pragent/testing/pragent';
+import { call, exploring, reviewLite } from '@pragent/testing/pragent';
 import { numberedLines } from '@pragent/testing/samples';
 
 const repo = repoWithChange(
@@ -23,7 +23,7 @@ const repo = repoWithChange(
 );
 
 async function replies(...calls) {
-  const { requests } = await reviewWith(repo, exploring(calls.map(([name, args]) => call(name, args))));
+  const { requests } = await reviewLite(repo, exploring(calls.map(([name, args]) => call(name, args))));
   return requests[1].toolResults;
 }
 

@@ -4,12 +4,13 @@ import { registerAgent } from './commands/agent';
 import { registerDoctor } from './commands/doctor';
 import { registerInit } from './commands/init';
 import { registerReview } from './commands/review';
+import { registerServe } from './commands/serve';
 import { registerSkills } from './commands/skills';
 import { EXIT, interruptedExit } from './exit-codes';
 import { createInvocation, OutputError, type Host } from './invocation';
 import { version } from './version';
 
-const COMMANDS = [registerReview, registerAgent, registerInit, registerDoctor, registerSkills];
+const COMMANDS = [registerReview, registerAgent, registerInit, registerDoctor, registerSkills, registerServe];
 
 /** Runs one command line, and gives its exit code. */
 export async function run(args: readonly string[], host: Host): Promise<number> {

@@ -1,9 +1,11 @@
-export { connectForge } from './forge/connect';
+export { examine, type Diagnosis } from './doctor';
 export { FORGE_TYPES, type ForgeType } from './forge/connection';
-export { detectCi, forgeToken, locatePullRequest, tokenVariable } from './forge/locate';
+export { detectCi } from './forge/locate';
 export { workTree } from './git';
 export { watchedFetch } from './harness';
 export { debugFiles } from './sinks/debug-files';
+export { findForge, findPluginForge, loadPluginsOutside } from './wiring/find-forge';
+export { record } from './wiring/record';
 export { openLocalSubject } from './wiring/local-subject';
 export { knownSecrets, policyOf, readOperator, readOrgPolicy, type OperatorFlags } from './wiring/operator';
 export { openPullRequestSubject } from './wiring/pull-request-subject';

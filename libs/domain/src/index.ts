@@ -27,8 +27,10 @@ export { HOW_TO_SET_A_MODEL, MODEL_FLAG, modelToUse } from './planning/staffing'
 export * from './ports/clock';
 export * from './ports/forge';
 export * from './ports/harness';
+export * from './ports/plugin';
 export * from './ports/repository';
 export * from './ports/secret-scanner';
+export * from './ports/sink';
 export * from './profile';
 export { readableDescription } from './prompts/description';
 export * from './pull-request/brief';
@@ -38,6 +40,7 @@ export * from './pull-request/conversation';
 export * from './pull-request/labels';
 export * from './pull-request/publish';
 export * from './pull-request/waivers';
+export * from './records/records';
 export * from './redaction';
 export * from './render';
 export * from './result';

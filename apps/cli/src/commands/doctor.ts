@@ -1,3 +1,77 @@
+import { examine, FORGE_TYPES, type Diagnosis, type ForgeType, type OperatorFlags } from '@pragent/adapters';
+import { DEFAULTS_LAYER, oneLine, ReviewError, visible, type LayeredPolicy, valuesOf } from '@pragent/domain';
+import { Option } from 'commander';
+import { EXIT } from '../exit-codes';
+import { runtimeOf, type Invocation } from '../invocation';
+import { screenOf, spaced, type Screen, type Style } from '../terminal/screen';
 import type { Register } from './register';
 
-export const registerDoctor: Register = () => undefined;
+interface DoctorFlags extends OperatorFlags {
+  readonly repoPath?: string;
+  readonly pr?: string;
+  readonly platform?: ForgeType;
+  readonly skill?: string[];
+}
+
+export const registerDoctor: Register = (program, invocation, exit) => {
+  program
+    .command('doctor')
+    .description('Check git, the config, the skills, the model and the forge token')
+    .option('--repo-path <dir>', 'the repository (default: the current folder)')
+    .option('--pr <url>', 'check the token against this pull request')
+    .addOption(new Option('--platform <forge>', 'when it cannot be detected').choices(FORGE_TYPES))
+    .option('--skill <name|path...>', 'check these skills')
+    .option('--org-policy <file>', "the organisation's defaults and locks")
+    .option('--model <name>', 'the model to try')
+    .action(async (flags: DoctorFlags) => exit(await doctor(flags, invocation)));
+};
+
+async function doctor(flags: DoctorFlags, invocation: Invocation): Promise<number> {
+  const { stdout, env, redactor, print } = invocation;
+  const request = { path: flags.repoPath ?? '.', url: flags.pr, platform: flags.platform, skills: flags.skill ?? [] };
+  const { runtime, problem } = runtimeDespiteModel(flags, invocation);
+  const { diagnoses, layered } = await examine(request, runtime, problem);
+
+  const screen = screenOf(stdout, env);
+  const report = spaced([
+    layered ? settingsReport(layered, screen) : [],
+    diagnoses.map((each) => diagnosisLine(each, screen)),
+  ]);
+  await print(redactor.text(report.join('\n')));
+  return diagnoses.some(({ level }) => level === 'problem') ? EXIT.usage : EXIT.done;
+}
+
+/** A half-configured model is one finding among others, and must not end the checks. */
+function runtimeDespiteModel(flags: DoctorFlags, invocation: Invocation) {
+  const ignore = () => undefined;
+  try {
+    return { runtime: runtimeOf(flags, invocation, ignore) };
+  } catch (error) {
+    if (!(error instanceof ReviewError)) throw error;
+    return { runtime: runtimeOf({ ...flags, withoutModel: true }, invocation, ignore), problem: error.message };
+  }
+}
+
+const LOOKS: Readonly<Record<Diagnosis['level'], readonly [string, Style]>> = {
+  ok: ['✔', 'green'],
+  warning: ['⚠', 'yellow'],
+  problem: ['✖', 'red'],
+};
+
+function diagnosisLine({ topic, level, message }: Diagnosis, { paint }: Screen): string {
+  const [mark, style] = LOOKS[level];
+  return `${paint(style, mark)} ${paint('bold', topic.padEnd(8))}${oneLine(visible(message))}`;
+}
+
+function settingsReport({ policy, origins, isLocked }: LayeredPolicy, { paint }: Screen): string[] {
+  const values = Object.entries(valuesOf(policy)).filter(([, value]) => value !== undefined);
+  const width = Math.max(...values.map(([key]) => key.length));
+  return [
+    paint('bold', 'Settings, and the layer that each comes from'),
+    ...values.map(([key, value]) => {
+      const layer = `${origins[key] ?? DEFAULTS_LAYER}${isLocked(key) ? ', locked' : ''}`;
+      const line = visible(`  ${key.padEnd(width)}  ${JSON.stringify(value)}  (${layer})`);
+      return layer === DEFAULTS_LAYER ? paint('dim', line) : line;
+    }),
+  ];
+}

@@ -1,11 +1,11 @@
 import {
-  connectForge,
   detectCi,
-  forgeToken,
-  locatePullRequest,
+  findForge,
+  findPluginForge,
+  loadPluginsOutside,
+  namesSkills,
   openLocalSubject,
   openPullRequestSubject,
-  tokenVariable,
   type Runtime,
   type Subject,
 } from '@pragent/adapters';
@@ -15,35 +15,33 @@ import type { ReviewFlags } from './flags';
 
 /** In CI or with `--pr`, the pull request; otherwise a change in the repository at hand. */
 export async function openSubject(flags: ReviewFlags, runtime: Runtime, { persona }: Invocation): Promise<Subject> {
-  const { env, operator, signal } = runtime;
+  const { env, operator } = runtime;
+  const { pr: url, platform, repoPath: path = '.', uncommitted = false } = flags;
   const named = { skills: flags.skill ?? [], folders: flags.skillsDir ?? [] };
-  const path = flags.repoPath ?? '.';
+  const publishes = flags.publish && !flags.dryRun;
   const ci = detectCi(env);
+
   const asksForLocal = [flags.local, flags.base, flags.head, flags.uncommitted].some((flag) => flag !== undefined);
-  const isLocal = flags.pr === undefined && (asksForLocal || !(ci ?? flags.platform));
+  const plugins =
+    !asksForLocal && (url ?? platform ?? ci ?? env.CI) ? await loadPluginsOutside(path, runtime) : undefined;
+  const byPlugin = plugins && (await findPluginForge(url, plugins, runtime));
+  const isLocal = !plugins || !(byPlugin ?? url ?? platform ?? ci);
 
   // In a pipeline, a secret that was never defined must not quietly turn the review off.
-  if (!operator.connection && named.skills.length + named.folders.length === 0 && (ci ?? (!isLocal && flags.publish))) {
+  if (!operator.connection && !namesSkills(named) && (ci ?? (!isLocal && publishes))) {
     const where = ci ? ' in this CI job' : '';
     throw new ReviewError('usage', `no model is configured${where}; ${HOW_TO_SET_A_MODEL}, or pass --skill rules`);
   }
   if (isLocal) {
     if (flags.previousReview)
       throw new ReviewError('usage', '--previous-review needs a pull request; drop it, or pass --pr');
-    const uncommitted = flags.uncommitted ?? false;
     const base = flags.base ?? flags.baseBranch ?? (uncommitted ? undefined : persona.defaultBase);
     return openLocalSubject({ path, named, base, head: flags.head, uncommitted }, runtime);
   }
 
   const previous =
     flags.previousReview ?? readSetting('previous-review', undefined, env, trueOrFalse) ?? persona.previousReview;
-  const address = await locatePullRequest({ url: flags.pr, platform: flags.platform, env });
-  const token = forgeToken(address, env)?.value;
-  if (token === undefined && flags.publish && !flags.dryRun) {
-    const fix = `set ${tokenVariable(address.type)}, or pass --no-publish`;
-    throw new ReviewError('usage', `there is no token for ${address.webUrl}; ${fix}`);
-  }
-  const repository = await connectForge({ ...address, token, retryDelayMs: operator.retryDelayMs, signal });
-  const forge = repository.pullRequest(address.number);
-  return openPullRequestSubject({ forge, checkoutPath: path, named, previous, full: flags.full ?? false }, runtime);
+  const found = byPlugin ?? (await findForge({ url, platform, needsToken: publishes }, runtime));
+  const request = { ...found, plugins, checkoutPath: path, named, publishes, previous, full: flags.full ?? false };
+  return openPullRequestSubject(request, runtime);
 }

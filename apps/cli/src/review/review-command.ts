@@ -1,4 +1,4 @@
-import { runDryRun, runReview, type Runtime, type Subject } from '@pragent/adapters';
+import { record, runDryRun, runReview, type Runtime, type Subject } from '@pragent/adapters';
 import { fails, readVariable, type Review } from '@pragent/domain';
 import { EXIT } from '../exit-codes';
 import { runtimeOf, type Invocation } from '../invocation';
@@ -28,6 +28,7 @@ export async function reviewCommand(flags: ReviewFlags, invocation: Invocation):
     const printReview = () => print(formatReview(review, format, () => subject.comment(review), invocation));
     // The review is printed even if publishing throws, since it has been paid for.
     const isDelivered = await deliver(review, subject, flags, runtime, invocation).finally(printReview);
+    await record(review, subject.origin, subject.sinks, runtime);
     if (review.files.length === 0 && subject.explainEmpty) log.info(await subject.explainEmpty());
     if (!isDelivered) return EXIT.notDelivered;
     return fails(review, flags.failOn) ? EXIT.failOn : EXIT.done;

@@ -1,9 +1,12 @@
-import { commentOf, readConfig } from '@pragent/domain';
+import { basename } from 'node:path';
+import { commentOf, profileWarning, readConfig, readProfile, type Environment, type Profile } from '@pragent/domain';
 import { diskFiles, type SkillChoice } from '@pragent/skills';
 import { openCheckout, workTree, type ChangeRequest } from '../git';
+import { commitsSinceProfile } from '../init';
 import { chooseSkills } from './choose-skills';
 import { policyOf, readOrgPolicy } from './operator';
-import type { Runtime } from './runtime';
+import { loadPlugins } from './plugins';
+import { warnerOf, type Runtime } from './runtime';
 import { orClose, type Subject } from './subject';
 
 export interface LocalRequest extends Omit<ChangeRequest, 'signal'> {
@@ -21,9 +24,15 @@ export async function openLocalSubject({ path, named, ...range }: LocalRequest, 
 
   return orClose(repository, async () => {
     const own = { files: diskFiles, root: checkout.root };
+    const { sinks } = await loadPlugins(org);
+    const profile = await readProfile(trusted);
+    const stale = profile && (await staleProfileWarning(profile, checkout.root, env));
+    if (stale) warnerOf(runtime)(stale);
     const skills = await chooseSkills({ named, layered, org, operatorFiles: diskFiles, repository: own }, runtime);
     return {
-      job: { repository, layered, skills, instructions: trusted },
+      job: { repository, layered, skills, profile, notes: skills.notes, instructions: trusted },
+      origin: { repo: basename(checkout.root), pr: null },
+      sinks,
       comment: (review) => commentOf(review, layered.policy),
       async explainEmpty() {
         if (range.uncommitted) return `The work tree does not differ from ${repository.baseName}.`;
@@ -36,3 +45,11 @@ export async function openLocalSubject({ path, named, ...range }: LocalRequest, 
     };
   });
 }
+
+/** Only a clone with history can tell a profile's age. The review itself notices a language that it lacks. */
+export const staleProfileWarning = async (
+  profile: Profile,
+  root: string,
+  env: Environment,
+): Promise<string | undefined> =>
+  profileWarning(profile, { paths: [], commitsSince: await commitsSinceProfile(root, profile, env) });

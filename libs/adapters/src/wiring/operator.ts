@@ -23,6 +23,8 @@ import { defaultModels, modelSecrets, readModelConnection, type ModelConnection 
 /** As they were typed. */
 export interface OperatorFlags {
   readonly model?: string;
+  /** Leaves the model's variables unread. */
+  readonly withoutModel?: boolean;
   readonly tier?: Tier;
   readonly maxCost?: string;
   readonly orgPolicy?: string;
@@ -56,7 +58,7 @@ export function readOperator(flags: OperatorFlags, env: Environment, defaults: r
   };
   const contextLimit = readSetting('context-limit', flags.contextLimit, env, wholeNumber(0));
   const maxCost = readSetting('max-cost', flags.maxCost, env, anAmount);
-  const connection = readModelConnection(env, flags);
+  const connection = flags.withoutModel ? undefined : readModelConnection(env, flags);
   const models = Object.entries(defaultModels(connection?.provider)).map(
     ([use, name]) => [`models.${use}`, name] as const,
   );

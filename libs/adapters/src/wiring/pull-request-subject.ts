@@ -6,23 +6,26 @@ import {
   labelLayer,
   publish,
   readConversation,
-  readPullRequestConfig,
+  readTargetRules,
   readVariable,
   summaryOf,
-  type Forge,
+  ReviewError,
   type Remembering,
   type Stage,
 } from '@pragent/domain';
 import { treeFiles, type SkillChoice } from '@pragent/skills';
 import { openPullRequest } from '../git';
 import { chooseSkills } from './choose-skills';
+import type { FoundForge } from './find-forge';
+import type { Plugins } from './plugins';
 import { policyOf, readOrgPolicy } from './operator';
 import { warnerOf, type Runtime } from './runtime';
 import { orClose, type Subject } from './subject';
-import { targetFiles } from './target-files';
+import { pathInCheckout, targetFiles } from './target-files';
 
-export interface PullRequestRequest extends Remembering {
-  readonly forge: Forge;
+export interface PullRequestRequest extends Remembering, FoundForge {
+  readonly plugins: Plugins;
+  readonly publishes: boolean;
   /** A checkout to borrow objects from, if there is one. */
   readonly checkoutPath?: string;
   readonly named: SkillChoice;
@@ -30,7 +33,7 @@ export interface PullRequestRequest extends Remembering {
 
 /** A pull request, under the rules of its target branch. */
 export async function openPullRequestSubject(request: PullRequestRequest, runtime: Runtime): Promise<Subject> {
-  const { forge, checkoutPath, named } = request;
+  const { forge, origin, plugins, checkoutPath, named } = request;
   const { operator, env, signal } = runtime;
   const warn = warnerOf(runtime);
   const pullRequest = await forge.readPullRequest();
@@ -39,8 +42,12 @@ export async function openPullRequestSubject(request: PullRequestRequest, runtim
   return orClose(repository, async () => {
     const operatorFiles = targetFiles(repository);
     const org = await readOrgPolicy(operator, operatorFiles);
-    const config = await readPullRequestConfig(repository);
-    const { policy } = policyOf(operator, org, config.layer);
+    const { checkoutRoot } = repository;
+    if (org?.plugins.length && (await pathInCheckout(org.folder, checkoutRoot)) !== undefined) {
+      throw new ReviewError('usage', 'an org policy inside the checkout cannot name plugins; keep it outside');
+    }
+    const rules = await readTargetRules(repository);
+    const { policy } = policyOf(operator, org, rules.config);
     const stage: Stage = {
       forge,
       pullRequest,
@@ -51,26 +58,27 @@ export async function openPullRequestSubject(request: PullRequestRequest, runtim
       warn,
     };
 
+    // Publishing without the conversation would forget the earlier blockers, unless they are not wanted anyway.
+    const unlessNeeded = (error: unknown) => {
+      if ((request.previous && request.publishes) || !(error instanceof ForgeError)) throw error;
+      warn(`Comments and labels are left out of account: ${error.message}`);
+      return [];
+    };
     const [conversation, labelled] = await Promise.all([
-      readConversation(stage).catch((error: unknown) => {
-        // Going on would forget the earlier blockers, unless they are not wanted anyway.
-        if (request.previous || !(error instanceof ForgeError)) throw error;
-        warn(`The comments could not be read: ${error.message}`);
-        return undefined;
-      }),
+      readConversation(stage),
       labelLayer(pullRequest, forge, stage.isEntitled),
-    ]);
+    ]).catch(unlessNeeded);
     const layered = policyOf(
       operator,
       org,
-      config.layer,
-      ...labelled.layers,
+      rules.config,
+      ...(labelled?.layers ?? []),
       ...commandLayers(pullRequest, conversation),
     );
     const own = { files: treeFiles(repository.target), root: '' };
-    const skills = await chooseSkills({ named, layered, org, operatorFiles, repository: own }, runtime);
+    const skills = await chooseSkills({ named, layered, org, operatorFiles, checkoutRoot, repository: own }, runtime);
     const brief = briefOf(stage, conversation, request);
-    const notes = [...config.notes, ...labelled.notes, ...brief.notes];
+    const notes = [...rules.notes, ...(labelled?.notes ?? []), ...skills.notes, ...brief.notes];
 
     return {
       job: {
@@ -79,9 +87,12 @@ export async function openPullRequestSubject(request: PullRequestRequest, runtim
         layered,
         skills,
         notes,
+        profile: rules.profile,
         instructions: repository.target,
         fromFork: pullRequest.fromFork,
       },
+      origin,
+      sinks: plugins.sinks,
       comment: (review) => summaryOf(review, stage, conversation?.bindings ?? [], false),
       publish: (review) => publish(review, stage, conversation),
       close: () => repository.close(),

@@ -1,9 +1,11 @@
-import type { Delivery, RenderedComment, Review } from '@pragent/domain';
+import type { Delivery, Origin, RenderedComment, Review, Sink } from '@pragent/domain';
 import type { ReviewJob } from './use-cases';
 
 /** A change that is open for review, wherever it comes from. */
 export interface Subject {
   readonly job: ReviewJob;
+  readonly origin: Origin;
+  readonly sinks: readonly Sink[];
   comment(review: Review): RenderedComment;
   /** Absent when there is nowhere to publish. */
   publish?(review: Review): Promise<Delivery>;

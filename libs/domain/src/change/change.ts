@@ -1,4 +1,3 @@
-import type { Policy } from '../config/policy';
 import type { Repository } from '../ports/repository';
 import { digest } from '../text/digest';
 import type { ChangedFile } from './changed-file';
@@ -28,16 +27,22 @@ export interface Change {
   readonly numberedDiff: (file: ChangedFile) => string;
 }
 
-/** With `lockedPolicy`, only that can make source code sensitive: `**` must not hide a change from a locked skill. */
-export async function readChange(repository: Repository, policy: Policy, lockedPolicy?: Policy): Promise<Change> {
+export interface PathRules {
+  readonly sensitivePaths: readonly string[];
+  /** When given, only these can make source code sensitive: `**` must not hide a change from a locked skill. */
+  readonly sensitiveSources?: readonly string[];
+  readonly riskPaths: readonly string[];
+}
+
+export async function readChange(repository: Repository, rules: PathRules): Promise<Change> {
   const files = await repository.changedFiles();
   const generated = await findGenerated(repository, files);
   const byName = new Map([
     ...files.map((file) => [file.base?.path, file] as const),
     ...files.map((file) => [file.path, file] as const),
   ]);
-  const isListed = sensitivePaths(policy.sensitive_paths, files);
-  const isListedByOrg = lockedPolicy && sensitivePaths(lockedPolicy.sensitive_paths, files);
+  const isListed = sensitivePaths(rules.sensitivePaths, files);
+  const isListedByOrg = rules.sensitiveSources && sensitivePaths(rules.sensitiveSources, files);
   const diffs = new Map<ChangedFile, string>();
   const contentIds = new Map(files.map((file) => [file, digest(file.base, file.head).slice(0, ID_LENGTH)]));
   return {
@@ -47,7 +52,7 @@ export async function readChange(repository: Repository, policy: Policy, lockedP
     fileAt: (path) => byName.get(path),
     isGenerated: (path) => generated.has(path),
     isSensitive: (path) => isListed(path) && (!isListedByOrg || !isSourcePath(path) || isListedByOrg(path)),
-    riskOf: riskTest(policy.tiers.risk_paths),
+    riskOf: riskTest(rules.riskPaths),
     numberedDiff(file) {
       const text = diffs.get(file) ?? numberedDiff(file);
       diffs.set(file, text);

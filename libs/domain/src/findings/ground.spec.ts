@@ -1,14 +1,13 @@
 import { expect, it } from '@jest/globals';
 import { anAddedFile, memoryRepository } from '@pragent/testing/memory-review';
 import { readChange } from '../change/change';
-import { policySchema } from '../config/policy';
 import { ground } from './ground';
 import { identify, shortIds } from './identity';
 
 const repository = memoryRepository([
   anAddedFile('a.js', ['open();', 'if (a &&', '    b) {', '  close();', '}', 'wait();', '  close();', 'x("\0");']),
 ]);
-const change = await readChange(repository, policySchema.parse({}));
+const change = await readChange(repository, { sensitivePaths: [], riskPaths: [] });
 const grounded = (reported) =>
   ground(
     'skill',

@@ -47,7 +47,7 @@ export interface Plan {
 export const policyFor = (skill: Skill, { policy, orgPolicy }: LayeredPolicy): Policy =>
   skill.kind === 'model' && skill.required === 'locked' ? orgPolicy : policy;
 
-export function planReview({ change, instructions }: Survey, tier: Tier | null, inputs: ReviewInputs): Plan {
+export function planReview({ change, instructions, profile }: Survey, tier: Tier | null, inputs: ReviewInputs): Plan {
   const { layered, history = NO_HISTORY, version } = inputs;
   const skills = skillsFor(tier, inputs);
   const names = skills.map(({ name }) => name);
@@ -61,7 +61,7 @@ export function planReview({ change, instructions }: Survey, tier: Tier | null, 
 
   function assign(skill: Skill, model?: Model): Assignment {
     const wording = { ...skill, source: undefined };
-    const setupId = digest(wording, model?.name, rules, instructions, version).slice(0, 16);
+    const setupId = digest(wording, model?.name, rules, instructions, profile, version).slice(0, 16);
     const memory = history.recall({ skill: skill.name, setupId, skills: names, change });
     const { files, skipped } = selectFiles(skill, change, policyFor(skill, layered));
     const carried = new Set(files.filter(memory.carries));

@@ -4,6 +4,7 @@ import type { LayeredPolicy } from '../config/layers';
 import type { History } from '../history/history';
 import type { Model } from '../planning/plan-review';
 import type { Repository, Tree } from '../ports/repository';
+import { profileRiskPaths, type Profile } from '../profile';
 import { readableDescription } from '../prompts/description';
 import type { SkillSet } from '../skills/skill';
 import type { ReviewObserver } from './events';
@@ -18,6 +19,7 @@ export interface ReviewInputs {
   readonly instructions?: Instructions | Pick<Tree, 'read'>;
   /** The author's title and description, as written. */
   readonly description?: string;
+  readonly profile?: Profile;
   readonly fromFork?: boolean;
   readonly history?: History;
   readonly version: string;
@@ -29,14 +31,19 @@ export interface Survey {
   readonly change: Change;
   readonly instructions: Instructions | undefined;
   readonly description: string;
+  readonly profile: Profile | undefined;
 }
 
 export async function survey(inputs: ReviewInputs): Promise<Survey> {
-  const { repository, layered, skills, models, instructions: source, observe } = inputs;
+  const { repository, layered, skills, models, instructions: source, profile, observe } = inputs;
   const hasLockedSkill = skills.skills.some((skill) => skill.kind === 'model' && skill.required === 'locked');
-  const change = await readChange(repository, layered.policy, hasLockedSkill ? layered.orgPolicy : undefined);
+  const change = await readChange(repository, {
+    sensitivePaths: layered.policy.sensitive_paths,
+    sensitiveSources: hasLockedSkill ? layered.orgPolicy.sensitive_paths : undefined,
+    riskPaths: [...layered.policy.tiers.risk_paths, ...(profile ? profileRiskPaths(profile) : [])],
+  });
   const warn = (message: string) => observe({ type: 'warning', message });
   const instructions =
     source && 'read' in source ? models && (await findInstructions(source, change.isSensitive, warn)) : source;
-  return { change, instructions, description: readableDescription(inputs.description ?? '') };
+  return { change, instructions, profile, description: readableDescription(inputs.description ?? '') };
 }

@@ -4,6 +4,8 @@ import { planReview, type Plan } from '../planning/plan-review';
 import { modelToUse } from '../planning/staffing';
 import type { Clock } from '../ports/clock';
 import type { SecretScanner } from '../ports/secret-scanner';
+import { profileWarning } from '../profile';
+import { digest } from '../text/digest';
 import type { Redactor } from '../redaction';
 import { Runner } from '../runs/runner';
 import { Scheduler, type RunLimits } from '../runs/scheduler';
@@ -43,7 +45,8 @@ export async function reviewChange(request: ReviewRequest): Promise<Review> {
 
   try {
     const surveyed = await survey(request);
-    const { change } = surveyed;
+    const { change, profile } = surveyed;
+    const stale = profile && profileWarning(profile, { paths: change.files.flatMap(({ head }) => head?.path ?? []) });
     const sandbox = { repository: hiddenFromTools ? hiding(repository, hiddenFromTools) : repository, change };
     const runner = new Runner({ ...sandbox, scheduler, limits, ceiling, redact: redactor.text, observe });
 
@@ -89,7 +92,8 @@ export async function reviewChange(request: ReviewRequest): Promise<Review> {
       structure,
       spentUsd: (history?.spentUsd ?? 0) + scheduler.spentUsd,
       override: request.override,
-      notes: [...layered.notes, ...(request.notes ?? [])],
+      profileHash: profile ? `sha256:${digest(profile)}` : null,
+      notes: [...layered.notes, ...(request.notes ?? []), ...(stale ? [stale] : [])],
       ...conclude(outcomes, triageCall, change, request),
     });
   } finally {

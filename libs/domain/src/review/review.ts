@@ -146,6 +146,7 @@ export interface Review {
   /** `null` when no tier chose the skills. */
   readonly tier: Tier | null;
   readonly tierReason: string;
+  readonly profileHash: string | null;
   readonly verdict: Verdict;
   readonly override?: Override;
   /** `null` when a model that ran has no known price. */

@@ -2,6 +2,7 @@ import { halve, pathsOf, type Piece } from '../planning/pieces';
 import type { Batch } from '../planning/plan-batches';
 import { needsCrossBatchRun, type SkillPlan } from '../planning/plan-review';
 import { batchTokens } from '../planning/tokens';
+import { profileSection } from '../profile';
 import { batchTask } from '../prompts/assignment';
 import { crossBatchTask } from '../prompts/cross-batch';
 import { descriptionSection } from '../prompts/description';
@@ -65,7 +66,7 @@ export async function runBatches(
       prefixId: prefixIdOf(pieces),
       prompt: () => ({
         system: REVIEW_SYSTEM_PROMPT,
-        shared: batchPrefix(opening, pieces),
+        shared: batchPrefix(sections(opening, context.profile && profileSection(context.profile, paths)), pieces),
         task: sections(
           recollection((path) => paths.includes(path) || !context.change.fileAt(path)),
           batchTask(skill, terms),

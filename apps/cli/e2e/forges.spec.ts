@@ -1,0 +1,119 @@
+import { describe, expect, it } from '@jest/globals';
+import { pullRequestIn, reviewer } from '@pragent/testing/ci-job';
+import { githubWorld, gitlabWorld } from '@pragent/testing/fake-forges/world';
+import { describeOnGitea, giteaWorld } from '@pragent/testing/gitea-world';
+import { modelThat, pragent } from '@pragent/testing/pragent';
+import { BUG, CART } from '@pragent/testing/samples';
+
+const WITH_STATUS = { '.pragent/config.yml': 'status: true\n' };
+const FIXED = { 'src/cart.js': `// Fixed.\n${CART.before['src/cart.js']}` };
+
+function onEveryForge(makeWorld, { fence, failure }) {
+  it('keeps one summary and one inline comment over three pushes, with a status that follows the verdict', async () => {
+    const { world, pull, job, push, summaries, status } = await pullRequestIn(makeWorld, { before: WITH_STATUS });
+
+    const first = await job(reviewer([BUG]));
+    const [inline] = await pull.inlineComments();
+    expect([first.code, first.result.verdict]).toEqual([0, 'has_blocking_issues']);
+    expect(inline).toMatchObject({ path: 'src/cart.js', line: 5, side: 'head', resolved: false });
+    expect(inline.body).toContain(`\`\`\`${fence}\n${BUG.suggestion}\n\`\`\``);
+    expect(await status()).toMatchObject({ name: 'pragent', state: failure, description: '1 blocking issue' });
+
+    await push({ 'src/cart.js': `// Moved.\n${CART.change['src/cart.js']}` });
+    await job(reviewer([{ ...BUG, title: 'Said another way' }]));
+    expect(await pull.inlineComments()).toEqual([inline]);
+    expect((await status()).state).toBe(failure);
+
+    await push(FIXED);
+    await job(reviewer([], false));
+    const head = world.clone.git('rev-parse', 'HEAD');
+    expect((await status()).state).toBe('success');
+    expect(await pull.inlineComments()).toMatchObject([
+      { body: expect.stringContaining('**Fixed**'), resolved: world.canResolve },
+    ]);
+    expect(await summaries()).toMatchObject([
+      { body: expect.stringMatching(`^<!-- pragent -->[^]*No blocking issues[^]*${head.slice(0, 7)}`) },
+    ]);
+    expect(await pull.voters()).toEqual([]);
+  });
+
+  it('takes the dismissal that a finding shows, on a retry that calls no model', async () => {
+    const { world, pull, job, push, summary, status } = await pullRequestIn(makeWorld, { before: WITH_STATUS });
+    await job(reviewer([BUG]));
+    const [, command] = /`(\/pragent dismiss \w{12}) REASON` and retry the job/.exec((await summary()).body);
+    await pull.comment('maintainer', `${command} Carts end in a sentinel`);
+
+    const retry = await job(reviewer([BUG]), { args: ['--fail-on=blocking'] });
+    expect([retry.code, retry.requests]).toEqual([0, []]);
+    expect((await summary()).body).toMatch(/No blocking issues \(1 dismissed\)[^]*Carts end in a sentinel/);
+    expect(retry.result.skills[0].dismissed).toMatchObject([{ by: world.users.maintainer.login }]);
+    expect((await pull.inlineComments())[0].body).toContain('**Dismissed**');
+    expect((await status()).state).toBe('success');
+
+    await push({ 'src/cart.js': `// Moved.\n${CART.change['src/cart.js']}` });
+    const later = await job(reviewer([BUG]));
+    expect(later.reviews[0].prompt).toMatch(/<untrusted-past-dismissals>\n.*Carts end in a sentinel/);
+    expect(later.result.verdict).toBe('no_blocking_issues');
+  });
+
+  it('reviews a fork by its URL from outside any clone, and with --no-publish only prints', async () => {
+    const { world, pull, summaries } = await pullRequestIn(makeWorld, { fromFork: true });
+    const model = await modelThat(reviewer([BUG]));
+    const { type, webUrl } = world.address;
+    const env = { ...model.env(), [`${type.toUpperCase()}_TOKEN`]: world.users.bot.token, PRAGENT_FORGE_URL: webUrl };
+    const { stdout, code } = await pragent(['--pr', pull.url, '--no-publish'], { env });
+
+    expect([code, await summaries()]).toEqual([0, []]);
+    expect(stdout).toMatch(
+      new RegExp(`rule:fork[^]*href="${webUrl}/.*${world.clone.git('rev-parse', 'HEAD')}/src/cart.js.*#L5`),
+    );
+  });
+
+  it('tells doctor who the token is and what it may do', async () => {
+    const { world, pull } = await pullRequestIn(makeWorld);
+    const { type, webUrl } = world.address;
+    const doctor = (token) =>
+      pragent(['doctor', '--pr', pull.url], {
+        env: { [`${type.toUpperCase()}_TOKEN`]: token, PRAGENT_FORGE_URL: webUrl },
+      });
+
+    expect(await doctor(world.users.maintainer.token)).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/✔ forge +\w+_TOKEN is maintainer on /),
+    });
+    expect(await doctor('a-revoked-token')).toMatchObject({ code: 2, stdout: expect.stringMatching(/✖ forge .*401/) });
+  });
+}
+
+describeOnGitea('on a real Gitea', () => onEveryForge(giteaWorld, { fence: 'js', failure: 'failure' }));
+describe('on a fake GitHub', () => onEveryForge(githubWorld, { fence: 'suggestion', failure: 'failure' }));
+describe('on a fake GitLab', () => onEveryForge(gitlabWorld, { fence: 'suggestion:-0+0', failure: 'failed' }));
+
+it('sets no status on GitLab unless asked', async () => {
+  const { job, status } = await pullRequestIn(gitlabWorld);
+  await job(reviewer([BUG]));
+
+  expect(await status()).toBeUndefined();
+});
+
+it('prints the whole review and exits 4 when a fork’s token cannot write', async () => {
+  const { world, job } = await pullRequestIn(githubWorld, { fromFork: true });
+  const readOnly = world.forge.addToken(world.users.bot.login, { readOnly: true });
+  const { code, result, stderr } = await job(reviewer([BUG]), { env: { GITHUB_TOKEN: readOnly } });
+
+  expect(code).toBe(4);
+  expect(result.comment.markdown).toContain(BUG.explanation);
+  expect(stderr).toContain('from a fork gets a read-only token');
+});
+
+it.each([
+  ['a missing token', { GITLAB_TOKEN: '' }, /GITLAB_TOKEN is not set/],
+  ['an unknown merge request', { CI_MERGE_REQUEST_IID: '99' }, /merge_requests\/99.*404/],
+  ['a pipeline for a branch', { CI_MERGE_REQUEST_IID: '' }, /--base/],
+])('stops on %s before any model call', async (_, env, cause) => {
+  const { job } = await pullRequestIn(gitlabWorld);
+  const { code, stderr, requests } = await job(reviewer(), { env });
+
+  expect([code, requests]).toEqual([2, []]);
+  expect(stderr).toMatch(cause);
+});

@@ -1,0 +1,26 @@
+import type { Environment } from '../config/variables';
+import type { ProfileEnricher } from '../profile';
+import type { Forge } from './forge';
+import type { Sink } from './sink';
+
+export interface ForgeRequest {
+  /** The value of `--pr`, if it was given. */
+  readonly url: string | undefined;
+  readonly env: Environment;
+  readonly signal: AbortSignal;
+  /** Call it with each credential that the forge uses, to keep it out of all output. */
+  readonly addSecret: (secret: string) => void;
+}
+
+export interface ForgePlugin {
+  readonly name: string;
+  /** Asked before the built-in forges. `undefined` when neither the URL nor the CI job is this forge's. */
+  open(request: ForgeRequest): Forge | undefined | Promise<Forge | undefined>;
+}
+
+/** The default export of a module that the org policy lists under `plugins`. */
+export interface Plugin {
+  readonly forges?: readonly ForgePlugin[];
+  readonly sinks?: readonly Sink[];
+  readonly enrichers?: readonly ProfileEnricher[];
+}

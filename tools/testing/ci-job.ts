@@ -1,0 +1,89 @@
+import { afterEach } from '@jest/globals';
+import { runGit } from './forge-world';
+import { decide, filesSent, isTriage, isVerification, modelThat, pragent, submit, triageAs } from './pragent';
+import { CART, fileWith } from './samples';
+import { tempDir } from './temp-dir';
+
+const worlds = [];
+afterEach(() => Promise.all(worlds.splice(0).map((world) => world.close())));
+
+function variablesOf({ address: { type, webUrl, apiUrl, repo }, users }, number) {
+  const { token } = users.bot;
+  if (type === 'gitlab') {
+    const project = { CI_SERVER_URL: webUrl, CI_API_V4_URL: apiUrl, CI_MERGE_REQUEST_PROJECT_PATH: repo };
+    return { ...project, GITLAB_CI: 'true', CI_MERGE_REQUEST_IID: String(number), GITLAB_TOKEN: token };
+  }
+  return {
+    GITHUB_ACTIONS: 'true',
+    GITHUB_SERVER_URL: webUrl,
+    GITHUB_API_URL: apiUrl,
+    GITHUB_REPOSITORY: repo,
+    GITHUB_EVENT_NAME: 'pull_request',
+    GITHUB_EVENT_PATH: fileWith('event.json', JSON.stringify({ pull_request: { number } })),
+    ...(type === 'gitea' ? { GITEA_ACTIONS: 'true', GITEA_TOKEN: token } : { GITHUB_TOKEN: token }),
+  };
+}
+
+/** A model that reports each of `findings` in the batch that holds its file, and whose verifier says `real`. */
+export const reviewer =
+  (findings = [], real = true) =>
+  (request) => {
+    if (isTriage(request)) return triageAs('lite');
+    if (isVerification(request)) return decide(real);
+    return submit(findings.filter(({ file }) => filesSent(request).includes(file)));
+  };
+
+/** A pull request in a new world, and its CI job. By default it brings the bug of `samples`. */
+export async function pullRequestIn(makeWorld, { before = {}, change = CART.change, ...details } = {}) {
+  const world = await makeWorld({ ...CART.before, ...before });
+  worlds.push(world);
+  return { world, ...(await anotherPullRequest(world, 'feature', change, details)) };
+}
+
+export async function anotherPullRequest(world, branch, change, details = {}) {
+  const { clone } = world;
+  clone.git('checkout', '--quiet', '-b', branch, 'main');
+  clone.commit(change);
+  const pull = await world.openPullRequest({ branch, title: 'Sum the cart', description: '', ...details });
+
+  /** Runs pragent as the forge's own CI would, in a fresh depth-1 clone. */
+  async function job(script, { args = [], env = {} } = {}) {
+    const cwd = tempDir();
+    await runGit(
+      cwd,
+      'clone',
+      '--quiet',
+      '--depth=1',
+      '--branch',
+      details.fromFork ? 'main' : branch,
+      world.cloneUrl('bot'),
+      '.',
+    );
+    const model = await modelThat(script);
+    const variables = { ...variablesOf(world, pull.number), ...model.env('anthropic-messages'), ...env };
+    const run = await pragent(['--format=json', ...args], { cwd, env: variables });
+    const { requests } = model;
+    const reviews = requests.filter((request) => !isVerification(request) && !isTriage(request));
+    return {
+      ...run,
+      requests,
+      reviews,
+      sent: reviews.flatMap(filesSent),
+      result: run.stdout && JSON.parse(run.stdout),
+    };
+  }
+
+  const summaries = async () => (await pull.comments()).filter(({ author }) => author === world.users.bot.login);
+  return {
+    pull,
+    job,
+    summaries,
+    summary: async () => (await summaries()).at(-1),
+    status: async () => (await world.statuses(clone.git('rev-parse', branch))).at(-1),
+    async push(files) {
+      clone.git('checkout', '--quiet', branch);
+      clone.commit(files);
+      await clone.push(branch);
+    },
+  };
+}
