@@ -1,4 +1,4 @@
-import { readYaml, ReviewError, type ModelSkill } from '@pragent/domain';
+import { readYaml, ReviewError, type ModelSkill, type YamlSource } from '@pragent/domain';
 import { didYouMean, EVERY_LANGUAGE, modelKeys, skillKeys, type SkillKeys } from './skill-keys';
 
 export type Warn = (message: string) => void;
@@ -24,9 +24,15 @@ export function plainText({ source, text }: SkillText): string {
   return text.replace(/\r\n?/g, '\n');
 }
 
+/** Skills are often copied from a web page or a chat, with its code fence and no-break spaces. */
+export function yamlSource(source: string, text: string): YamlSource {
+  if (text.trimStart().startsWith('```')) throw invalid(source, 'starts with a code fence; remove the lines of ```');
+  return { name: source, text: text.replaceAll('\u00a0', ' '), errorCode: 'skills_invalid' };
+}
+
 /** Unknown keys only warn, since other tools read the same files. */
 function parseKeys(source: string, text: string, linesBefore: number, warn: Warn): SkillKeys {
-  const keys = readYaml({ name: source, text, linesBefore, errorCode: 'skills_invalid' }, skillKeys);
+  const keys = readYaml({ ...yamlSource(source, text), linesBefore }, skillKeys);
   const sections = [
     { prefix: '', given: keys, known: Object.keys(skillKeys.shape) },
     { prefix: 'model.', given: keys.model, known: Object.keys(modelKeys.shape) },

@@ -1,7 +1,7 @@
 import { basename, join, sep } from 'node:path';
 import { readYamlAsGiven, showPath, type ModelSkill } from '@pragent/domain';
 import { FileError, type Files } from './files';
-import type { Warn } from './parse-skill';
+import { plainText, yamlSource, type Warn } from './parse-skill';
 import { FOLDER_FILE, isYaml, readSkill, type SkillFile } from './skill-files';
 
 /**
@@ -14,7 +14,8 @@ async function hasPrompt(path: string, files: Files): Promise<boolean> {
   const text = await files.read(path);
   // Another tool's file need not even parse.
   if (!/\bprompt["']?\s*:/.test(text)) return false;
-  const data = readYamlAsGiven({ name: showPath(path), text, errorCode: 'skills_invalid' });
+  const source = showPath(path);
+  const data = readYamlAsGiven(yamlSource(source, plainText({ source, text })));
   return typeof data === 'object' && data !== null && 'prompt' in data;
 }
 

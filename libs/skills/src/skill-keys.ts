@@ -57,6 +57,9 @@ const wordsOf = <Item extends z.ZodType>(item: Item) =>
 /** A key with nothing after it reads as `null`, and says no more than one that is left out. */
 const unlessBlank = <Field extends z.ZodType>(field: Field) => z.preprocess((value) => value ?? undefined, field);
 
+const quotedOrNot = <Field extends z.ZodType>(field: Field) =>
+  z.preprocess((value) => (typeof value === 'string' && /^\d*\.?\d+$/.test(value) ? Number(value) : value), field);
+
 const name = z.coerce
   .string()
   .trim()
@@ -87,8 +90,8 @@ export const skillKeys = z.looseObject({
   model: z.preprocess(inEveryTier, modelKeys).prefault({}),
   effort,
   tools: unlessBlank(wordsOf(oneOf(TOOL_NAMES, 'a tool')).default([...TOOL_NAMES])),
-  tool_budget: unlessBlank(z.int().nonnegative().default(DEFAULT_TOOL_BUDGET)),
-  min_confidence: unlessBlank(z.number().min(0).max(1).optional()),
+  tool_budget: unlessBlank(quotedOrNot(z.int().nonnegative()).default(DEFAULT_TOOL_BUDGET)),
+  min_confidence: unlessBlank(quotedOrNot(z.number().min(0).max(1)).optional()),
   prompt: z.string({ error: "expected the instructions, or their file's path" }).trim().nullish(),
   output_schema: z.literal('finding[]', { error: 'only finding[] is supported; write that, or remove it' }).nullish(),
 });
