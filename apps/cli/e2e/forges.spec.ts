@@ -65,7 +65,7 @@ function onEveryForge(makeWorld, { fence, failure }) {
 
     expect([code, await summaries()]).toEqual([0, []]);
     expect(stdout).toMatch(
-      new RegExp(`rule:fork[^]*href="${webUrl}/.*${world.clone.git('rev-parse', 'HEAD')}/src/cart.js.*#L5`),
+      new RegExp(`from a fork[^]*href="${webUrl}/.*${world.clone.git('rev-parse', 'HEAD')}/src/cart.js.*#L5`),
     );
   });
 

@@ -20,8 +20,11 @@ export const findingsHeading = (rows: readonly Row[]): string => `#### Findings 
 /** A row with nothing to open. */
 export const titleRow = (row: Row, style: RowStyle): string => `<p>${rowTitle(row, style)}</p>`;
 
+/** Forges leave no room between a fold's title and its first paragraph. An empty one makes some. */
+const spacedOut = (body: string): string => body && `<p></p>\n\n${body}`;
+
 export const fullRow = (row: Row, style: RowStyle, open: boolean): string =>
-  fold(rowTitle(row, style), rowBody(row, style), open || isBlocking(row.finding)) || titleRow(row, style);
+  fold(rowTitle(row, style), spacedOut(rowBody(row, style)), open || isBlocking(row.finding)) || titleRow(row, style);
 
 /** The title without the place, for a comment that stands at it. */
 export const rowHeading = ({ skill, finding }: Row, style: RowStyle): string =>

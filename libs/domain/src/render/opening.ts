@@ -47,7 +47,7 @@ export const openingOf = (review: Review): Opening => ({
 
 function factsLine(review: Review): string {
   const commit = review.head && `Commit ${codeSpan(review.head.slice(0, 7))}`;
-  return `<sub>${dotted([commit, review.uncommitted ? 'with uncommitted work' : '', ...factsOf(review).map(inline)])}</sub>`;
+  return `<sub>${dotted([commit, review.uncommitted ? 'with uncommitted work' : '', ...factsOf(review, inline)])}</sub>`;
 }
 
 const overrideLine = ({ override }: Review): string =>

@@ -7,6 +7,7 @@ import { showPath } from '../text/visible';
 import { count, dollars, plural } from '../text/words';
 import { checksByArea, countChecks } from './checks';
 import { dotted } from './structure';
+import { tierWording } from './tier-wording';
 
 const SUPPRESSIONS: Readonly<Record<SuppressionReason, string>> = {
   refuted: 'refuted on verification',
@@ -58,7 +59,7 @@ export function coverageWarning(review: Review): string {
 }
 
 /** What follows the commit in the line of facts. */
-export function factsOf(review: Review): string[] {
+export function factsOf(review: Review, escape = (text: string) => text): string[] {
   const { total, passed, notApplicable } = countChecks(review.skills.flatMap(checksByArea));
   const failed = review.verdict === 'has_blocking_issues' ? failedSkills(review) : 0;
   return [
@@ -66,7 +67,7 @@ export function factsOf(review: Review): string[] {
     total > 0 ? `${count(passed)} of ${plural(total, 'check')} passed` : '',
     notApplicable > 0 ? `${count(notApplicable)} n/a` : '',
     ...findingCounts(rowsOf(review).map(({ finding }) => finding)),
-    review.tier ? `${review.tier} tier (${review.tierReason})` : '',
+    review.tier ? `${review.tier} tier (${escape(tierWording(review.tierReason))})` : '',
     review.costUsd === null ? '' : dollars(review.costUsd),
     failed > 0 ? `${plural(failed, 'skill')} failed` : '',
   ].filter(Boolean);
