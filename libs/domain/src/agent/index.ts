@@ -1,1 +1,4 @@
-export {};
+export { errorResult } from './error-result';
+export { historyFromHandover, type Handover } from './handover';
+export { readCarried, readPrevious, readRejections } from './handover-files';
+export { isInstructionFile } from './instruction-files';

@@ -1,0 +1,2 @@
+export type { AgentHost } from './host';
+export { runAgent } from './run-agent';

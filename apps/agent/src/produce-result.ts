@@ -1,0 +1,69 @@
+import { once } from 'node:events';
+import { afterAbort, openPreparedSubject, readPreparedRules, runReview } from '@pragent/adapters';
+import {
+  errorResult,
+  messageOf,
+  readVariable,
+  ReviewError,
+  toResult,
+  type CommentOptions,
+  type CompletedResult,
+  type ReviewResult,
+} from '@pragent/domain';
+import type { CommandLine } from './flags';
+import type { AgentHost } from './host';
+import { commentLimit, isCommitId, requestOf } from './request';
+
+/** After a signal, the time to read the diff, so that the result can name each file that went unreviewed. */
+const WIND_DOWN_MS = 5000;
+
+/** Never rejects: whatever goes wrong is an error result. */
+export async function produceResult({ flags, mistake }: CommandLine, host: AgentHost): Promise<ReviewResult> {
+  const { env, log, signal } = host;
+  const overdue = afterAbort(signal, WIND_DOWN_MS);
+  // An error's comment follows as much of the settings as had been read by then.
+  let style: Pick<CommentOptions, 'limit' | 'commentId'> = {};
+
+  async function review(): Promise<CompletedResult> {
+    style = { limit: commentLimit(flags, env) };
+    if (mistake) throw mistake;
+    const request = requestOf(flags, env);
+    const runtime = host.runtimeFor(flags);
+    if (flags.maxTokens !== undefined || readVariable(env, 'MAX_TOKENS')) {
+      log.warn("--max-tokens and its variable are ignored. To give the model's window, use --context-limit.");
+    }
+    const rules = await readPreparedRules(request, runtime);
+    style = { ...style, commentId: rules.layered.policy.comment.id };
+
+    const subject = await openPreparedSubject(request, rules, { ...runtime, signal: overdue.signal }, log);
+    try {
+      const finished = await runReview(subject.job, runtime);
+      return toResult(finished, subject.comment(finished));
+    } finally {
+      await subject.close().catch((error: unknown) => log.warn(`a temporary folder is left: ${messageOf(error)}`));
+    }
+  }
+
+  async function giveUp(): Promise<never> {
+    await once(overdue.signal, 'abort');
+    throw overdue.signal.reason;
+  }
+
+  try {
+    return await Promise.race([review(), giveUp()]);
+  } catch (error) {
+    const [base = '', head = ''] = [flags.base, flags.head].map((id) => (isCommitId(id) ? id : ''));
+    return errorResult(explain(error, signal), { ...style, version: host.version, base, head }, host.redactor);
+  } finally {
+    overdue.dispose();
+  }
+}
+
+function explain(error: unknown, signal: AbortSignal): ReviewError {
+  // A signal to the whole process group ends git too, which is no fault of the checkout.
+  if (error instanceof ReviewError && (!signal.aborted || error.code === 'usage')) return error;
+  const message = signal.aborted
+    ? `cancelled by ${String(signal.reason)} before anything was reviewed; run the review again`
+    : `internal error, please report it: ${messageOf(error)}`;
+  return new ReviewError('internal', message);
+}

@@ -1,0 +1,80 @@
+import { outsideOf, postResult, writeResultFile, type Patience, type Receiver } from '@pragent/adapters';
+import { aDuration, readVariable, ReviewError, showPath, type Environment } from '@pragent/domain';
+import type { AgentFlags } from './flags';
+import type { AgentHost } from './host';
+
+const REQUEST_MS = 30_000;
+const FIRST_WAIT_MS = 2000;
+/** With the time that a review gets to wind down, this fits the 30 seconds that Kubernetes allows after SIGTERM. */
+const STOPPING = { totalMs: 20_000, waitMs: 1000 };
+
+export interface Target {
+  /** For the log. */
+  readonly name: string;
+  readonly send: (json: string) => Promise<void>;
+}
+
+/** The targets that can be used, and what is wrong with any other. */
+export async function readTargets(
+  { result, resultUrl, repoPath }: AgentFlags,
+  host: AgentHost,
+): Promise<{ targets: Target[]; mistake?: ReviewError }> {
+  const targets: Target[] = [];
+  let mistake: ReviewError | undefined;
+  async function add(given: string | undefined, read: (given: string) => Target | Promise<Target>): Promise<void> {
+    try {
+      if (given !== undefined) targets.push(await read(given));
+    } catch (error) {
+      if (!(error instanceof ReviewError)) throw error;
+      mistake ??= error;
+    }
+  }
+  await add(result, (path) => (path === '-' ? stdoutTarget(host) : fileTarget(path, repoPath)));
+  await add(resultUrl, (address) => urlTarget(address, host));
+  if (targets.length === 0)
+    mistake ??= usage('the result has nowhere to go; pass --result FILE, --result - or --result-url');
+  return { targets, mistake };
+}
+
+const usage = (message: string) => new ReviewError('usage', message);
+
+const stdoutTarget = ({ stdout }: AgentHost): Target => ({
+  name: 'stdout',
+  send: (json) => new Promise((resolve, reject) => stdout.write(json, (error) => (error ? reject(error) : resolve()))),
+});
+
+async function fileTarget(path: string, checkout: string | undefined): Promise<Target> {
+  if (path.startsWith('--')) throw usage('--result is followed by another flag; give it a file, or - for stdout');
+  if (checkout !== undefined) await outsideOf(checkout).check('--result', path);
+  return { name: showPath(path), send: (json) => writeResultFile(path, json) };
+}
+
+function urlTarget(address: string, { env, signal, log }: AgentHost): Target {
+  const receiver = receiverAt(address, env);
+  // The rest of the address may be a secret.
+  return { name: receiver.url.origin, send: (json) => postResult(receiver, json, patienceOf(env, signal), log.warn) };
+}
+
+function receiverAt(address: string, env: Environment): Receiver {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+    throw usage('--result-url is not an http or https URL; write it like https://reviews.example.com/runs/7');
+  }
+  if (url.username || url.password) throw usage('--result-url has a login; remove it, and set PRAGENT_RESULT_TOKEN');
+  const token = readVariable(env, 'RESULT_TOKEN');
+  if (!token) throw usage('--result-url needs a bearer token; set PRAGENT_RESULT_TOKEN or PERGENT_RESULT_TOKEN');
+  if (/[^ -~]/.test(token.value)) {
+    throw usage(`${token.name} holds a line break or another character that no header can carry; copy it again`);
+  }
+  return { url, token: token.value };
+}
+
+function patienceOf(env: Environment, signal: AbortSignal): Patience {
+  // A wrong value is a usage error, which still has to be delivered.
+  const firstMs = aDuration.parse(readVariable(env, 'RETRY_DELAY')?.value ?? '') ?? FIRST_WAIT_MS;
+  return {
+    requestMs: REQUEST_MS,
+    waitsMs: [firstMs, firstMs * 2, firstMs * 4],
+    stopping: { signal, totalMs: STOPPING.totalMs, waitMs: Math.min(STOPPING.waitMs, firstMs) },
+  };
+}
