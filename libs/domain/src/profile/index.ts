@@ -1,3 +1,4 @@
+export * from './describe';
 export * from './own-code';
 export * from './profile';
 export * from './risk';

@@ -3,7 +3,8 @@ import { isVendored } from '../change/skip-rules';
 
 const ASIDE =
   /(?:^|\/)(?:\.[^/]+|docs?|documentation|testdata|_*fixtures?_*)\/|^(?:(?!src\/)[^/]+\/){0,2}(?:_?examples?|samples?|demos?)\//i;
-const TOOLING_OR_OUTPUT = /(?:^|\/)\.[^/]+$|\.(?:config|min)\.\w+$|\.gradle(?:\.kts)?$|(?:^|\/)jenkinsfile$/i;
+const TOOLING_OR_OUTPUT =
+  /(?:^|\/)\.[^/]+$|\.(?:config|min)\.\w+$|[.-]bundle\.js$|\.gradle(?:\.kts)?$|(?:^|\/)(?:jenkinsfile|mvnw\.cmd|gradlew\.bat)$/i;
 
 /** Nearly every repository has a little of these, so one more says nothing about the project. */
 const SUPPORTING = ['batch', 'cmake', 'css', 'dockerfile', 'html', 'make', 'nix', 'powershell', 'shell', 'sql'];

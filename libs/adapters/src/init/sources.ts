@@ -1,0 +1,112 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  describeRepository,
+  dollars,
+  duration,
+  messageOf,
+  modelToUse,
+  profileSchema,
+  type LayeredPolicy,
+  type Profile,
+  type ProfileEnricher,
+  type Repository,
+} from '@pragent/domain';
+import * as z from 'zod';
+import { CLOCK, createContainer, MODELS } from '../wiring/container';
+import { warnerOf, type Runtime } from '../wiring/runtime';
+import type { Findings } from './profile-text';
+import { factOf, factsIn } from './refresh/facts';
+import type { Ledger } from './refresh/ledger';
+
+const ENRICHER_TIMEOUT_MS = 60_000;
+const MODEL = 'model';
+
+export const scanned = (profile: Profile): Findings => ({ profile, ledger: new Map([['scan', factsIn(profile)]]) });
+
+/** Credits `source` with whatever `profile` has that the findings had not. */
+function extended(found: Findings, source: string, profile: Profile, ...more: string[]): Findings {
+  const known = new Set(factsIn(found.profile));
+  const facts = [...(found.ledger.get(source) ?? []), ...factsIn(profile).filter((fact) => !known.has(fact)), ...more];
+  return { profile, ledger: new Map([...found.ledger, [source, facts]]) };
+}
+
+type EnricherContext = Parameters<ProfileEnricher['enrich']>[1];
+
+async function enrichOnce(enricher: ProfileEnricher, profile: Profile, context: EnricherContext, signal: AbortSignal) {
+  const finished = new AbortController();
+  const late = sleep(ENRICHER_TIMEOUT_MS, null, { signal: AbortSignal.any([signal, finished.signal]) }).then(() => {
+    throw new Error(`it did not finish in ${duration(ENRICHER_TIMEOUT_MS)}`);
+  });
+  // It gets copies, so that one which fails halfway leaves nothing behind.
+  const work = async () => enricher.enrich(structuredClone(profile), structuredClone(context));
+  const parsed = profileSchema.safeParse(await Promise.race([work(), late]).finally(() => finished.abort()));
+  if (parsed.success) return parsed.data;
+  const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
+  throw new Error(
+    `it did not return a valid profile (${[z.core.toDotPath(path), message].filter(Boolean).join(': ')})`,
+  );
+}
+
+/** Runs each on the result of the last. One that fails is left out, with a warning. */
+export async function enriched(
+  start: Findings,
+  enrichers: readonly ProfileEnricher[],
+  context: EnricherContext,
+  runtime: Runtime,
+): Promise<Findings> {
+  let found = start;
+  for (const enricher of enrichers) {
+    try {
+      const profile = await enrichOnce(enricher, found.profile, context, runtime.signal);
+      found = extended(found, `enricher/${encodeURIComponent(enricher.name)}`, runtime.redactor.deep(profile));
+    } catch (error) {
+      runtime.signal.throwIfAborted();
+      warnerOf(runtime)(`The enricher ${enricher.name} was left out: ${messageOf(error)}`);
+    }
+  }
+  return found;
+}
+
+export interface DescribeOptions {
+  readonly scan: Profile;
+  readonly repository: Repository;
+  readonly layered: LayeredPolicy;
+  readonly earlier?: { readonly profile: Profile; readonly ledger: Ledger };
+}
+
+/** A model words things anew each time, so it is asked again only when the languages or the modules have changed. */
+export async function described(
+  found: Findings,
+  { scan, repository, layered, earlier }: DescribeOptions,
+  runtime: Runtime,
+): Promise<Findings & { readonly note?: string }> {
+  const { operator, redactor, signal, observe } = runtime;
+  const outline = [scan.languages.map(({ name }) => name).sort(), scan.modules.map(({ path }) => path)];
+  const subject = factOf([MODEL], outline);
+  if (earlier?.ledger.get(MODEL)?.includes(subject)) {
+    return { ...found, note: 'The languages and modules are the same, so the model was not asked again.' };
+  }
+
+  const container = createContainer(operator, layered.policy);
+  const model = modelToUse('lite', { layered, models: await container.getAsync(MODELS) }, 'init');
+  const result = await describeRepository({
+    profile: found.profile,
+    earlier: earlier?.profile,
+    repository,
+    policy: layered.policy,
+    model,
+    limits: operator.limits,
+    clock: container.get(CLOCK),
+    redact: redactor.text,
+    signal,
+    observe,
+  });
+  signal.throwIfAborted();
+  if (!result.ok) {
+    warnerOf(runtime)(`The model described nothing; run pragent init --refresh to try again. ${result.cause.message}`);
+    return found;
+  }
+  const cost = model.price ? `, for ${dollars(result.spentUsd)}` : '';
+  const note = `${model.name} described the conventions and roles${cost}; check them before you commit.`;
+  return { ...extended(found, MODEL, result.profile, subject), note };
+}
