@@ -1,9 +1,13 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { startGitea } from './gitea.mjs';
+import { startRedis } from './redis.mjs';
 
-/** By the name of its program. Each resolves to `{ facts, stop }`. */
-const SERVICES = new Map([['gitea', startGitea]]);
+/** Each resolves to `{ facts, stop }`. */
+const SERVICES = new Map([
+  ['gitea', startGitea],
+  ['redis', () => startRedis().then(({ stop, ...facts }) => ({ facts, stop }))],
+]);
 
 /** Starts no service. Workers ask for one at TEST_SERVICES_URL, and the first to ask starts it for the whole run. */
 export default async function setUp() {

@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 /** The conda-forge package that holds each program. */
 const PACKAGES = {
   gitea: 'gitea',
+  'redis-server': 'redis-server',
 };
 
 export const isRoot = process.getuid() === 0;

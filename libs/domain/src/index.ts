@@ -31,6 +31,7 @@ export * from './ports/plugin';
 export * from './ports/repository';
 export * from './ports/secret-scanner';
 export * from './ports/sink';
+export * from './ports/storage';
 export * from './profile';
 export { readableDescription } from './prompts/description';
 export * from './pull-request/brief';

@@ -11,6 +11,7 @@ import {
   summaryOf,
   ReviewError,
   type Remembering,
+  type ServerTerms,
   type Stage,
 } from '@pragent/domain';
 import { treeFiles, type SkillChoice } from '@pragent/skills';
@@ -29,6 +30,7 @@ export interface PullRequestRequest extends Remembering, FoundForge {
   /** A checkout to borrow objects from, if there is one. */
   readonly checkoutPath?: string;
   readonly named: SkillChoice;
+  readonly server?: ServerTerms;
 }
 
 /** A pull request, under the rules of its target branch. */

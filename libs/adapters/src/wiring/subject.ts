@@ -9,6 +9,8 @@ export interface Subject {
   comment(review: Review): RenderedComment;
   /** Absent when there is nowhere to publish. */
   publish?(review: Review): Promise<Delivery>;
+  /** On the server, in place of `publish`: stores what the next review needs, and posts nothing. */
+  keep?(review: Review): Promise<'kept' | 'superseded'>;
   /** Why the change may be empty, and what to pass instead. */
   explainEmpty?(): Promise<string>;
   close(): Promise<void>;
