@@ -7,6 +7,7 @@ import ts from 'typescript-eslint';
 const TESTS = ['**/*.spec.ts', '**/e2e/**/*.ts', 'tools/**/*.{ts,mjs}'];
 const PURE_LIBRARIES = [
   'zod',
+  'zod/*',
   'picomatch',
   'picomatch/*',
   'fflate',

@@ -73,6 +73,7 @@ export function aSkillReview({ files = {}, ...overrides } = {}) {
     batches: 1,
     batchesFinished: failed ? 0 : 1,
     durationSeconds: 12.5,
+    costUsd: 0.01,
     tokens: { input: 1000, output: 200, reasoning: 50, cacheRead: 3000, cacheWrite: 400 },
     ...overrides,
   };

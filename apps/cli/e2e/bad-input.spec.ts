@@ -21,8 +21,8 @@ function repoWithFiles(count) {
 }
 
 it.each([
-  ['no repository', { cwd: tempDir() }, 3, /not .*git repository.*--repo-path/],
-  ['an unknown base', { args: ['--base=nope'] }, 3, /"nope".*(fetch|--base)/],
+  ['no repository', { cwd: tempDir() }, 3, /not in a git repository; run pragent inside/],
+  ['an unknown base', { args: ['--base=nope'] }, 3, /nope is not a commit here; check --base/],
   ['too many files', { cwd: repoWithFiles(20_001), args: ['--base=HEAD~1'] }, 3, /20,000/],
   [
     'a folder as a pattern',
@@ -71,7 +71,7 @@ it.each([
     2,
     /line 2: comment\.layout: "findings" is missing/,
   ],
-  ['an unknown flag', { args: ['--bsae=main'] }, 2, /unknown option.*--base/],
+  ['an unknown flag', { args: ['--bsae'] }, 2, /unknown option.*--base/],
   ['an unknown command', { args: ['reveiw'] }, 2, /"reveiw" is neither a command nor a flag/],
 ])(
   'answers %s with one line, before any model call',

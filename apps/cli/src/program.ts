@@ -2,15 +2,28 @@ import { ForgeError, messageOf, oneLine, ReviewError } from '@pragent/domain';
 import { Command, CommanderError } from 'commander';
 import { registerAgent } from './commands/agent';
 import { registerDoctor } from './commands/doctor';
+import { registerEval } from './commands/eval';
+import { registerHistory } from './commands/history';
 import { registerInit } from './commands/init';
 import { registerReview } from './commands/review';
 import { registerServe } from './commands/serve';
 import { registerSkills } from './commands/skills';
+import { registerStats } from './commands/stats';
 import { EXIT, interruptedExit } from './exit-codes';
 import { createInvocation, OutputError, type Host } from './invocation';
 import { version } from './version';
 
-const COMMANDS = [registerReview, registerAgent, registerInit, registerDoctor, registerSkills, registerServe];
+const COMMANDS = [
+  registerReview,
+  registerAgent,
+  registerInit,
+  registerDoctor,
+  registerSkills,
+  registerServe,
+  registerHistory,
+  registerEval,
+  registerStats,
+];
 
 /** Runs one command line, and gives its exit code. */
 export async function run(args: readonly string[], host: Host): Promise<number> {

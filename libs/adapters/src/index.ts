@@ -15,3 +15,6 @@ export { runDryRun, runModelTest, runReview, type ReviewJob } from './wiring/use
 export * from './agent';
 export * from './init';
 export * from './wiring/choose-skills';
+export * from './evaluation';
+export * from './run-history';
+export * from './stats';

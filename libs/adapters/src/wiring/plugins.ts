@@ -3,6 +3,7 @@ import { isAbsolute, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf, ReviewError, type Plugin } from '@pragent/domain';
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import type { OrgPolicy } from './operator';
 import { pathInCheckout } from './target-files';
 
@@ -36,7 +37,7 @@ async function loadPlugin(name: string, folder: string, checkoutRoot: string | u
   const shape = z.strictObject({ forges: parts('open'), sinks: parts('write'), enrichers: parts('enrich') });
   const [issue] = shape.safeParse(module.default).error?.issues ?? [];
   if (issue) {
-    const place = z.core.toDotPath(['default', ...issue.path]);
+    const place = toDotPath(['default', ...issue.path]);
     throw refusal(`must export { forges, sinks, enrichers } by default; at ${place}: ${issue.message}`);
   }
   return module.default as Plugin;

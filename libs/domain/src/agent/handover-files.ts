@@ -1,5 +1,6 @@
 /** Each reader throws an error whose message says what is wrong with the text. */
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import type { EarlierFinding, Rejection } from '../history/history';
 import { digest } from '../text/digest';
 import type { BySkill } from './handover';
@@ -16,7 +17,7 @@ function check<Schema extends z.ZodType>(data: unknown, schema: Schema): z.outpu
   const parsed = schema.safeParse(data);
   if (parsed.success) return parsed.data;
   const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
-  throw new Error([z.core.toDotPath(path), message.replace('Invalid input: ', '')].filter(Boolean).join(': '));
+  throw new Error([toDotPath(path), message.replace('Invalid input: ', '')].filter(Boolean).join(': '));
 }
 
 function parseJson(json: string): unknown {

@@ -1,5 +1,6 @@
 import { isMap, isNode, isScalar, LineCounter, parseDocument, type Document } from 'yaml';
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { messageOf, ReviewError, type ErrorCode } from '../errors';
 import { nearest } from '../text/nearest';
 
@@ -38,7 +39,7 @@ export function readYaml<Schema extends z.ZodType>(source: YamlSource, schema: S
   const [issue] = parsed.error.issues as [z.core.$ZodIssue];
   const isUnknownKey = issue.code === 'unrecognized_keys';
   const path = isUnknownKey ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-  const key = z.core.toDotPath(path.filter((step) => typeof step === 'string'));
+  const key = toDotPath(path.filter((step) => typeof step === 'string'));
   const problem = isUnknownKey ? unknownKey(schema, path) : issue.message.replace('Invalid input: ', '');
   throw mistake(offsetOf(document, path), key ? `${key}: ${problem}` : 'expected lines of the form "key: value"');
 }
@@ -47,7 +48,7 @@ export function readYaml<Schema extends z.ZodType>(source: YamlSource, schema: S
 export const readYamlAsGiven = (source: YamlSource): unknown => readYaml(source, z.unknown());
 
 function unknownKey(schema: z.ZodType, path: readonly PropertyKey[]): string {
-  const section = z.core.toDotPath(path.slice(0, -1).filter((step) => typeof step === 'string'));
+  const section = toDotPath(path.slice(0, -1).filter((step) => typeof step === 'string'));
   const keys = keysOf(z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }));
   const nameOf = (key: string) => key.slice(key.lastIndexOf('.') + 1);
   const typed = String(path.at(-1));

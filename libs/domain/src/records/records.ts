@@ -1,11 +1,30 @@
 import { sumTokens } from '../budget/cost';
 import type { Finding, Severity } from '../findings/finding';
-import type { Review, Tier, Verdict } from '../review/review';
+import type { Tokens } from '../ports/harness';
+import type { FailureKind, Review, Tier, Verdict } from '../review/review';
 
 /** Which repository and pull request a review was of. */
 export interface Origin {
   readonly repo: string;
   readonly pr: number | null;
+}
+
+/** `in` counts every token of the prompts, of which `cached` were read from the cache and `cache_write` written. */
+export interface RecordedTokens {
+  readonly in: number;
+  readonly cached: number;
+  readonly cache_write: number;
+  readonly out: number;
+}
+
+/** One skill's share of a run. Triage is listed under that name. */
+export interface SkillSpending {
+  readonly name: string;
+  readonly model: string | null;
+  readonly tokens: RecordedTokens;
+  readonly cost_usd: number | null;
+  readonly latency_ms: number;
+  readonly failures: readonly FailureKind[];
 }
 
 export interface RunRecord extends Origin {
@@ -18,12 +37,14 @@ export interface RunRecord extends Origin {
   readonly tier: Tier | null;
   readonly tier_reason: string;
   readonly analyzers: readonly string[];
-  /** `in` counts every token of the prompts, of which `cached` were read from the cache and `cache_write` written. */
-  readonly tokens: { readonly in: number; readonly cached: number; readonly cache_write: number; readonly out: number };
+  readonly tokens: RecordedTokens;
   readonly cost_usd: number | null;
   readonly latency_ms: number;
   readonly findings: { readonly total: number; readonly posted: number; readonly suppressed: number };
   readonly verdict: Verdict;
+  /** The cause of each failure. */
+  readonly failures: readonly FailureKind[];
+  readonly skills: readonly SkillSpending[];
   /** By skill. */
   readonly models: Readonly<Record<string, string>>;
   readonly pragent_version: string;
@@ -48,7 +69,33 @@ export interface FindingRecord extends Origin {
   readonly reason: string | null;
 }
 
-export type ReviewRecord = RunRecord | FindingRecord;
+/** What people did about a finding. */
+export interface OutcomeRecord extends Origin {
+  readonly type: 'finding_outcome';
+  readonly schema_version: 1;
+  /** The review that last showed the finding. */
+  readonly run_id: string;
+  /** The same however often, and by whichever job, this outcome is collected. */
+  readonly outcome_id: string;
+  readonly collected_at: string;
+  readonly skill: string;
+  /** `null` for the rules. */
+  readonly model: string | null;
+  readonly fingerprint: string;
+  readonly severity: Severity;
+  readonly confidence: number;
+  readonly outcome: 'fixed' | 'thumbs_up' | 'resolved' | 'thumbs_down' | 'dismissed';
+  readonly by: string | null;
+}
+
+export type ReviewRecord = RunRecord | FindingRecord | OutcomeRecord;
+
+const recorded = ({ input, cacheRead, cacheWrite, output, reasoning }: Tokens): RecordedTokens => ({
+  in: input + cacheRead + cacheWrite,
+  cached: cacheRead,
+  cache_write: cacheWrite,
+  out: output + reasoning,
+});
 
 /** One record for the run, and one for each finding, whatever became of it. */
 export function recordsOf(review: Review, origin: Origin): ReviewRecord[] {
@@ -77,9 +124,16 @@ export function recordsOf(review: Review, origin: Origin): ReviewRecord[] {
     return [...findings.map(as('posted')), ...suppressed.map(as('suppressed')), ...dismissed.map(as('dismissed'))];
   });
   const posted = findings.filter(({ fate }) => fate === 'posted').length;
-  const { input, cacheRead, cacheWrite, output, reasoning } = sumTokens(
-    [...review.skills, ...(review.triage ? [review.triage] : [])].map(({ tokens }) => tokens),
-  );
+  const triage = review.triage ? [{ ...review.triage, name: 'triage', durationSeconds: 0, failures: [] }] : [];
+  const spenders = [...review.skills, ...triage];
+  const skills = spenders.map(({ name, model, tokens, costUsd, durationSeconds, failures }) => ({
+    name,
+    model,
+    tokens: recorded(tokens),
+    cost_usd: costUsd,
+    latency_ms: Math.round(durationSeconds * 1000),
+    failures: failures.map(({ cause }) => cause.kind),
+  }));
   const run: RunRecord = {
     type: 'run',
     ...common,
@@ -89,11 +143,13 @@ export function recordsOf(review: Review, origin: Origin): ReviewRecord[] {
     tier: review.tier,
     tier_reason: review.tierReason,
     analyzers: review.skills.map(({ name }) => name),
-    tokens: { in: input + cacheRead + cacheWrite, cached: cacheRead, cache_write: cacheWrite, out: output + reasoning },
+    tokens: recorded(sumTokens(spenders.map(({ tokens }) => tokens))),
     cost_usd: review.costUsd,
     latency_ms: Date.parse(review.finishedAt) - Date.parse(review.startedAt),
     findings: { total: findings.length, posted, suppressed: findings.length - posted },
     verdict: review.verdict,
+    failures: skills.flatMap(({ failures }) => failures),
+    skills,
     models: Object.fromEntries(review.skills.flatMap(({ name, model }) => (model === null ? [] : [[name, model]]))),
     pragent_version: review.version,
     profile_hash: review.profileHash,

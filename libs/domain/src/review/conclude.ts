@@ -28,17 +28,23 @@ export function conclude(
     },
   );
   const skills = outcomes.map((outcome) => skillReview(outcome, findingsOf(outcome.name)));
-  const spending = [...outcomes, ...(triage ? [triage] : [])].filter(({ tokens }) => totalTokens(tokens) > 0);
   return {
     changeId: change.id,
     verdict: reviewVerdict(skills),
-    costUsd: totalCost(spending.map(({ tokens, model }) => ({ tokens, price: model?.price }))),
-    triage: triage ? { model: triage.model.name, tokens: triage.tokens } : null,
+    costUsd: costOfAll([...outcomes, ...(triage ? [triage] : [])]),
+    triage: triage ? { model: triage.model.name, tokens: triage.tokens, costUsd: costOfAll([triage]) } : null,
     files: change.files.map((file) => ({ ...summarize(file), contentId: change.contentId(file) })),
     notableSkips: notableSkips(outcomes, change),
     skills,
   };
 }
+
+const costOfAll = (spenders: readonly Pick<SkillOutcome, 'model' | 'tokens'>[]) =>
+  totalCost(
+    spenders
+      .filter(({ tokens }) => totalTokens(tokens) > 0)
+      .map(({ tokens, model }) => ({ tokens, price: model?.price })),
+  );
 
 function skillReview(outcome: TimedOutcome, { findings, suppressed, dismissed }: Aggregated): SkillReview {
   return {
@@ -60,6 +66,7 @@ function skillReview(outcome: TimedOutcome, { findings, suppressed, dismissed }:
     batchesFinished: outcome.batchesFinished,
     durationSeconds: outcome.durationSeconds,
     tokens: outcome.tokens,
+    costUsd: costOfAll([outcome]),
   };
 }
 

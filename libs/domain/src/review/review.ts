@@ -104,6 +104,7 @@ export interface SkillReview {
   readonly batchesFinished: number;
   readonly durationSeconds: number;
   readonly tokens: Tokens;
+  readonly costUsd: number | null;
 }
 
 export interface FileSummary {
@@ -153,7 +154,7 @@ export interface Review {
   readonly costUsd: number | null;
   /** Counted against the pull request's ceiling so far, by this review and earlier ones. */
   readonly spentUsd: number;
-  readonly triage: { readonly model: string; readonly tokens: Tokens } | null;
+  readonly triage: { readonly model: string; readonly tokens: Tokens; readonly costUsd: number | null } | null;
   /** Empty unless the change is oversized. */
   readonly structure: readonly Area[];
   readonly files: readonly FileSummary[];

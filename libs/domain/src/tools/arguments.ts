@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import type { Parsed } from '../ports/harness';
 
 const MAX_PROBLEMS = 10;
@@ -19,7 +20,7 @@ export function parseArguments<Schema extends z.ZodType>(schema: Schema, args: u
   if (parsed.success) return { ok: true, answer: parsed.data };
   const problems = parsed.error.issues
     .slice(0, MAX_PROBLEMS)
-    .map(({ path, message }) => `${z.core.toDotPath(path) || 'arguments'}: ${message}`);
+    .map(({ path, message }) => `${toDotPath(path) || 'arguments'}: ${message}`);
   return { ok: false, problem: `${problems.join('; ')}.` };
 }
 
