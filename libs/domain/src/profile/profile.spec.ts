@@ -37,6 +37,14 @@ describe('reading a profile', () => {
     });
   });
 
+  it.each(['2026-08-04', '2026-08-04 00:00:00Z', '2026-08-04T05:30:00+0530'])('reads the time %s', (time) => {
+    expect(Date.parse(parseProfile(`generated_at: ${time}`).generated_at)).toBe(Date.UTC(2026, 7, 4));
+  });
+
+  it('takes a key without a value as not set', () => {
+    expect(parseProfile('build:\n  test:\nconventions:\n  logging:\n')).toEqual(parseProfile(''));
+  });
+
   it('gives nothing without a file, and refuses a link', async () => {
     expect(await readProfile(treeWith(undefined))).toBeUndefined();
     await expect(readProfile(treeWith({ kind: 'symlink', target: 'x' }))).rejects.toMatchObject({ code: 'usage' });

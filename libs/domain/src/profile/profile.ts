@@ -8,7 +8,14 @@ import type { Tree } from '../ports/repository';
 export const PROFILE_PATH = '.pragent/profile.yml';
 
 const text = z.string({ error: 'expected text' }).trim().min(1, 'is empty; fill it in or remove it');
+/** A key with nothing after it is not set. */
+const optionalText = z.preprocess((value) => value ?? undefined, text.optional()).optional();
 const texts = listOf(text).default([]);
+
+/** The year comes first, so that no day is taken for a month. */
+const isTime = (value: unknown) =>
+  typeof value === 'string' && /^\d{4}-\d\d-\d\d/.test(value) && !isNaN(Date.parse(value));
+const time = z.custom<string>(isTime, 'expected a time such as 2026-08-04T00:00:00Z');
 
 /** Such a path would match no change, and a critical module would go unnoticed. */
 function folderProblem(path: string): string | undefined {
@@ -23,7 +30,7 @@ const language = z.strictObject({
   roots: texts,
 });
 
-const module = z.strictObject({ path: text.superRefine(without(folderProblem)), role: text.optional(), owners: texts });
+const module = z.strictObject({ path: text.superRefine(without(folderProblem)), role: optionalText, owners: texts });
 
 /** The topics are the team's to choose, since only a model reads them. */
 interface Conventions {
@@ -33,19 +40,15 @@ interface Conventions {
 }
 
 const conventions: z.ZodType<Conventions> = z
-  .preprocess((value) => value ?? {}, z.object({ docs: z.record(z.string(), text).optional() }).catchall(text))
+  .preprocess((value) => value ?? {}, z.object({ docs: z.record(z.string(), text).optional() }).catchall(optionalText))
   .prefault({});
 
 export const profileSchema = z.strictObject({
   version: z.literal(1).default(1),
-  generated_at: z
-    .union([z.iso.datetime({ offset: true, local: true }), z.iso.date()], {
-      error: 'expected a time such as 2026-08-04T00:00:00Z',
-    })
-    .optional(),
-  generator: text.optional(),
+  generated_at: time.optional(),
+  generator: optionalText,
   languages: listOf(language).default([]),
-  build: group({ install: text.optional(), test: text.optional(), lint: text.optional(), typecheck: text.optional() }),
+  build: group({ install: optionalText, test: optionalText, lint: optionalText, typecheck: optionalText }),
   modules: listOf(module).default([]),
   conventions,
   risk_paths: globList.default([]),
