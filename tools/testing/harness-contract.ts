@@ -226,6 +226,31 @@ export function harnessContract(protocol, connect) {
     });
 
     it.each([
+      ['CJK', '龘靐齉'],
+      ['base64', 'q7Zx+/9K'],
+      ['emoji', '🧑‍🔬🫠'],
+    ])('is told a token for each byte of %s, in the prompt and from a tool', async (_name, piece) => {
+      const text = piece.repeat(3000);
+      const onCall = () => ({ text, isError: false });
+      const { admitted } = await run([{ ...LOOK, usage: USAGE }, ANSWER], { shared: text, task: text, onCall });
+      const [first, second] = admitted;
+
+      expect(first.sharedTokens).toBeGreaterThan(Buffer.byteLength(text));
+      expect(first.inputTokens - first.sharedTokens).toBeGreaterThan(Buffer.byteLength(text));
+      expect(second.inputTokens).toBeGreaterThan(3520 + Buffer.byteLength(text));
+      expect(second.sharedTokens).toBeUndefined();
+    });
+
+    it('can lower the output limit, and is blamed for an answer that this cuts off', async () => {
+      const result = await run([LOOK, { ...ANSWER, stop: 'length', usage: USAGE }], { outputCap: 3000 });
+
+      expect(result.requests.map(({ body }) => body.max_tokens ?? body.max_output_tokens)).toEqual([3000, 3000]);
+      expect(result.failure).toEqual({ kind: 'budget_exceeded' });
+      expect(result.settled[1]).toEqual(USAGE);
+      expect((await run([{ stop: 'refusal' }], { outputCap: 3000 })).failure.kind).toBe('no_answer');
+    });
+
+    it.each([
       ['step', LOOK],
       ['retry', { status: 500 }],
     ])('can forbid a %s', async (_name, first) => {

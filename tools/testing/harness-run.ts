@@ -17,7 +17,7 @@ const answerForm = {
 };
 
 /** Runs a small review on `harness`, and returns the outcome beside all that the harness did on the way. */
-export async function observeRun(harness, { onCall, onEvent, admits = Infinity, ...overrides }) {
+export async function observeRun(harness, { onCall, onEvent, admits = Infinity, outputCap, ...overrides }) {
   const seen = { events: [], calls: [], admitted: [], settled: [] };
   const outcome = await harness.run({
     system: 'You review code.',
@@ -44,7 +44,7 @@ export async function observeRun(harness, { onCall, onEvent, admits = Infinity, 
       async admit(call) {
         if (seen.admitted.length >= admits) return undefined;
         seen.admitted.push(call);
-        return { settle: (usage) => seen.settled.push(usage) };
+        return { maxOutputTokens: outputCap ?? call.maxOutputTokens, settle: (usage) => seen.settled.push(usage) };
       },
     },
     signal: new AbortController().signal,

@@ -4,9 +4,17 @@ import type { AddressInfo } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
 import { billPrompt, MAX_MARKS } from './scripted-model-parts/prompt-cache';
 import { readRequest } from './scripted-model-parts/read-request';
-import { tokensIn, type ModelReply, type ModelRequest, type Protocol, type Script } from './scripted-model-parts/types';
+import {
+  isGateway,
+  tokensIn,
+  type ModelReply,
+  type ModelRequest,
+  type Protocol,
+  type Script,
+} from './scripted-model-parts/types';
 import { WRITERS } from './scripted-model-parts/write-events';
 
+export { cachedShareOf, typicalReview } from './scripted-model-parts/typical-review';
 export type { ModelReply, ModelRequest, Protocol, Script };
 
 export const SCRIPTED_KEY = 'scripted-model-key-0123456789';
@@ -42,7 +50,14 @@ function stream(response: ServerResponse, request: ModelRequest, reply: ModelRep
   }));
   const output = tokensIn(text + calls.map(({ name, json }) => name + json).join(''));
   request.usage = { ...NO_TOKENS, ...(reply.usage ?? { ...promptUsage, output }) };
-  const events = WRITERS[request.protocol]({ ...reply, id, text, calls, usage: request.usage });
+  const events = WRITERS[request.protocol]({
+    ...reply,
+    id,
+    text,
+    calls,
+    usage: request.usage,
+    isGateway: isGateway(request),
+  });
 
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   response.write(events.content.join(''));
@@ -60,7 +75,7 @@ export async function startScriptedModel(script: Script) {
     if (!protocol) return refuse(response, { status: 404 });
     const request = readRequest(protocol, incoming.headers, await readText(incoming));
     const id = String(requests.push(request));
-    const bill = protocol === 'anthropic-messages' ? billPrompt(request.body, cache) : undefined;
+    const bill = billPrompt(request, cache);
     if (bill?.marks > MAX_MARKS) return refuse(response, badRequest(`More than ${MAX_MARKS} cache_control blocks`));
 
     const reply = await script(request);

@@ -1,11 +1,19 @@
 import { createHash } from 'node:crypto';
-import { tokensIn } from './types';
+import { isGateway, tokensIn, type ModelRequest } from './types';
 
 export const MAX_MARKS = 4;
 const LOOK_BACK_BLOCKS = 20;
 const MIN_CACHED_TOKENS = 1024;
 
 const blocksOf = (content) => (typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []));
+
+/** What a gateway makes of a chat-completions request. A tool result's mark counts only on its message. */
+const translated = ({ messages, ...body }) => ({
+  ...body,
+  messages: messages.map(({ role, content, tool_calls = [], cache_control }) => ({
+    content: role === 'tool' ? [{ content, cache_control }] : [...blocksOf(content), ...tool_calls],
+  })),
+});
 
 /** The prefix that ends at each block, in the order that Anthropic caches them. */
 function prefixesOf(body) {
@@ -25,9 +33,10 @@ function prefixesOf(body) {
   });
 }
 
-/** Bills a request by Anthropic's cache rules. `written` joins `entries` when its response begins. */
-export function billPrompt(body, entries: ReadonlySet<string>) {
-  const prefixes = prefixesOf(body);
+/** Bills a request to Claude by Anthropic's cache rules. `written` joins `entries` when its response begins. */
+export function billPrompt(request: ModelRequest, entries: ReadonlySet<string>) {
+  if (request.protocol !== 'anthropic-messages' && !isGateway(request)) return undefined;
+  const prefixes = prefixesOf(isGateway(request) ? translated(request.body) : request.body);
   const marks = prefixes.filter(({ marked }) => marked);
   const cacheable = marks.filter(({ tokens }) => tokens >= MIN_CACHED_TOKENS);
   const inReach = ({ index }) => marks.some((mark) => mark.index >= index && mark.index - index < LOOK_BACK_BLOCKS);

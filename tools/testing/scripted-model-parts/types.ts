@@ -42,4 +42,8 @@ export interface ModelReply {
 
 export type Script = (request: ModelRequest) => ModelReply | Promise<ModelReply>;
 
+/** Claude over chat completions is served as LiteLLM serves it. */
+export const isGateway = ({ protocol, model }: ModelRequest): boolean =>
+  protocol === 'openai-completions' && model.includes('claude');
+
 export const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / 4);

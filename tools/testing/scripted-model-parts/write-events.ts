@@ -6,6 +6,7 @@ interface Answer extends Pick<ModelReply, 'thinking' | 'stop'> {
   readonly text: string;
   readonly calls: readonly { readonly id: string; readonly name: string; readonly json: string }[];
   readonly usage: Tokens;
+  readonly isGateway: boolean;
 }
 
 /** Server-sent events: the answer itself, its proper ending, and the error that may come in the ending's place. */
@@ -69,6 +70,13 @@ const openAiUsage = (usage: Tokens, input: string, output: string) => ({
   [`${output}_tokens_details`]: { reasoning_tokens: usage.reasoning },
 });
 
+const gatewayUsage = (usage: Tokens) => ({
+  ...openAiUsage(usage, 'prompt', 'completion'),
+  prompt_tokens_details: { cached_tokens: usage.cacheRead, cache_creation_tokens: usage.cacheWrite },
+  cache_read_input_tokens: usage.cacheRead,
+  cache_creation_input_tokens: usage.cacheWrite,
+});
+
 function openAiResponses({ id, text, calls, stop, usage }: Answer): Events {
   const [kind, field] = stop === 'refusal' ? ['refusal', 'refusal'] : ['output_text', 'text'];
   const message = { type: 'message', id: `msg_${id}`, role: 'assistant', content: [{ type: kind, [field]: text }] };
@@ -102,7 +110,7 @@ function openAiResponses({ id, text, calls, stop, usage }: Answer): Events {
   };
 }
 
-function openAiCompletions({ id, text, calls, stop, usage }: Answer): Events {
+function openAiCompletions({ id, text, calls, stop, usage, isGateway }: Answer): Events {
   const chunk = (delta: object, finish_reason: string | null = null) =>
     unnamed({ id, choices: [{ index: 0, delta, finish_reason }] });
   const finished = calls.length > 0 ? 'tool_calls' : 'stop';
@@ -117,7 +125,7 @@ function openAiCompletions({ id, text, calls, stop, usage }: Answer): Events {
     ],
     ending: [
       chunk({}, stop && stop !== 'refusal' ? stop : finished),
-      unnamed({ id, choices: [], usage: openAiUsage(usage, 'prompt', 'completion') }),
+      unnamed({ id, choices: [], usage: isGateway ? gatewayUsage(usage) : openAiUsage(usage, 'prompt', 'completion') }),
       'data: [DONE]\n\n',
     ],
     overloaded: [unnamed({ error: { type: 'server_error', message: 'Overloaded' } })],

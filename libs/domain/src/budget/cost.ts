@@ -20,6 +20,8 @@ export const sumTokens = (all: readonly Tokens[]): Tokens =>
 export const totalTokens = (tokens: Tokens): number =>
   tokens.input + tokens.output + tokens.reasoning + tokens.cacheRead + tokens.cacheWrite;
 
+export const promptTokens = ({ input, cacheRead, cacheWrite }: Tokens): number => input + cacheRead + cacheWrite;
+
 export const costOf = (tokens: Tokens, price: Price): number =>
   (tokens.input * price.input +
     (tokens.output + tokens.reasoning) * price.output +

@@ -1,19 +1,27 @@
 import type { CallMeter, CallPermit, Price } from '../ports/harness';
-import { costOf, NO_TOKENS } from './cost';
+import { Account, type Place } from './account';
+import { neededToFinish, outputCovered, worstCaseOf } from './forecast';
 
-interface Claim {
-  readonly worstCase: number;
-  readonly limit: number;
-  /** Runs in progress go before runs that have yet to start. */
-  readonly continuesRun: boolean;
-  readonly decide: (admitted: boolean) => void;
+export interface RunMeter extends CallMeter {
+  /** Ends the run's claim on the ceiling. Other runs may be waiting for it. */
+  close(ending: { readonly ranOutOfMoney: boolean }): void;
 }
 
-/** Holds one review under its spend ceiling, by reserving each call's worst case before it is sent. */
+/** Runs in progress keep the order in which they started. */
+const rankOf = ({ hasStarted, place }: Account) => (hasStarted ? -1 : (place?.order ?? 0));
+
+/**
+ * Holds one review under its spend ceiling, by reserving each call's worst case before it is sent.
+ * Runs stand in line, and one may call only if that leaves enough for those before it to finish. The first in line
+ * waits for nothing but calls in flight, so the line always moves.
+ */
 export class Ledger {
   private spent = 0;
-  private readonly inFlight = new Set<Claim>();
-  private waiting: Claim[] = [];
+  private line: Account[] = [];
+  private readonly countedPrefixes = new Map<string, number>();
+  /** For each model, the first batch that the ceiling did not cover. */
+  private readonly stoppedAt = new Map<string, number>();
+  private hasHalfDoneRun = false;
 
   constructor(private readonly ceilingUsd: number) {}
 
@@ -21,54 +29,76 @@ export class Ledger {
     return this.spent;
   }
 
-  /** The meter of one run, which may take the review's spending up to `share` of the ceiling. */
-  meter(price: Price, share: number): CallMeter {
-    const dearestInput = price.cacheWrite > price.input ? 'cacheWrite' : 'input';
-    let calls = 0;
+  /**
+   * The meter of one run, which may take the review's spending up to `share` of the ceiling.
+   * A run without a `place` is tried whatever became of the others.
+   */
+  meter(price: Price, share: number, place?: Place): RunMeter {
+    const account = new Account(price, this.ceilingUsd * share, place, this.countedPrefixes);
+    this.line.push(account);
     return {
-      admit: ({ inputTokens, maxOutputTokens }, signal) =>
+      admit: (call, signal) =>
         new Promise((resolve) => {
           const withdraw = () => {
-            this.waiting = this.waiting.filter((other) => other !== claim);
-            resolve(undefined);
+            account.answer?.(undefined);
+            this.moveLine();
           };
-          const claim: Claim = {
-            worstCase: costOf({ ...NO_TOKENS, [dearestInput]: inputTokens, output: maxOutputTokens }, price),
-            limit: this.ceilingUsd * share,
-            continuesRun: calls++ > 0,
-            decide: (admitted) => {
-              signal.removeEventListener('abort', withdraw);
-              resolve(admitted ? this.permit(claim, price) : undefined);
-            },
-          };
+          account.ask(call, (permit) => {
+            signal.removeEventListener('abort', withdraw);
+            resolve(permit);
+          });
           signal.addEventListener('abort', withdraw);
-          this.waiting.push(claim);
           if (signal.aborted) withdraw();
-          this.decideClaims();
+          else this.moveLine();
         }),
-    };
-  }
-
-  private permit(claim: Claim, price: Price): CallPermit {
-    this.inFlight.add(claim);
-    return {
-      settle: (usage) => {
-        if (!this.inFlight.delete(claim)) return;
-        if (usage !== 'unbilled') this.spent += usage === 'unknown' ? claim.worstCase : costOf(usage, price);
-        this.decideClaims();
+      close: ({ ranOutOfMoney }) => {
+        if (ranOutOfMoney && place) {
+          this.stoppedAt.set(place.model, Math.min(place.order, this.stoppedAt.get(place.model) ?? Infinity));
+          this.hasHalfDoneRun ||= account.hasStarted;
+        }
+        this.line = this.line.filter((other) => other !== account);
+        this.moveLine();
       },
     };
   }
 
-  private decideClaims(): void {
-    const claims = this.waiting.toSorted((a, b) => Number(b.continuesRun) - Number(a.continuesRun));
-    this.waiting = [];
-    for (const claim of claims) {
-      const reserved = [...this.inFlight].reduce((sum, { worstCase }) => sum + worstCase, 0);
-      const mustWait = this.waiting.length > 0 || this.spent + reserved + claim.worstCase > claim.limit;
-      if (this.spent + claim.worstCase > claim.limit) claim.decide(false);
-      else if (mustWait && this.inFlight.size > 0) this.waiting.push(claim);
-      else claim.decide(true);
+  private moveLine(): void {
+    this.line.sort((a, b) => rankOf(a) - rankOf(b));
+    for (const [index, account] of this.line.entries()) {
+      if (account.answer) {
+        const output = this.outputAllowed(account, this.line.slice(0, index));
+        if (output === 'wait') return;
+        account.answer(output === undefined ? undefined : this.permit(account, output));
+      }
+      if (!account.hasStarted) return;
     }
+  }
+
+  /** `undefined` refuses the call. */
+  private outputAllowed(account: Account, before: readonly Account[]): number | 'wait' | undefined {
+    const { call, price, place } = account;
+    const isNewBatch = place !== undefined && !account.hasStarted;
+    if (isNewBatch && place.order > (this.stoppedAt.get(place.model) ?? Infinity)) return undefined;
+
+    const runs = [...before, account];
+    const left = Math.max(Math.min(...runs.map(({ limitUsd }) => limitUsd)) - this.spent, 0);
+    const reserved = this.line.reduce((sum, { reservedUsd }) => sum + reservedUsd, 0);
+    const canAllFinish = neededToFinish(runs.map(({ forecast }) => forecast)) <= left;
+    if (before.length > 0 && !canAllFinish) return 'wait';
+    // The forecast errs on the long side, so a run that it does not cover is worth trying, until one has been lost.
+    if (isNewBatch && !canAllFinish && this.hasHalfDoneRun) return undefined;
+    if (reserved + worstCaseOf(call, price) <= left) return call.maxOutputTokens;
+    return before.length > 0 || reserved > 0 ? 'wait' : outputCovered(call, price, left);
+  }
+
+  private permit(account: Account, maxOutputTokens: number): CallPermit {
+    account.reserve(maxOutputTokens);
+    return {
+      maxOutputTokens,
+      settle: (usage) => {
+        this.spent += account.settle(usage);
+        this.moveLine();
+      },
+    };
   }
 }

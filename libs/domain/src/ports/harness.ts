@@ -54,21 +54,25 @@ export interface AnswerForm<Answer> extends ToolDefinition {
   repairRequest(problem: string): string;
 }
 
+export interface Call {
+  /** An upper bound. */
+  readonly inputTokens: number;
+  /** How much of that bound stands for the tools, `system` and `shared`, while the provider has not counted them. */
+  readonly sharedTokens?: number;
+  readonly maxOutputTokens: number;
+}
+
 export interface CallPermit {
+  /** The output limit to send. When it is lower than the call asked for, an answer that it cuts off is `budget_exceeded`. */
+  readonly maxOutputTokens: number;
   /** Call exactly once: with the reported usage, `'unbilled'` for a refused request, or `'unknown'`. */
   settle(usage: Tokens | 'unbilled' | 'unknown'): void;
 }
 
-/** Asked before every request to the provider, retries included. */
+/** Asked before every request to the provider, retries included, and only once the last permit is settled. */
 export interface CallMeter {
-  /**
-   * `inputTokens` is an upper estimate. May wait for other calls to settle.
-   * Resolves `undefined` when the ceiling forbids the call, or `signal` aborts.
-   */
-  admit(
-    call: { readonly inputTokens: number; readonly maxOutputTokens: number },
-    signal: AbortSignal,
-  ): Promise<CallPermit | undefined>;
+  /** May wait for other runs. Resolves `undefined` when the ceiling forbids the call, or `signal` aborts. */
+  admit(call: Call, signal: AbortSignal): Promise<CallPermit | undefined>;
 }
 
 export type RunEvent =
@@ -92,6 +96,8 @@ export interface RunRequest<Answer> {
   readonly answer: AnswerForm<Answer>;
   /** Model turns, not counting retries or the repair turn. */
   readonly maxSteps: number;
+  /** Tokens to read and write after `shared`, as advice to a model that takes it. Equal for runs that share a prefix. */
+  readonly taskTokens?: number;
   readonly meter: CallMeter;
   readonly signal: AbortSignal;
   readonly onEvent: (event: RunEvent) => void;

@@ -1,22 +1,26 @@
-import { ceilingOf } from '../budget/ceiling';
-import { NO_TOKENS, sumTokens, totalCost } from '../budget/cost';
+import { ceilingOf, type Ceiling } from '../budget/ceiling';
+import { sumTokens, totalCost } from '../budget/cost';
+import { ASSUMED_RUN, estimateSpending, type PlannedRun, type Spending } from '../budget/estimate';
 import { pathsOf, tokensOf } from '../planning/pieces';
 import { needsCrossBatchRun, planReview, type SkillPlan } from '../planning/plan-review';
 import { batchTokens, estimateTokens } from '../planning/tokens';
 import type { Tokens } from '../ports/harness';
+import { profileSection } from '../profile';
 import { batchTask } from '../prompts/assignment';
 import { briefing } from '../prompts/prefix';
 import { REVIEW_SYSTEM_PROMPT } from '../prompts/system';
 import { reviewForm } from '../runs/answers';
+import { cacheEntryOf } from '../runs/runner';
+import { REVIEW_SHARE } from '../runs/scheduler';
 import { RULES_SKILL } from '../skills/skill';
+import { dollars, plural } from '../text/words';
 import { allTools } from '../tools/toolbox';
 import { chooseTier } from '../tiers/choose-tier';
 import { survey, type ReviewInputs } from './inputs';
 import type { Failure, SkippedFile, Tier } from './review';
 import { prefixIdOf } from './run-batches';
 
-/** What the estimate takes a run to do. These are assumptions, not measurements. */
-export const ASSUMED_RUN = { steps: 4, readPerStep: 3000, outputPerStep: 500 } as const;
+export { ASSUMED_RUN };
 
 export interface PlannedSkill {
   readonly name: string;
@@ -42,6 +46,7 @@ export interface DryRun {
   readonly instructions: string | null;
   readonly notes: readonly string[];
   readonly skills: readonly PlannedSkill[];
+  /** Of the runs that the ceiling covers. */
   readonly estimatedTokens: Tokens;
   /** `null` for a model without a known price. */
   readonly estimatedCostUsd: number | null;
@@ -53,24 +58,29 @@ export async function dryRun(inputs: ReviewInputs): Promise<DryRun> {
   const { repository, layered, history } = inputs;
   const { policy } = layered;
   const surveyed = await survey(inputs);
-  const { change, instructions } = surveyed;
+  const { change, instructions, description, profile } = surveyed;
   const { tier, reason, triage } = chooseTier(change, inputs);
   const plan = planReview(surveyed, tier, inputs);
-  const ceilingUsd = ceilingOf(policy, history?.spentUsd).usd;
-  const fixed = estimateTokens(JSON.stringify([allTools(), reviewForm()]) + REVIEW_SYSTEM_PROMPT);
-  const cached = new Set<string>();
+  const ceiling = ceilingOf(policy, history?.spentUsd);
+  const fixed = estimateTokens(JSON.stringify([allTools(), reviewForm()]) + REVIEW_SYSTEM_PROMPT + description);
 
-  const spending = plan.skills.flatMap((planned) => {
-    const { skill, model, batches } = planned;
+  const runs = plan.skills.flatMap((planned): PlannedRun[] => {
+    const { skill, model, batches, isExtra } = planned;
     const opening = fixed + estimateTokens(briefing(change, instructions, batchTokens(model.contextWindow)));
     const task = estimateTokens(batchTask(skill, { maxSteps: ASSUMED_RUN.steps, language: policy.language }));
-    return [...batches.map(({ pieces }) => pieces), ...(needsCrossBatchRun(planned) ? [[]] : [])].map((pieces) => {
-      const prefixId = model.name + prefixIdOf(pieces);
-      const tokens = tokensOfRun(opening + tokensOf(pieces), task, cached.has(prefixId), model.billsCacheWrites);
-      cached.add(prefixId);
-      return { tokens, price: model.price };
-    });
+    return [...batches.map(({ pieces }) => pieces), ...(needsCrossBatchRun(planned) ? [[]] : [])].map(
+      (pieces, order) => ({
+        model,
+        order,
+        isExtra,
+        prefix: cacheEntryOf(model, skill.effort, prefixIdOf(pieces)),
+        prefixTokens:
+          opening + estimateTokens((profile && profileSection(profile, pathsOf(pieces))) || '') + tokensOf(pieces),
+        taskTokens: task,
+      }),
+    );
   });
+  const spending = estimateSpending(runs, ceiling.usd * REVIEW_SHARE);
 
   const rules = plan.rules && { name: RULES_SKILL.name, files: plan.rules.files.length, skipped: plan.rules.skipped };
   return {
@@ -81,7 +91,7 @@ export async function dryRun(inputs: ReviewInputs): Promise<DryRun> {
     tierReason: reason,
     triage: triage !== undefined,
     instructions: instructions?.source ?? null,
-    notes: layered.notes,
+    notes: [...layered.notes, ...shortfallNotes(runs, spending, ceiling)],
     skills: [
       ...plan.skills.map(describe),
       ...(rules
@@ -90,7 +100,7 @@ export async function dryRun(inputs: ReviewInputs): Promise<DryRun> {
     ],
     estimatedTokens: sumTokens(spending.map(({ tokens }) => tokens)),
     estimatedCostUsd: totalCost(spending),
-    ceilingUsd: Number.isFinite(ceilingUsd) ? ceilingUsd : null,
+    ceilingUsd: Number.isFinite(ceiling.usd) ? ceiling.usd : null,
   };
 }
 
@@ -106,12 +116,15 @@ const describe = (plan: SkillPlan): PlannedSkill => ({
   failures: plan.failures,
 });
 
-/** Each step sends all that came before it, from the cache, and what the last step added. */
-function tokensOfRun(prefix: number, task: number, isPrefixCached: boolean, billsCacheWrites: boolean): Tokens {
-  const { steps, readPerStep, outputPerStep } = ASSUMED_RUN;
-  const added = readPerStep + outputPerStep;
-  const fresh = (isPrefixCached ? 0 : prefix) + task + (steps - 1) * added;
-  const sent = steps * (prefix + task) + (added * steps * (steps - 1)) / 2;
-  const freshKind = billsCacheWrites ? 'cacheWrite' : 'input';
-  return { ...NO_TOKENS, [freshKind]: fresh, cacheRead: sent - fresh, output: steps * outputPerStep };
+function shortfallNotes(runs: readonly PlannedRun[], spending: readonly Spending[], ceiling: Ceiling): string[] {
+  const finished = new Set(spending.filter(({ isFinished }) => isFinished).map(({ run }) => run));
+  const left = runs.filter((run) => !finished.has(run));
+  if (left.length === 0) return [];
+  const whole = totalCost(estimateSpending(runs, Infinity));
+  const sentences = [
+    `${ceiling.name} covers about ${finished.size} of ${plural(runs.length, 'run')}.`,
+    whole !== null && `All of them would cost about ${dollars(whole)}.`,
+    left.some(({ isExtra }) => !isExtra) && `The review would probably stop early. ${ceiling.remedy}`,
+  ];
+  return [sentences.filter(Boolean).join(' ')];
 }

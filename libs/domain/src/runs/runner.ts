@@ -1,5 +1,6 @@
 import type { Ceiling } from '../budget/ceiling';
 import { ASSUMED_PRICE, NO_TOKENS, sumTokens, totalTokens } from '../budget/cost';
+import { taskAllowance } from '../budget/forecast';
 import type { Model } from '../planning/plan-review';
 import { batchTokens, CHARACTERS_PER_TOKEN } from '../planning/tokens';
 import type { AnswerForm, Effort, RunEvent, RunOutcome, Tokens } from '../ports/harness';
@@ -45,6 +46,10 @@ export interface RunnerSetup extends Pick<Sandbox, 'repository' | 'change'> {
 
 type Progress = Pick<Circumstances, 'step' | 'lastTool' | 'retrying' | 'contextTokens'> & { readonly tokens: Tokens };
 
+/** A provider keeps another entry for each model and effort. */
+export const cacheEntryOf = (model: Model, effort: Effort | undefined, prefixId: string): string =>
+  `${model.name} ${effort ?? ''} ${prefixId}`;
+
 /** Takes a job through the scheduler and the harness, to an answer or a cause. */
 export class Runner {
   private readonly tools = allTools();
@@ -56,14 +61,12 @@ export class Runner {
     const { model, phase, order, prefixId } = job;
     const run = { id: ++this.runs, label: job.label };
     this.setup.observe({ type: 'run_queued', run });
-    const prefix = model.billsCacheWrites && prefixId !== undefined ? `${model.name} ${prefixId}` : undefined;
-    return this.setup.scheduler.schedule({ phase, order, prefix, price: model.price ?? ASSUMED_PRICE }, (turn) =>
-      this.start(job, run, turn),
-    );
+    const prefix = prefixId && cacheEntryOf(model, job.effort, prefixId);
+    return this.setup.scheduler.schedule({ phase, model, order, prefix }, (turn) => this.start(job, run, turn));
   }
 
   private async start<Answer>(job: Job<Answer>, run: RunName, turn: Turn): Promise<JobResult<Answer>> {
-    const { limits, observe } = this.setup;
+    const { limits, ceiling, observe } = this.setup;
     const toolbox = this.toolboxFor(job);
     let progress: Progress = { step: 0, tokens: NO_TOKENS };
 
@@ -76,6 +79,7 @@ export class Runner {
           answer: job.answer,
           effort: job.effort,
           maxSteps: job.exploration ? limits.maxSteps : 1,
+          taskTokens: job.exploration && taskAllowance(ceiling.usd, job.model.price ?? ASSUMED_PRICE),
           meter: turn.meter,
           signal: turn.signal,
           onEvent(event) {
@@ -85,6 +89,7 @@ export class Runner {
           },
         });
 
+    if (!outcome.ok && outcome.failure.kind === 'budget_exceeded') turn.ranOutOfMoney();
     const result = this.judge(job, outcome, toolbox, progress);
     observe({ type: 'run_finished', run, cause: result.ok ? undefined : result.cause, transcript: outcome.transcript });
     return result;

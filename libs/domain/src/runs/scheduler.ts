@@ -1,11 +1,16 @@
+import { ASSUMED_PRICE } from '../budget/cost';
 import { Ledger } from '../budget/ledger';
+import type { Model } from '../planning/plan-review';
 import type { Clock } from '../ports/clock';
-import type { CallMeter, Price } from '../ports/harness';
-import { Slots, type SlotRequest } from './slots';
+import type { CallMeter } from '../ports/harness';
+import { Slots } from './slots';
 
 /** Of the time and of the money, so that what was found can still be verified. */
 const SHARE_KEPT_BACK = 0.15;
 const MAX_TIME_KEPT_BACK_MS = 90_000;
+
+/** Of the ceiling, for all but verification. */
+export const REVIEW_SHARE = 1 - SHARE_KEPT_BACK;
 
 export type Phase = 'review' | 'verification';
 
@@ -15,10 +20,20 @@ export interface RunLimits {
   readonly maxSteps: number;
 }
 
+export interface TurnRequest {
+  readonly phase: Phase;
+  readonly model: Model;
+  /** Lower starts first. */
+  readonly order: number;
+  /** Equal for the runs that can read one cache entry. */
+  readonly prefix?: string;
+}
+
 export interface Turn {
   readonly meter: CallMeter;
   readonly signal: AbortSignal;
   readonly prefixCached: () => void;
+  readonly ranOutOfMoney: () => void;
 }
 
 /** Owns one review's concurrency, deadline and spend ceiling. */
@@ -50,18 +65,30 @@ export class Scheduler {
 
   /** Runs `work` when its turn comes. If the phase has ended by then, its signal is already aborted. */
   async schedule<Result>(
-    { phase, price, ...request }: SlotRequest & { readonly phase: Phase; readonly price: Price },
+    { phase, model, order, prefix }: TurnRequest,
     work: (turn: Turn) => Promise<Result>,
   ): Promise<Result> {
-    const slot = await this.slots.take(request);
+    const slot = await this.slots.take({ order, prefix: model.billsCacheWrites ? prefix : undefined });
+    const price = model.price ?? ASSUMED_PRICE;
+    // The meter comes after the slot, so that no run waits for the money of one that cannot move.
+    const meter =
+      phase === 'review'
+        ? this.ledger.meter(price, REVIEW_SHARE, { model: model.name, order, prefix })
+        : this.ledger.meter(price, 1);
+    let ranOutOfMoney = false;
     const controller = new AbortController();
     this.running.set(controller, phase);
     if (this.stops.has(phase)) controller.abort();
     try {
-      const meter = this.ledger.meter(price, phase === 'review' ? 1 - SHARE_KEPT_BACK : 1);
-      return await work({ meter, signal: controller.signal, prefixCached: () => slot.prefixCached() });
+      return await work({
+        meter,
+        signal: controller.signal,
+        prefixCached: () => slot.prefixCached(),
+        ranOutOfMoney: () => (ranOutOfMoney = true),
+      });
     } finally {
       this.running.delete(controller);
+      meter.close({ ranOutOfMoney });
       slot.release();
     }
   }

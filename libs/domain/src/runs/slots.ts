@@ -10,7 +10,10 @@ export interface Slot {
   release(): void;
 }
 
-/** Lets a limited number of runs be in flight. A run that waits for a prefix takes up no slot. */
+/**
+ * Lets a limited number of runs be in flight. A run that waits for a prefix takes up no slot,
+ * but none of a later order passes it: that one would be first to the money.
+ */
 export class Slots {
   private readonly queue: (SlotRequest & { readonly grant: (slot: Slot) => void })[] = [];
   private readonly prefixes = new Map<string | undefined, 'caching' | 'cached'>();
@@ -28,7 +31,9 @@ export class Slots {
 
   private fill(): void {
     while (this.free > 0) {
-      const index = this.queue.findIndex(({ prefix }) => this.prefixes.get(prefix) !== 'caching');
+      const index = this.queue.findIndex(
+        ({ order, prefix }) => order === this.queue[0]?.order && this.prefixes.get(prefix) !== 'caching',
+      );
       const [next] = index < 0 ? [] : this.queue.splice(index, 1);
       if (!next) return;
       next.grant(this.occupy(next.prefix));

@@ -1,6 +1,6 @@
 import { AsyncResource } from 'node:async_hooks';
 import type { AssistantMessage } from '@mariozechner/pi-ai';
-import type { Tokens } from '@pragent/domain';
+import { promptTokens, type Tokens } from '@pragent/domain';
 import { watching, type FetchWatcher } from '../watch-fetch';
 import { collectReply, type Reply } from './collect-reply';
 import { incompleteFault, neverSent, reportedFault, statusFault, stoppedFault, type Fault } from './faults';
@@ -19,8 +19,6 @@ interface Bill {
 
 export type Attempt = Bill &
   ({ readonly reply: Reply; readonly fault?: undefined } | { readonly reply?: Reply; readonly fault: Fault });
-
-export const promptTokens = ({ input, cacheRead, cacheWrite }: Tokens): number => input + cacheRead + cacheWrite;
 
 function billOf({ tokens, ending }: Digest): Bill {
   // No prompt is empty, so zeros mean that the provider does not count.

@@ -39,5 +39,7 @@ const gptVersion = (id: string) => /^gpt-(\d)(?!\d)(?:\.(\d+))?/.exec(id);
 
 export const cachesByMark = (id: string): boolean => isAtLeast(claudeVersion(id), 4, 0);
 export const thinksAdaptively = (id: string): boolean => isAtLeast(claudeVersion(id), 4, 6);
+export const takesTaskBudget = (id: string): boolean =>
+  /^claude-(opus|fable|mythos)-/.test(id) && isAtLeast(claudeVersion(id), 4, 7);
 export const isReasoningGpt = (id: string): boolean => isAtLeast(gptVersion(id), 5, 0);
 export const cachesByBreakpoint = (id: string): boolean => isAtLeast(gptVersion(id), 5, 6);

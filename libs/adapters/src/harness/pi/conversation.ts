@@ -2,10 +2,11 @@ import { createHash } from 'node:crypto';
 import type { AssistantMessage, Message, Tool } from '@mariozechner/pi-ai';
 import type { AgentTool, Parsed, RunFailure, RunRequest, Tokens, ToolReply } from '@pragent/domain';
 import type { Reply } from './collect-reply';
-import { estimateInput } from './estimate-input';
+import { boundInput } from './bound-input';
 import { brokenCallProblem, callsIn, judgeReply, rawAnswer, textIn } from './judge-reply';
 import type { PiOptions } from './options';
 import { takeStep } from './take-step';
+import { taskBudgetFor } from './task-budget';
 import type { Target } from './target';
 import { unlessAborted } from './unless-aborted';
 
@@ -56,11 +57,11 @@ export class Conversation<Answer> {
     const { request, target, options, cacheKey } = this;
     const context = { systemPrompt: request.system, tools: this.tools, messages };
     const taken = await takeStep(
-      { target, options, context, cacheKey, effort: request.effort },
+      { target, options, context, cacheKey, effort: request.effort, taskBudget: taskBudgetFor(request, target) },
       {
         ...request,
         step: ++this.step,
-        inputTokens: estimateInput(context, this.lastTokens),
+        input: boundInput(context, request.shared, this.lastTokens),
         record: (entry) => this.transcript.push(entry),
       },
     );

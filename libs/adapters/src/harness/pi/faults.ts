@@ -5,7 +5,7 @@ import type { Exchange } from './wire/exchange';
 
 /** Why a request gave no answer. Only a `transient` one is worth another try. */
 export interface Fault {
-  readonly kind: 'transient' | 'permanent' | 'overflow' | 'stopped';
+  readonly kind: 'transient' | 'permanent' | 'overflow' | 'output_limit' | 'stopped';
   readonly detail: string;
   readonly status?: number;
   readonly retryAfterMs?: number;
@@ -69,10 +69,9 @@ export function stoppedFault(reason: string, maxTokens: number): Fault {
   if (/context_window|model_length/.test(reason)) {
     return { kind: 'overflow', detail: `The answer ran into the end of the context window (${reason}).` };
   }
-  const detail = /^(length|max_(output_)?tokens)$/i.test(reason)
-    ? `The answer was cut off at the output limit of ${maxTokens} tokens.`
-    : `The provider stopped the answer (${reason}).`;
-  return { kind: 'stopped', detail };
+  return /^(length|max_(output_)?tokens)$/i.test(reason)
+    ? { kind: 'output_limit', detail: `The answer was cut off at the output limit of ${maxTokens} tokens.` }
+    : { kind: 'stopped', detail: `The provider stopped the answer (${reason}).` };
 }
 
 const causeSchema = z.object({

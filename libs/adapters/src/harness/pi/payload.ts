@@ -8,6 +8,7 @@ type Block = Record<string, unknown>;
 
 interface WireMessage {
   readonly role?: string;
+  cache_control?: unknown;
   readonly content?: string | Block[] | null;
 }
 
@@ -55,6 +56,13 @@ function moveMarkToShared(payload: Payload): void {
   delete tool.cache_control;
 }
 
+/** Over chat completions pi marks no tool result, so each would be paid in full at every later step. */
+function markLastToolResult(payload: Payload): void {
+  const last = payload.messages?.at(-1);
+  // LiteLLM takes this mark from the message, and not from its content.
+  if (last?.role === 'tool') last.cache_control = firstUserBlocks(payload)[0]?.cache_control;
+}
+
 /** pi places Bedrock's marks only for the models that it knows. */
 function addCachePoints(payload: Payload, cacheTtl: PiOptions['cacheTtl']): void {
   const point = { cachePoint: { type: 'default', ...(cacheTtl === '1h' && { ttl: cacheTtl }) } };
@@ -64,29 +72,38 @@ function addCachePoints(payload: Payload, cacheTtl: PiOptions['cacheTtl']): void
   if (opening[1] !== point) opening.splice(1, 0, point);
 }
 
-function claudeThinking(id: string, effort: Effort | undefined): Block | undefined {
-  if (!thinksAdaptively(id)) return undefined;
-  // Summaries keep the stream moving during a long thought.
-  return { thinking: { type: 'adaptive', display: 'summarized' }, ...(effort && { output_config: { effort } }) };
+interface Settings {
+  readonly target: Target;
+  readonly options: PiOptions;
+  readonly effort?: Effort;
+  readonly taskBudget?: number;
 }
 
-export function shapePayload(payload: Payload, target: Target, options: PiOptions, effort?: Effort): void {
-  const { model, caching } = target;
+function claudeThinking({ target, effort, taskBudget }: Settings): Block | undefined {
+  if (!thinksAdaptively(target.model.id)) return undefined;
+  const output_config = { effort, task_budget: taskBudget && { type: 'tokens', total: taskBudget } };
+  // Summaries keep the stream moving during a long thought.
+  return { thinking: { type: 'adaptive', display: 'summarized' }, ...((effort ?? taskBudget) && { output_config }) };
+}
+
+export function shapePayload(payload: Payload, settings: Settings): void {
+  const { model, caching } = settings.target;
   if (caching === 'breakpoints') {
     Object.assign(firstUserBlocks(payload)[0] ?? {}, { prompt_cache_breakpoint: { mode: 'explicit' } });
   }
   if (caching !== 'marks') return;
 
   if (model.api === 'bedrock-converse-stream') {
-    addCachePoints(payload, options.cacheTtl);
-    payload.additionalModelRequestFields = claudeThinking(model.id, effort);
+    addCachePoints(payload, settings.options.cacheTtl);
+    payload.additionalModelRequestFields = claudeThinking(settings);
     return;
   }
   moveMarkToShared(payload);
   if (model.api === 'anthropic-messages') {
     restoreBlankThinking(payload);
-    Object.assign(payload, claudeThinking(model.id, effort));
+    Object.assign(payload, claudeThinking(settings));
   } else {
+    markLastToolResult(payload);
     // pi adds OpenAI's own cache fields beside one-hour marks.
     delete payload.prompt_cache_key;
     delete payload.prompt_cache_retention;

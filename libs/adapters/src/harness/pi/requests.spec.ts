@@ -67,6 +67,37 @@ describe('caching', () => {
     expect(JSON.stringify(body).match(/cache_control|prompt_cache/g)).toHaveLength(3);
   });
 
+  it.each(['anthropic-messages', 'openai-completions'])(
+    'pays Claude once for a tool result over %s',
+    async (protocol) => {
+      const model = await modelAnswering([{ text: 'Looking.', calls: [read(), read()] }, { calls: [read()] }, ANSWER]);
+      const onCall = () => ({ text: 'a line of the file\n'.repeat(1000), isError: false });
+      const { settled } = await review(model.env(protocol), { model: 'claude-opus-5', onCall }, { cacheTtl: '1h' });
+      const [, second, third] = settled;
+
+      expect(settled).toEqual(model.requests.map(({ usage }) => usage));
+      expect(second.cacheWrite).toBeGreaterThan(9000);
+      expect(third).toMatchObject({ input: 0, cacheRead: second.cacheWrite });
+      expect(new Set(model.requests[2].raw.match(/"cache_control":{.*?}/g))).toEqual(
+        new Set(['"cache_control":{"type":"ephemeral","ttl":"1h"}']),
+      );
+    },
+  );
+
+  it.each([
+    { prompt_tokens_details: { cached_tokens: 700, cache_write_tokens: 200 } },
+    { prompt_tokens_details: { cached_tokens: 700, cache_creation_tokens: 200 } },
+    { prompt_tokens_details: { cached_tokens: 700 }, cache_creation_input_tokens: 200 },
+    { cache_read_input_tokens: 700, cache_creation_input_tokens: 200 },
+  ])("reads a gateway's usage from %j", async (fields) => {
+    const usage = { prompt_tokens: 1000, completion_tokens: 5, total_tokens: 1005, ...fields };
+    const model = await modelAnswering([events({ choices: [{ delta: {}, finish_reason: 'length' }], usage })]);
+
+    expect((await review(model.env())).settled).toEqual([
+      { input: 100, output: 5, reasoning: 0, cacheRead: 700, cacheWrite: 200 },
+    ]);
+  });
+
   it('gives OpenAI one key for each prefix', async () => {
     const keyFor = async (request) => (await bodySent('openai-responses', request)).prompt_cache_key;
     const key = await keyFor({});

@@ -4,12 +4,15 @@ import type { Effort } from '@pragent/domain';
 import type { PiOptions } from './options';
 import { shapePayload, withBlankThinkingKept, type Payload } from './payload';
 import type { Target } from './target';
+import { TASK_BUDGET_HEADERS } from './task-budget';
 
 export interface ModelCall {
   readonly target: Target;
   readonly options: PiOptions;
   readonly context: Context;
   readonly effort?: Effort;
+  /** Only for a target that takes it. */
+  readonly taskBudget?: number;
   /** The same for all runs that share a prefix. */
   readonly cacheKey: string;
 }
@@ -25,7 +28,7 @@ function cacheRetention({ target, options }: ModelCall): CacheRetention {
 }
 
 export function startStream(call: ModelCall, signal: AbortSignal): AssistantMessageEventStream {
-  const { target, options, effort } = call;
+  const { target, effort, taskBudget } = call;
   const { model, connection } = target;
   const context = { ...call.context, messages: withBlankThinkingKept(call.context.messages, target) };
   // Given no level, pi switches reasoning off, which some models refuse.
@@ -40,7 +43,8 @@ export function startStream(call: ModelCall, signal: AbortSignal): AssistantMess
     // The SDKs' own retries would pass the meter by, and their waits ignore the signal.
     maxRetries: 0,
     timeoutMs: LONGEST_TIMER_MS,
-    onPayload: (payload: unknown) => shapePayload(payload as Payload, target, options, effort),
+    onPayload: (payload: unknown) => shapePayload(payload as Payload, call),
+    headers: taskBudget === undefined ? undefined : TASK_BUDGET_HEADERS,
   };
 
   if (model.api.startsWith('google-') || model.api === 'mistral-conversations') {

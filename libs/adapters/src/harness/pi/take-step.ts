@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, type RunFailure, type RunRequest, type Tokens } from '@pragent/domain';
+import { messageOf, type Call, type RunFailure, type RunRequest, type Tokens } from '@pragent/domain';
 import { callModel, type Attempt } from './call-model';
 import type { Reply } from './collect-reply';
 import type { Fault } from './faults';
@@ -8,7 +8,7 @@ import type { ModelCall } from './start-stream';
 
 export interface Step extends Pick<RunRequest<unknown>, 'meter' | 'signal' | 'onEvent'> {
   readonly step: number;
-  readonly inputTokens: number;
+  readonly input: Omit<Call, 'maxOutputTokens'>;
   readonly record: (entry: object) => void;
 }
 
@@ -20,18 +20,21 @@ const LONGEST_RETRY_AFTER_MS = 300_000;
 
 function failureOf({ kind, detail, status }: Fault, reply: Reply | undefined, attempts: number): RunFailure {
   if (kind === 'overflow') return { kind: 'context_overflow', detail };
-  if (kind === 'stopped') return { kind: 'no_answer', detail, answer: reply && rawAnswer(reply) };
+  if (kind === 'stopped' || kind === 'output_limit')
+    return { kind: 'no_answer', detail, answer: reply && rawAnswer(reply) };
   return { kind: 'provider_error', detail, status, attempts };
 }
 
-/** `undefined` when the meter allows no call. */
-async function meteredCall(call: ModelCall, { step, inputTokens, meter, signal, onEvent, record }: Step) {
-  const permit = await meter.admit({ inputTokens, maxOutputTokens: call.target.model.maxTokens }, signal);
+/** `undefined` when the meter allows no call, or too little output for the answer. */
+async function meteredCall(call: ModelCall, { step, input, meter, signal, onEvent, record }: Step) {
+  const { model } = call.target;
+  const permit = await meter.admit({ ...input, maxOutputTokens: model.maxTokens }, signal);
   if (!permit || signal.aborted) {
     permit?.settle('unbilled');
     return undefined;
   }
-  const attempt = await callModel(call, signal, () => onEvent({ type: 'first_token', step })).catch(
+  const target = { ...call.target, model: { ...model, maxTokens: permit.maxOutputTokens } };
+  const attempt = await callModel({ ...call, target }, signal, () => onEvent({ type: 'first_token', step })).catch(
     (error: unknown): Attempt => ({ usage: 'unknown', fault: { kind: 'permanent', detail: messageOf(error) } }),
   );
   const { usage, tokens, reply, fault } = attempt;
@@ -41,7 +44,7 @@ async function meteredCall(call: ModelCall, { step, inputTokens, meter, signal, 
     onEvent({ type: 'step_done', step, tokens });
   }
   if (fault) record({ type: 'error', step, ...fault });
-  return attempt;
+  return fault?.kind === 'output_limit' && permit.maxOutputTokens < model.maxTokens ? undefined : attempt;
 }
 
 /** One model turn, tried again after a transient fault. */

@@ -7,10 +7,13 @@ const usageSchema = z.object({
   prompt_tokens: count,
   completion_tokens: count,
   total_tokens: count,
-  prompt_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
+  prompt_tokens_details: z
+    .object({ cached_tokens: count, cache_write_tokens: count, cache_creation_tokens: count })
+    .nullish(),
   completion_tokens_details: z.object({ reasoning_tokens: count }).nullish(),
-  // DeepSeek's name for reads, and LiteLLM's for writes.
+  // DeepSeek's name for reads, and Anthropic's names, which gateways pass on.
   prompt_cache_hit_tokens: count,
+  cache_read_input_tokens: count,
   cache_creation_input_tokens: count,
 });
 
@@ -58,14 +61,15 @@ function joinCalls(parts: readonly z.infer<typeof callSchema>[]) {
   return calls.map((call, index) => ({ ...call, index }));
 }
 
-const tokensOf = (usage: z.infer<typeof usageSchema>): Tokens =>
+/** A gateway may give one count under several names. */
+const tokensOf = ({ prompt_tokens_details: details, ...usage }: z.infer<typeof usageSchema>): Tokens =>
   tokensFromTotals({
     input: usage.prompt_tokens,
     // Some providers count reasoning only in the total.
     output: Math.max(usage.completion_tokens, usage.total_tokens - usage.prompt_tokens),
     reasoning: usage.completion_tokens_details?.reasoning_tokens ?? 0,
-    cacheRead: usage.prompt_tokens_details?.cached_tokens || usage.prompt_cache_hit_tokens,
-    cacheWrite: usage.prompt_tokens_details?.cache_write_tokens || usage.cache_creation_input_tokens,
+    cacheRead: details?.cached_tokens || usage.prompt_cache_hit_tokens || usage.cache_read_input_tokens,
+    cacheWrite: details?.cache_write_tokens || details?.cache_creation_tokens || usage.cache_creation_input_tokens,
   });
 
 function endingFor(reason: string | null | undefined, error: unknown, refusal: string): Ending {
