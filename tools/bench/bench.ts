@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startScriptedModel } from '../testing/scripted-model';
 import { measure, median } from './measure';
+import { tierCosts } from './tier-costs';
 import { generateChange, WORKLOADS } from './workloads';
 
 /** Answers at once: one read, one grep, then one finding. */
@@ -18,36 +19,47 @@ function instantModel({ step, prompt }) {
   return { calls: [calls[step - 1]] };
 }
 
-async function reviewOnce(root, { repo, base, head }) {
-  const model = await startScriptedModel(instantModel);
-  const args = ['--repo-path', repo, '--base', base, '--head', head, '--max-cost=none', '--format=json'];
-  const run = await measure(process.execPath, [join(root, 'dist/pragent.js'), ...args], {
-    env: { PATH: process.env.PATH, ...model.env() },
+const ONE_PASS = ['--skill=code-review', '--skill=rules', '--max-cost=none'];
+
+async function reviewOnce(executable, { repo, base, head }, script, flags, { protocol, env } = {}) {
+  const model = await startScriptedModel(script);
+  const args = ['--repo-path', repo, '--base', base, '--head', head, '--format=json', ...flags];
+  const run = await measure(process.execPath, [executable, ...args], {
+    env: { PATH: process.env.PATH, ...model.env(protocol), ...env },
   }).finally(() => model.close());
-  const { verdict, skills } = JSON.parse(run.stdout);
-  if (verdict === 'failed') throw new Error(`The review failed: ${run.stdout}`);
-  return { ...run, files: skills[0].files.reviewed.length, requests: model.requests };
+  const result = JSON.parse(run.stdout);
+  if (result.verdict === 'failed') throw new Error(`The review failed: ${run.stdout}`);
+  return { ...run, result, requests: model.requests };
 }
 
 export async function bench(root, args) {
   const { values } = parseArgs({ args, options: { repo: { type: 'string' }, runs: { type: 'string', default: '5' } } });
   const scratch = mkdtempSync(join(tmpdir(), 'pragent-bench-'));
+  const executable = join(root, 'dist/pragent.js');
+  // Keeps the benchmark's reviews out of the user's run history.
+  const review = (change, script, flags, { protocol, env } = {}) =>
+    reviewOnce(executable, change, script, flags, {
+      protocol,
+      env: { ...env, PRAGENT_RUNS_DIR: join(scratch, 'runs') },
+    });
   const rows = {};
+  let costs;
   try {
     for (const workload of WORKLOADS) {
       const change = values.repo
         ? { ...workload, repo: resolve(process.env.INIT_CWD ?? '.', values.repo) }
         : generateChange(join(scratch, workload.name), workload);
       const runs = [];
-      while (runs.length < Number(values.runs)) runs.push(await reviewOnce(root, change));
+      while (runs.length < Number(values.runs)) runs.push(await review(change, instantModel, ONE_PASS));
       rows[workload.name] = {
         seconds: Number(median(runs.map(({ seconds }) => seconds)).toFixed(2)),
         'peak MB': Math.round(median(runs.map(({ megabytes }) => megabytes))),
-        'files sent': runs[0].files,
+        'files sent': runs[0].result.skills[0].files.reviewed.length,
         requests: runs[0].requests.length,
         'KB sent': Math.round(runs[0].requests.reduce((sum, { raw }) => sum + Buffer.byteLength(raw), 0) / 1024),
       };
     }
+    costs = await tierCosts(scratch, review);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
@@ -55,4 +67,6 @@ export async function bench(root, args) {
     `${values.repo ? 'fastify' : 'Generated changes'}, median of ${values.runs} runs, on ${cpus().length} × ${cpus()[0].model}, Node ${process.version}`,
   );
   console.table(rows);
+  console.log('Simulated bills of a scripted model on generated changes. They say nothing of review quality.');
+  console.table(costs);
 }
