@@ -38,10 +38,8 @@ function estimate({ estimatedCostUsd: cost, estimatedTokens, ceilingUsd }: DryRu
   if (tokens === 0) return ['Estimated cost: $0.00, since no model would be called.'];
   const { steps, readPerStep, outputPerStep } = ASSUMED_RUN;
   const price = cost === null ? 'unknown (give the model a price in .pragent/config.yml)' : dollars(cost);
-  const isOver = cost !== null && ceilingUsd !== null && cost > ceilingUsd;
   return [
     `Estimated cost: ${price}, for ${count(tokens)} tokens. Ceiling: ${ceilingUsd === null ? 'none' : dollars(ceilingUsd)}.`,
-    ...(isOver ? ['The review would probably stop early. Raise --max-cost to cover all of it.'] : []),
     `This assumes ${steps} steps a run, each reading ${count(readPerStep)} tokens and writing ${outputPerStep}, and nothing to verify.`,
   ];
 }

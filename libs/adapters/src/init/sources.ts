@@ -11,7 +11,8 @@ import {
   type ProfileEnricher,
   type Repository,
 } from '@pragent/domain';
-import * as z from 'zod';
+import type * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { CLOCK, createContainer, MODELS } from '../wiring/container';
 import { warnerOf, type Runtime } from '../wiring/runtime';
 import type { Findings } from './profile-text';
@@ -42,9 +43,7 @@ async function enrichOnce(enricher: ProfileEnricher, profile: Profile, context: 
   const parsed = profileSchema.safeParse(await Promise.race([work(), late]).finally(() => finished.abort()));
   if (parsed.success) return parsed.data;
   const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
-  throw new Error(
-    `it did not return a valid profile (${[z.core.toDotPath(path), message].filter(Boolean).join(': ')})`,
-  );
+  throw new Error(`it did not return a valid profile (${[toDotPath(path), message].filter(Boolean).join(': ')})`);
 }
 
 /** Runs each on the result of the last. One that fails is left out, with a warning. */
