@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import ts from 'typescript';
 
 const { Alias } = ts.SymbolFlags;
-const SPELLED_OUT = ts.TypeFormatFlags.NoTruncation | ts.TypeFormatFlags.InTypeAlias;
+const SPELLED_OUT = ts.NodeBuilderFlags.NoTruncation | ts.NodeBuilderFlags.InTypeAlias;
 
 /**
  * One declaration file, without imports, for what `entry` exports. It holds the workspace's own declarations as they are
@@ -36,13 +36,21 @@ export function declarationsOf(root, entry) {
     return ts.forEachChild(node, isComputed) ?? false;
   }
 
+  /** The compiler keeps the names of our own types in what it spells out, so those must be declared too. */
+  function spellOut(node) {
+    const type = checker.typeToTypeNode(checker.getTypeFromTypeNode(node), undefined, SPELLED_OUT);
+    const declare = (part) =>
+      ts.isIdentifier(part) && part.symbol && isOwn(part.symbol)
+        ? ts.factory.createIdentifier(nameOf(part.symbol))
+        : ts.visitEachChild(part, declare, undefined);
+    return ts.createPrinter().printNode(ts.EmitHint.Unspecified, declare(type), node.getSourceFile());
+  }
+
   function write(node) {
     const [parent, file] = [node.parent, node.getSourceFile()];
     if (node === parent.body) return ts.isBlock(node) ? '{}' : 'undefined';
     if (node === parent.initializer && parent.type) return 'undefined';
-    if (node === parent.type && !ts.isTypeLiteralNode(node) && isComputed(node)) {
-      return checker.typeToString(checker.getTypeFromTypeNode(node), undefined, SPELLED_OUT);
-    }
+    if (node === parent.type && !ts.isTypeLiteralNode(node) && isComputed(node)) return spellOut(node);
     const symbol = ts.isIdentifier(node) && checker.getSymbolAtLocation(node);
     if (symbol && isOwn(resolve(symbol))) return nameOf(resolve(symbol));
     if (node.kind === ts.SyntaxKind.ExportKeyword) return '';

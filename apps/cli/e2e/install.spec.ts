@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, readdirSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { expect, it } from '@jest/globals';
+import { beforeAll, describe, expect, it } from '@jest/globals';
 import { newRepo, repoAt } from '@pragent/testing/git-repo';
-import { modelThat, pragent, reporting, WORKSPACE } from '@pragent/testing/pragent';
+import { modelThat, pragent, reporting, reviewWith, WORKSPACE } from '@pragent/testing/pragent';
 import { BUG, repoWithBug } from '@pragent/testing/samples';
 import { tempDir } from '@pragent/testing/temp-dir';
 
@@ -25,19 +25,80 @@ async function expectInstallToReview(source) {
   const { stdout } = await pragent([], { cwd: repoWithBug().dir, env: model.env('anthropic-messages'), executable });
 
   expect(stdout).toContain('1 blocking issue');
+  expect((await pragent(['-help'], { executable: join(prefix, 'bin/pergent') })).stdout).toContain('Usage: pergent');
   expect(readdirSync(join(prefix, 'lib/node_modules/pragent'))).not.toContain('node_modules');
   expect(existsSync(join(prefix, 'lib/node_modules/pragent/dist/THIRD-PARTY-NOTICES.txt'))).toBe(true);
 }
 
-it(
-  'installs from npm pack, and reviews',
-  async () => {
+const SERVICE = `
+import { dismissFindings, ForgeError, parseLayout, parseResult, renderComment, resultSchema } from 'pragent';
+import type { CompletedResult, FindingResult, Forge, ReviewResult } from 'pragent';
+
+export function comments(json: string): string[] {
+  const result: ReviewResult = parseResult(JSON.parse(json));
+  if (result.status === 'error') return [result.error.message];
+  const findings: FindingResult[] = result.skills.flatMap((skill) => skill.findings);
+  const dismissals = findings.map((finding) => ({ ...finding, by: 'maintainer', reason: 'Intended' }));
+  const calm: CompletedResult = dismissFindings(result, dismissals);
+  const layout = parseLayout(['findings', 'dismissed:open']);
+  return [result, calm].map((each) => renderComment(each, { layout, findingFooter: ({ id }) => '/dismiss ' + id }));
+}
+
+export const isOurs = (json: string): boolean => resultSchema.safeParse(JSON.parse(json)).success;
+
+export const forge: Pick<Forge, 'createComment'> = {
+  createComment: (body) => Promise.reject(new ForgeError('rejected', body.trim())),
+};
+
+// @ts-expect-error The types are exact.
+export const severity: FindingResult['severity'] = 'fatal';
+`;
+
+const RUN_SERVICE = `
+import { createRequire } from 'node:module';
+import { comments, forge, isOurs } from './service.js';
+const require = createRequire(import.meta.url);
+const titles = ['result', 'config', 'org-policy'].map((name) => require('pragent/' + name + '.schema.json').title);
+const kind = await forge.createComment('').catch((error) => error.kind);
+console.log(JSON.stringify({ comments: comments(process.argv[2]), isOurs: isOurs(process.argv[2]), kind, titles }));
+`;
+
+describe('the tarball', () => {
+  let tarball;
+  beforeAll(async () => {
     const folder = tempDir();
     await npm(WORKSPACE, 'pack', '--pack-destination', folder);
-    await expectInstallToReview(join(folder, readdirSync(folder)[0]));
-  },
-  INSTALL_TIMEOUT_MS,
-);
+    tarball = join(folder, readdirSync(folder)[0]);
+  }, INSTALL_TIMEOUT_MS);
+
+  it('installs, and reviews', () => expectInstallToReview(tarball), INSTALL_TIMEOUT_MS);
+
+  it('is a library with types, for a project that has nothing else', async () => {
+    const project = tempDir();
+    const compilerOptions = { strict: true, module: 'nodenext', lib: ['es2022', 'dom'], types: [] };
+    writeFileSync(join(project, 'package.json'), '{ "type": "module" }');
+    writeFileSync(join(project, 'tsconfig.json'), JSON.stringify({ compilerOptions }));
+    writeFileSync(join(project, 'service.ts'), SERVICE);
+    writeFileSync(join(project, 'run.js'), RUN_SERVICE);
+    await npm(project, 'install', '--no-audit', tarball);
+    const node = (executable, ...args) => pragent(args, { cwd: project, executable });
+    const [compiled, review] = await Promise.all([
+      node(join(WORKSPACE, 'node_modules/typescript/bin/tsc')),
+      reviewWith(repoWithBug(), reporting([BUG]), { args: ['--skill=code-review'] }),
+    ]);
+
+    expect(compiled).toMatchObject({ stdout: '', code: 0 });
+    expect(JSON.parse((await node('run.js', review.stdout)).stdout)).toEqual({
+      comments: [
+        expect.stringContaining(`/dismiss ${review.skill.findings[0].id}`),
+        expect.stringContaining('No blocking issues (1 dismissed)'),
+      ],
+      isOurs: true,
+      kind: 'rejected',
+      titles: ['pragent result', '.pragent/config.yml', 'pragent org policy'],
+    });
+  });
+});
 
 it(
   'installs from a git URL, and reviews',

@@ -42,6 +42,7 @@ export function toReview(result: CompletedResult): Review {
 export const toSkillReview = ({ files, tokens, ...skill }: SkillResult): SkillReview => ({
   ...skill,
   setupId: '',
+  costUsd: null,
   confidenceReason: skill.confidence_reason,
   findings: skill.findings.map(toFinding),
   suppressed: skill.suppressed.map(toFinding),
