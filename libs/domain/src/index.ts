@@ -59,6 +59,8 @@ export { answerForm } from './runs/answer-form';
 export type { RunLimits } from './runs/scheduler';
 export * from './runs/test-model';
 export * from './skills/skill';
+export * from './storage/pull-request-memory';
+export * from './storage/review-on-server';
 export * from './stats';
 export * from './text/nearest';
 export * from './text/visible';

@@ -3,7 +3,9 @@ import {
   commandLayers,
   entitlement,
   ForgeError,
+  keep,
   labelLayer,
+  openMemory,
   publish,
   readConversation,
   readTargetRules,
@@ -35,7 +37,7 @@ export interface PullRequestRequest extends Remembering, FoundForge {
 
 /** A pull request, under the rules of its target branch. */
 export async function openPullRequestSubject(request: PullRequestRequest, runtime: Runtime): Promise<Subject> {
-  const { forge, origin, plugins, checkoutPath, named } = request;
+  const { forge, origin, plugins, checkoutPath, named, server } = request;
   const { operator, env, signal } = runtime;
   const warn = warnerOf(runtime);
   const pullRequest = await forge.readPullRequest();
@@ -56,15 +58,16 @@ export async function openPullRequestSubject(request: PullRequestRequest, runtim
       policy,
       stateKey: readVariable(env, 'STATE_KEY')?.value ?? operator.connection?.apiKey,
       isEntitled: entitlement(policy.waivers, pullRequest, forge),
-      needsRetry: true,
+      memory: server && (await openMemory(server.storage, { forge, pullRequest, policy }, runtime)),
+      needsRetry: !server,
       warn,
     };
 
-    // Publishing without the conversation would forget the earlier blockers, unless they are not wanted anyway.
+    // Publishing or storing without the conversation would forget the earlier blockers, unless they are not wanted anyway.
     const unlessNeeded = (error: unknown) => {
-      if ((request.previous && request.publishes) || !(error instanceof ForgeError)) throw error;
+      if (server || (request.previous && request.publishes) || !(error instanceof ForgeError)) throw error;
       warn(`Comments and labels are left out of account: ${error.message}`);
-      return [];
+      return [undefined, undefined] as const;
     };
     const [conversation, labelled] = await Promise.all([
       readConversation(stage),
@@ -92,11 +95,13 @@ export async function openPullRequestSubject(request: PullRequestRequest, runtim
         profile: rules.profile,
         instructions: repository.target,
         fromFork: pullRequest.fromFork,
+        server: server && { ...server, pullRequest: forge.key },
       },
       origin,
       sinks: plugins.sinks,
       comment: (review) => summaryOf(review, stage, conversation?.bindings ?? [], false),
       publish: (review) => publish(review, stage, conversation),
+      keep: server && ((review) => keep(review, stage, conversation)),
       close: () => repository.close(),
     };
   });

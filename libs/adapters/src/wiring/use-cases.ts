@@ -3,18 +3,22 @@ import {
   dryRun,
   modelToUse,
   reviewChange,
+  reviewOnServer,
   testModel,
   type DryRun,
   type LayeredPolicy,
   type ModelTest,
   type Review,
   type ReviewRequest,
+  type ServerReview,
 } from '@pragent/domain';
 import { CLOCK, createContainer, MODELS, SCANNER } from './container';
 import type { Runtime } from './runtime';
 
 /** What to review, and by which rules. */
-export type ReviewJob = Omit<ReviewRequest, keyof Runtime | 'models' | 'runId' | 'limits' | 'scanner' | 'clock'>;
+export type ReviewJob = Omit<ReviewRequest, keyof Runtime | 'models' | 'runId' | 'limits' | 'scanner' | 'clock'> & {
+  readonly server?: ServerReview;
+};
 
 async function requestFor(
   job: ReviewJob,
@@ -36,8 +40,10 @@ async function requestFor(
   };
 }
 
-export const runReview = async (job: ReviewJob, runtime: Runtime): Promise<Review> =>
-  reviewChange(await requestFor(job, runtime));
+export async function runReview({ server, ...job }: ReviewJob, runtime: Runtime): Promise<Review> {
+  const request = await requestFor(job, runtime);
+  return server ? reviewOnServer(request, server) : reviewChange(request);
+}
 
 export const runDryRun = async (job: ReviewJob, runtime: Runtime): Promise<DryRun> =>
   runtime.redactor.deep(await dryRun(await requestFor(job, runtime)));

@@ -7,6 +7,12 @@ export class StorageError extends Error {
   override readonly name = 'StorageError';
 }
 
+/** For a `catch` that expects nothing else. */
+export function storageError(error: unknown): StorageError {
+  if (error instanceof StorageError) return error;
+  throw error;
+}
+
 export const storedStateSchema = z.object({
   targetBranch: z.string(),
   /** Whether the summary comment is known to show this state. */

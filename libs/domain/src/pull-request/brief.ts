@@ -13,7 +13,7 @@ export interface Remembering {
 
 /** What a pull request adds to the review of its change. */
 export function briefOf(
-  { pullRequest, stateKey }: Venue,
+  { pullRequest, stateKey, memory }: Venue,
   conversation: Conversation | undefined,
   { previous, full }: Remembering,
 ): Required<Pick<ReviewRequest, 'description' | 'history' | 'notes'>> & Pick<ReviewRequest, 'override'> {
@@ -27,9 +27,9 @@ export function briefOf(
     description: `${pullRequest.title}\n\n${pullRequest.description}`,
     history: historyFromState({
       state: previous ? state : undefined,
-      spentUsd: state?.spentUsd ?? 0,
+      spentUsd: memory?.spentUsd ?? state?.spentUsd ?? 0,
       dismissals,
-      rejections: dismissals,
+      rejections: [...dismissals, ...(memory?.rejections ?? [])],
       full: full || wantsFull,
     }),
     override,

@@ -3,6 +3,7 @@ import { readHiddenBlock, type Seal } from '../history/hidden-block';
 import type { Binding, ReviewState } from '../history/state';
 import type { ChangeReader, Comment, FeedbackReader, PullRequest } from '../ports/forge';
 import { isSummary } from '../render';
+import type { PullRequestMemory } from '../storage/pull-request-memory';
 import { commandsIn, type Command } from './commands';
 import { bind, type Entitlement } from './waivers';
 
@@ -13,12 +14,14 @@ export interface Venue {
   /** Signs the hidden block. */
   readonly stateKey: string | undefined;
   readonly isEntitled: Entitlement;
+  /** The server's, which it trusts over the hidden block. */
+  readonly memory?: PullRequestMemory;
 }
 
 /** What has been said on a pull request, as far as it can be trusted. */
 export interface Conversation {
   readonly summary: Comment | undefined;
-  /** From a summary whose block is signed for this place. */
+  /** From storage, else from a summary whose block is signed for this place. */
   readonly state: ReviewState | undefined;
   /** Of entitled people only. */
   readonly commands: readonly Command[];
@@ -33,7 +36,7 @@ export const sealOf = ({ forge, pullRequest, policy, stateKey }: Venue): Seal | 
     : { key: stateKey, place: [forge.key, pullRequest.targetBranch, policy.comment.id] };
 
 export async function readConversation(venue: Venue): Promise<Conversation> {
-  const { forge, pullRequest, policy, isEntitled } = venue;
+  const { forge, pullRequest, policy, isEntitled, memory } = venue;
   const comments = await forge.listComments();
   const summary = comments.findLast(
     ({ kind, isOwn, body }) => kind === 'conversation' && isOwn && isSummary(body, policy.comment.id),
@@ -42,11 +45,15 @@ export async function readConversation(venue: Venue): Promise<Conversation> {
   const seal = sealOf(venue);
   // Whoever can edit an unsigned block has write access. Where that is enough to waive, it may still tie down commands.
   const anyWriterMayWaive = policy.waivers.users.length === 0 && policy.waivers.allow_author;
-  const shown = summary && (seal || anyWriterMayWaive) ? readHiddenBlock(summary.body, seal) : undefined;
+  const block = summary && (seal || anyWriterMayWaive) ? readHiddenBlock(summary.body, seal) : undefined;
+  const stored = await memory?.load();
+  // A state is stored before it is published. Until that is confirmed, only the block tells what people have seen.
+  const shown = stored?.isShown ? stored.state : block;
+  const known = [...(shown?.bindings ?? []), ...(stored?.state.bindings ?? [])];
 
   const commands: Command[] = [];
   for (const command of comments.flatMap(commandsIn)) if (await isEntitled(command.author)) commands.push(command);
-  const bindings = bind(commands, shown, pullRequest.headId);
-  const wantsFull = bindings.some((binding) => binding.deepens !== undefined && !shown?.bindings.includes(binding));
-  return { summary, state: seal && shown, commands, bindings, wantsFull };
+  const bindings = bind(commands, { known, shown, hasReview: Boolean(shown ?? stored) }, pullRequest.headId);
+  const wantsFull = bindings.some((binding) => binding.deepens !== undefined && !known.includes(binding));
+  return { summary, state: stored?.state ?? (seal && block), commands, bindings, wantsFull };
 }

@@ -2,12 +2,14 @@ import type { Finding } from '../findings/finding';
 import { writeHiddenBlock } from '../history/hidden-block';
 import { stateOf, type Binding } from '../history/state';
 import { ForgeError, type Comment, type Forge } from '../ports/forge';
+import { storageError } from '../ports/storage';
 import { commentOf, type RenderedComment } from '../review/comment';
 import type { Review } from '../review/review';
 import { dismissCommand } from './commands';
 import { readConversation, sealOf, type Conversation, type Venue } from './conversation';
 import { statusOf } from './status';
 import { ensureThreads } from './threads';
+import { waiversOf } from './waivers';
 
 export interface Stage extends Venue {
   readonly forge: Forge;
@@ -46,29 +48,62 @@ export function summaryOf(
   });
 }
 
-/** Safe to repeat. Only a lost summary is a failure; a refused status or inline comment is a warning. */
-export async function publish(review: Review, stage: Stage, before: Conversation | undefined): Promise<Delivery> {
-  const { forge, pullRequest, policy, warn } = stage;
-  const orWarn = (consequence: string) => (error: unknown) => {
+const warningOf =
+  ({ warn }: Stage) =>
+  (consequence: string) =>
+  (error: unknown) => {
     warn(`${consequence}: ${forgeError(error).message}`);
     return undefined;
   };
 
+/** Catches up with the pull request, and stores the state where there is storage. `undefined` when superseded. */
+async function wrapUp(review: Review, stage: Stage, before: Conversation | undefined) {
+  const { forge, pullRequest, memory } = stage;
+  const orWarn = warningOf(stage);
+
   // Commands posted while the review ran are about the summary that is now replaced, so they are tied to it here.
   const conversation = (await readConversation(stage).catch(orWarn('The comments could not be read again'))) ?? before;
-  if (!conversation) warn('The review is posted as a new comment, so there may now be two.');
   const now = await forge.readPullRequest().catch(orWarn('The pull request could not be read again'));
-  if (now && (now.headId !== pullRequest.headId || now.targetBranch !== pullRequest.targetBranch))
-    return { kind: 'superseded' };
+  if (now && (now.headId !== pullRequest.headId || now.targetBranch !== pullRequest.targetBranch)) return undefined;
 
   // A request for a full review that came in meanwhile stays open for the next run.
   const served = new Set(before?.bindings.map(({ command }) => command));
   const bindings = (conversation?.bindings ?? []).filter(
     ({ command, deepens }) => deepens === undefined || served.has(command),
   );
+  // Storing comes before publishing, so that no crash can leave a blocker shown and forgotten.
+  const { dismissals } = waiversOf(conversation?.commands ?? [], bindings, pullRequest.headId);
+  if (memory && !(await memory.save(stateOf(review, bindings), dismissals))) return undefined;
+  return { conversation, bindings };
+}
+
+/** Stores what `publish` would, and writes nothing to the forge. */
+export const keep = async (
+  review: Review,
+  stage: Stage,
+  before: Conversation | undefined,
+): Promise<'kept' | 'superseded'> => ((await wrapUp(review, stage, before)) ? 'kept' : 'superseded');
+
+/**
+ * Safe to repeat. Only a lost summary is a failure; a refused status or inline comment is a warning.
+ * When the state cannot be stored, it rejects with a `StorageError` and has posted nothing.
+ */
+export async function publish(review: Review, stage: Stage, before: Conversation | undefined): Promise<Delivery> {
+  const { forge, pullRequest, policy, memory, warn } = stage;
+  const orWarn = warningOf(stage);
+  const wrapped = await wrapUp(review, stage, before);
+  if (!wrapped) return { kind: 'superseded' };
+
+  const { conversation, bindings } = wrapped;
+  if (!conversation) warn('The review is posted as a new comment, so there may now be two.');
   const { markdown } = summaryOf(review, stage, bindings, true);
   const summary = await ensureSummary(forge, conversation?.summary, markdown).catch(forgeError);
   const isLost = summary instanceof ForgeError;
+  if (!isLost) {
+    await memory
+      ?.markShown(stateOf(review, bindings))
+      .catch((error: unknown) => warn(`The review was not marked as published: ${storageError(error).message}`));
+  }
   if (!isLost && policy.comment.inline !== 'none') {
     await ensureThreads(review, { ...stage, findingFooter: footerOf(stage) }).catch(
       orWarn('No inline comments were posted'),

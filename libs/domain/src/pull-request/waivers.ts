@@ -27,19 +27,31 @@ export function entitlement(
   };
 }
 
+export interface EarlierReviews {
+  readonly known: readonly Binding[];
+  /** The one that the summary shows. */
+  readonly shown: ReviewState | undefined;
+  /** Published or not. */
+  readonly hasReview: boolean;
+}
+
 /**
  * Ties each new command to the review that its author was looking at. So an override cannot drift to a later push, nor
  * a dismissal to a finding that appeared after it.
  */
-export function bind(commands: readonly Command[], shown: ReviewState | undefined, head: string): Binding[] {
-  const known = new Map(shown?.bindings.map((binding) => [binding.command, binding]));
+export function bind(
+  commands: readonly Command[],
+  { known, shown, hasReview }: EarlierReviews,
+  head: string,
+): Binding[] {
+  const bound = new Map(known.map((binding) => [binding.command, binding]));
   const findings = shown?.skills.flatMap((skill) => skill.findings) ?? [];
 
   return commands.flatMap((command): Binding[] => {
-    const binding = known.get(command.id);
+    const binding = bound.get(command.id);
     if (binding) return [binding];
     if (command.verb === 'unclear') return [];
-    if (command.verb === 'review') return command.full && shown ? [{ command: command.id, deepens: head }] : [];
+    if (command.verb === 'review') return command.full && hasReview ? [{ command: command.id, deepens: head }] : [];
     if (command.verb === 'override') return [{ command: command.id, overrides: shown?.head }];
 
     const [named, ...others] = findings.filter(({ fingerprint }) => fingerprint.startsWith(command.finding));

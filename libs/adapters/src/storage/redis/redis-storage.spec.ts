@@ -1,0 +1,68 @@
+import { expect, it } from '@jest/globals';
+import { StorageError } from '@pragent/domain';
+import { tempDir } from '@pragent/testing/temp-dir';
+import { startRedis } from '@pragent/testing/../services/redis.mjs';
+import { describeWithService, useService } from '@pragent/testing/../services/use-service.mjs';
+import { aStoredState, serverStorageContract } from '../server-storage.shared.spec';
+import { connect, openStorages } from '../test-storage.shared.spec';
+import { redisStorage } from './index';
+
+const PLACE = { pullRequest: 'shop#1', commentId: 'default' };
+
+describeWithService('redis', 'storage in Redis', () => {
+  serverStorageContract(openStorages);
+
+  it('versions every key and lets it expire, and takes a damaged value for none', async () => {
+    const [{ url }, keyPrefix] = [await useService('redis'), `${crypto.randomUUID()}:`];
+    const { states, rejections, checkpoints, spend } = redisStorage(connect(url, { keyPrefix }), { retentionDays: 7 });
+    const budgets = ['organisation', 'repository', 'pull_request', 'review'].map((scope) => ({
+      scope,
+      owner: 'x',
+      limitUsd: 5,
+    }));
+    await states.save(PLACE, 1, aStoredState('one'));
+    await rejections.replace('shop', PLACE, [{ file: 'a', title: 'T', severity: 'suggestion', reason: 'R' }]);
+    await checkpoints.save('run', { answer: {}, steps: [], toolCalls: [] });
+    await spend.reserve({ id: 'call', usd: 1, budgets, at: 0, until: 1 });
+
+    const raw = connect(url);
+    const keys = (await raw.keys(`${keyPrefix}pragent:v1:*`)).sort();
+    const days = await Promise.all(keys.map(async (key) => Math.round((await raw.ttl(key)) / 86_400)));
+    expect(await raw.keys(`${keyPrefix}*`)).toHaveLength(keys.length);
+    expect(Object.fromEntries(keys.map((key, index) => [key.split(':v1:')[1], days[index]]))).toEqual({
+      'checkpoint:run': 1,
+      'held:organisation:1970-01:x': 32,
+      'held:pull_request:x:x': 7,
+      'held:repository:1970-01-01:x': 2,
+      'held:review:x:x': 7,
+      'rejections:shop': 7,
+      'spend:organisation:1970-01': 32,
+      'spend:pull_request:x': 7,
+      'spend:repository:1970-01-01': 2,
+      'spend:review:x': 7,
+      'state:shop%231:default': 7,
+    });
+
+    await raw.set(keys[0], '{"answer"');
+    await raw.hset(keys.at(-1), 'value', '{"state": 1}');
+    expect([await checkpoints.load('run'), await states.load(PLACE)]).toEqual([undefined, undefined]);
+  });
+
+  it('rejects while Redis is away, and has everything once it is back', async () => {
+    let redis = await startRedis({ dir: tempDir() });
+    try {
+      const client = connect(redis.url, { maxRetriesPerRequest: 0, retryStrategy: () => 20 });
+      const { states } = redisStorage(client, { retentionDays: 1 });
+      await states.save(PLACE, 1, aStoredState('one'));
+      await redis.stop();
+      await expect(states.load(PLACE)).rejects.toThrow(StorageError);
+
+      const ready = new Promise((resolve) => client.once('ready', resolve));
+      redis = await startRedis(redis);
+      await ready;
+      expect(await states.load(PLACE)).toEqual(aStoredState('one'));
+    } finally {
+      await redis.stop();
+    }
+  });
+});

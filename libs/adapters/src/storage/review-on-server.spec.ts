@@ -1,0 +1,192 @@
+import { expect, it } from '@jest/globals';
+import { createRedactor, layerPolicy, NO_TOKENS, reviewOnServer, StorageError } from '@pragent/domain';
+import { aSkill, anAddedFile, memoryRepository } from '@pragent/testing/memory-review';
+import { describeWithService, useService } from '@pragent/testing/../services/use-service.mjs';
+import { redisStorage } from './redis';
+import { connect, openStorages } from './test-storage.shared.spec';
+
+/** A call reserves $1, and costs $0.25. */
+const PRICE = { input: 0, output: 100, cacheRead: 0, cacheWrite: 0 };
+const CALL = { inputTokens: 10, maxOutputTokens: 10_000 };
+const USAGE = { ...NO_TOKENS, output: 2500 };
+
+const FILES = [anAddedFile('a.js', ['risky();'])];
+const BLOCKER = {
+  file: 'a.js',
+  line: 1,
+  quote: 'risky();',
+  severity: 'blocking',
+  title: 'Risky',
+  explanation: 'Very.',
+};
+const ANSWERS = {
+  submit_triage: { tier: 'lite', reason: 'Code.' },
+  submit_review: { findings: [BLOCKER] },
+  submit_verification: { real: true, reason: 'Seen.' },
+};
+const CLEAN = { submit_review: { findings: [] } };
+
+/** Each pause passes at once, and moves the time on by `stepMs`. */
+function quickClock(stepMs, onPause = () => undefined) {
+  let now = 0;
+  function after(milliseconds, callback) {
+    if (milliseconds > 1000) return () => undefined;
+    const timer = setTimeout(() => {
+      now += stepMs;
+      onPause();
+      callback();
+    });
+    return () => clearTimeout(timer);
+  }
+  return { now: () => now, after };
+}
+
+/** One attempt at a review. `during` acts while a call is in flight, and may give its usage. */
+function attempt(
+  storage,
+  { answers = CLEAN, during, budgets = {}, config, reviewId = 'job', number = 1, ...rest } = {},
+) {
+  const calls = [];
+  async function run(request) {
+    const { meter, signal, onEvent, answer } = request;
+    const permit = await meter.admit(CALL, signal);
+    if (!permit)
+      return { ok: false, failure: { kind: signal.aborted ? 'aborted' : 'budget_exceeded' }, transcript: [] };
+    calls.push({ name: answer.name, maxOutputTokens: permit.maxOutputTokens });
+    permit.settle((await during?.(request)) ?? USAGE);
+    onEvent({ type: 'step_done', step: 1, tokens: USAGE });
+    return { ok: true, answer: answers[answer.name], transcript: [] };
+  }
+  const request = {
+    repository: memoryRepository(FILES),
+    layered: layerPolicy([{ name: 'test', values: { 'models.lite': 'model', 'models.triage': 'small', ...config } }]),
+    skills: { skills: [aSkill()], named: true },
+    models: (name) => ({ name, price: PRICE, billsCacheWrites: false, harness: { run } }),
+    observe: () => undefined,
+    runId: crypto.randomUUID(),
+    version: '0.0.0',
+    limits: { timeoutMs: 600_000, concurrency: 4, maxSteps: 20 },
+    scanner: { scan: async () => [] },
+    clock: quickClock(0),
+    redactor: createRedactor([]),
+    signal: new AbortController().signal,
+    ...rest,
+  };
+  const review = reviewOnServer(request, { storage, reviewId, budgets, pullRequest: `shop#${number}` });
+  return review.then((finished) => ({ ...finished, calls }));
+}
+
+/** Resolves once the attempt is in the named call, to a function that lets it go on. */
+const stuckIn = (name, storage, options) =>
+  new Promise((reached) => {
+    const during = ({ answer }) => (answer.name === name ? new Promise((goOn) => reached(goOn)) : undefined);
+    void attempt(storage, { ...options, during });
+  });
+
+async function useTool({ tools, onEvent, signal }, name, args) {
+  onEvent({ type: 'tool', step: 1, name, args });
+  await tools.find((tool) => tool.name === name).call(args, { step: 1, signal });
+}
+
+const causesOf = ({ skills }) => skills.flatMap(({ failures }) => failures.map(({ cause }) => cause.kind));
+const spent = async ({ spend }) => (await spend.current(0)).orgUsd;
+
+describeWithService('redis', 'checkpoints', () => {
+  it('pays after a crash only for what was in flight, and reports the whole cost', async () => {
+    const [crashed, next] = await openStorages(2);
+    const job = { answers: ANSWERS, skills: { skills: [aSkill()], named: false } };
+    await stuckIn('submit_verification', crashed, job);
+    const review = await attempt(next, job);
+
+    expect(review.calls).toMatchObject([{ name: 'submit_verification' }]);
+    expect(review).toMatchObject({ verdict: 'has_blocking_issues', tier: 'lite', costUsd: 0.75 });
+    expect(await spent(next)).toBe(0.75 + 1);
+    expect(await attempt(next, job)).toMatchObject({ calls: [], costUsd: 0.75, skills: review.skills });
+  });
+
+  it.each([
+    ['review', { reviewId: 'other' }],
+    ['pull request', { number: 2 }],
+    ['head', { repository: { ...memoryRepository(FILES), headId: 'c'.repeat(40) } }],
+    ['model', { config: { 'models.lite': 'other' } }],
+    ['prompt', { description: 'Other' }],
+  ])('replays nothing to another %s', async (_, difference) => {
+    const [storage] = await openStorages(1);
+    await attempt(storage);
+    expect((await attempt(storage, difference)).calls).toHaveLength(1);
+  });
+
+  it('does not keep a run in which a tool could not read the repository', async () => {
+    const [storage] = await openStorages(1);
+    const repository = { ...memoryRepository(FILES), search: () => Promise.reject(new Error('missing object')) };
+    const broken = await attempt(storage, { repository, during: (run) => useTool(run, 'grep', { pattern: 'x' }) });
+
+    expect(causesOf(broken)).toEqual(['exit_error']);
+    expect((await attempt(storage)).calls).toHaveLength(1);
+  });
+
+  it('stores only redacted text, and still says that the tool budget ran out', async () => {
+    const [storage] = await openStorages(1);
+    const skills = { skills: [aSkill({ toolBudget: 0 })], named: true };
+    await attempt(storage, {
+      skills,
+      answers: { submit_review: { findings: [], summary: 'Saw swordfish-1234.' } },
+      redactor: createRedactor(['swordfish-1234']),
+      during: (run) => useTool(run, 'list', {}),
+    });
+    const replayed = await attempt(storage, { skills });
+
+    expect(replayed.calls).toEqual([]);
+    expect(replayed.skills[0].summaries[0].text).toMatch(/^Saw \W*redacted\W*$/i);
+    expect(replayed.skills[0].notes).toEqual([expect.stringContaining('spent the tool budget')]);
+  });
+});
+
+describeWithService('redis', 'shared budgets', () => {
+  it.each([
+    ["the organisation's monthly budget", { budgets: { orgMonthlyUsd: 1.2 } }, { number: 2 }],
+    ["this repository's daily budget", { budgets: { repoDailyUsd: 1.2 } }, { number: 2 }],
+    ["this pull request's ceiling", { config: { max_pr_cost_usd: 1.2 } }, { reviewId: 'next' }],
+    ["this review's ceiling", { config: { max_cost_usd: 1.2 } }, { description: 'Edited' }],
+  ])('keeps the reservation of a call of unknown cost, and names %s', async (name, limits, next) => {
+    const [storage] = await openStorages(1);
+    await attempt(storage, { ...limits, during: () => 'unknown' });
+    const refused = await attempt(storage, { ...limits, ...next });
+
+    expect([refused.calls, refused.verdict, causesOf(refused)]).toEqual([[], 'failed', ['budget_exceeded']]);
+    expect(refused.notes).toEqual([expect.stringContaining(`${name} of $1.20`)]);
+  });
+
+  it('lowers the output limit to what is left, and frees a request that was not billed', async () => {
+    const [storage] = await openStorages(1);
+    const review = await attempt(storage, { budgets: { repoDailyUsd: 0.5 }, during: () => 'unbilled' });
+    expect([review.calls[0].maxOutputTokens, review.notes, await spent(storage)]).toEqual([5000, [], 0]);
+  });
+
+  it("waits for another review's call to settle, but not for ever, nor once it is stopped", async () => {
+    const [one, another] = await openStorages(2);
+    const budgets = { repoDailyUsd: 1.5 };
+    const goOn = await stuckIn('submit_review', one, { budgets });
+    const waitWith = (clock, signal = new AbortController().signal) =>
+      attempt(another, { budgets, number: 2, clock, signal });
+
+    expect(causesOf(await waitWith(quickClock(60_000)))).toEqual(['budget_exceeded']);
+    const stop = new AbortController();
+    const stopping = quickClock(0, () => stop.abort());
+    expect(causesOf(await waitWith(stopping, stop.signal))).toEqual(['cancelled']);
+    expect(await waitWith(quickClock(0, goOn))).toMatchObject({
+      verdict: 'no_blocking_issues',
+      calls: [{ maxOutputTokens: CALL.maxOutputTokens }],
+    });
+  });
+
+  it('makes no call without Redis, and fails so that the job is tried again', async () => {
+    const closed = connect((await useService('redis')).url);
+    await closed.quit();
+    let calls = 0;
+    const options = { clock: quickClock(60_000), during: () => void calls++ };
+
+    await expect(attempt(redisStorage(closed, { retentionDays: 1 }), options)).rejects.toThrow(StorageError);
+    expect(calls).toBe(0);
+  });
+});

@@ -1,0 +1,159 @@
+import { expect, it } from '@jest/globals';
+import fc from 'fast-check';
+
+const AT = Date.parse('2026-03-14T23:59:00Z');
+const MINUTE = 60_000;
+const SHOP = 'gitea:a.example/acme/shop';
+const TWIN = 'gitea:b.example/acme/shop';
+
+const placeOf = (repository, number, commentId = 'default') => ({ pullRequest: `${repository}#${number}`, commentId });
+const aRejection = (title) => ({ file: 'a.js', title, severity: 'suggestion', reason: 'Ours is "fine"\n' });
+const daily = (limitUsd, owner = SHOP) => ({ scope: 'repository', owner, limitUsd });
+const monthly = (limitUsd) => ({ scope: 'organisation', owner: '', limitUsd });
+const aCall = (usd, budgets, at = AT) => ({ id: crypto.randomUUID(), usd, budgets, at, until: at + MINUTE });
+
+export const aStoredState = (head) => ({
+  targetBranch: 'main',
+  isShown: true,
+  state: { version: 1, head, changeId: 'change', spentUsd: 0.5, skills: [], bindings: [] },
+});
+
+/** `open(count)` gives that many workers' connections to one empty storage. */
+export function serverStorageContract(open) {
+  it('keeps a state for each forge, pull request and comment id', async () => {
+    const [{ states }] = await open(1);
+    await states.save(placeOf(SHOP, 1), await states.takeTurn(placeOf(SHOP, 1)), aStoredState('one'));
+
+    expect(await states.load(placeOf(SHOP, 1))).toEqual(aStoredState('one'));
+    for (const other of [placeOf(TWIN, 1), placeOf(SHOP, 2), placeOf(SHOP, 1, 'docs')])
+      expect(await states.load(other)).toBeUndefined();
+  });
+
+  it('never lets an earlier review overwrite a later one', async () => {
+    const [{ states }] = await open(1);
+    const place = placeOf(SHOP, 1);
+    const [earlier, later] = [await states.takeTurn(place), await states.takeTurn(place)];
+
+    expect(await states.save(place, earlier, aStoredState('old'))).toBe(true);
+    expect(await states.save(place, later, aStoredState('new'))).toBe(true);
+    expect(await states.save(place, earlier, aStoredState('old'))).toBe(false);
+    expect(await states.load(place)).toEqual(aStoredState('new'));
+  });
+
+  it("recalls other pull requests' rejections newest first, and forgets those taken back", async () => {
+    const [{ rejections }] = await open(1);
+    const [a, b, c] = ['a', 'b', 'c'].map(aRejection);
+    await rejections.replace(SHOP, placeOf(SHOP, 1), [a]);
+    await rejections.replace(SHOP, placeOf(SHOP, 12), [b]);
+    await rejections.replace(SHOP, placeOf(SHOP, 1), [a, c]);
+
+    expect(await rejections.recall(SHOP, `${SHOP}#3`)).toEqual([c, b, a]);
+    expect(await rejections.recall(SHOP, `${SHOP}#1`)).toEqual([b]);
+    expect(await rejections.recall(TWIN, `${TWIN}#3`)).toEqual([]);
+    await rejections.replace(SHOP, placeOf(SHOP, 1), []);
+    expect(await rejections.recall(SHOP, `${SHOP}#3`)).toEqual([b]);
+  });
+
+  it('keeps the newest fifty rejections', async () => {
+    const [{ rejections }] = await open(1);
+    const all = Array.from({ length: 70 }, (_, index) => aRejection(String(index)));
+    await rejections.replace(SHOP, placeOf(SHOP, 1), all.slice(0, 35));
+    await rejections.replace(SHOP, placeOf(SHOP, 2), all.slice(35));
+
+    expect(await rejections.recall(SHOP, `${SHOP}#3`)).toEqual(all.slice(20).reverse());
+  });
+
+  it("gives one worker's checkpoint to another", async () => {
+    const [one, another] = await open(2);
+    const checkpoint = { answer: { findings: [] }, steps: [], toolCalls: [{ step: 1, name: 'grep' }] };
+    await one.checkpoints.save('run', checkpoint);
+
+    expect(await another.checkpoints.load('run')).toEqual(checkpoint);
+    expect(await another.checkpoints.load('other')).toBeUndefined();
+  });
+
+  it('reserves and settles once, however often it is asked', async () => {
+    const [{ spend }] = await open(1);
+    const call = aCall(3, [monthly(Infinity), daily(4)]);
+    expect([await spend.reserve(call), await spend.reserve(call)]).toEqual(Array(2).fill({ kind: 'reserved' }));
+    expect((await spend.current(AT)).orgUsd).toBe(3);
+
+    for (const each of [call, call, aCall(3, call.budgets)]) await spend.settle(each, 0.25);
+    expect(await spend.current(AT)).toEqual({
+      month: '2026-03',
+      orgUsd: 0.25,
+      day: '2026-03-14',
+      repositories: [{ repository: SHOP, usd: 0.25 }],
+    });
+  });
+
+  it("charges no budget when one refuses, and waits only for a living worker's reservation", async () => {
+    const [{ spend }] = await open(1);
+    const budgets = [monthly(4), daily(100)];
+    await spend.reserve(aCall(3, budgets));
+
+    expect(await spend.reserve(aCall(2, budgets))).toEqual({ kind: 'busy', scope: 'organisation' });
+    const short = { kind: 'short', scope: 'organisation' };
+    expect(await spend.reserve(aCall(5, budgets))).toEqual({ ...short, leftUsd: 4 });
+    expect(await spend.reserve(aCall(2, budgets, AT + 2 * MINUTE))).toEqual({ ...short, leftUsd: 1 });
+    expect((await spend.current(AT)).repositories).toEqual([{ repository: SHOP, usd: 3 }]);
+  });
+
+  it('gives each repository and day a budget of its own', async () => {
+    const [{ spend }] = await open(1);
+    const tomorrow = AT + MINUTE;
+    for (const call of [aCall(1, [daily(1)]), aCall(1, [daily(1, TWIN)]), aCall(1, [daily(1)], tomorrow)])
+      expect(await spend.reserve(call)).toEqual({ kind: 'reserved' });
+  });
+
+  it('counts what a pull request cost before the ledger knew it, once', async () => {
+    const [{ spend }] = await open(1);
+    const budgets = [{ scope: 'pull_request', owner: `${SHOP}#1`, limitUsd: 10, openingUsd: 7 }];
+    expect(await spend.spentOn(`${SHOP}#1`)).toBeUndefined();
+    expect(await spend.reserve(aCall(4, budgets))).toMatchObject({ kind: 'short', leftUsd: 3 });
+
+    for (const usd of [1, 2]) await spend.reserve(aCall(usd, budgets));
+    expect(await spend.spentOn(`${SHOP}#1`)).toBe(10);
+  });
+
+  it('never passes a budget, and loses no cent, when workers reserve at once', async () => {
+    const aPlan = fc.record({
+      repository: fc.constantFrom(SHOP, TWIN),
+      cents: fc.integer({ min: 1, max: 60 }),
+      // `null` is a crash.
+      used: fc.option(fc.double({ min: 0, max: 1, noNaN: true }), { freq: 4 }),
+    });
+    const workersPlans = fc.array(fc.array(aPlan, { minLength: 4, maxLength: 12 }), { minLength: 4, maxLength: 4 });
+    const limit = fc.integer({ min: 0, max: 300 });
+    const workers = await open(4);
+    const replies = new Set();
+    let year = 2030;
+
+    async function check(orgLimit, repoLimit, plans) {
+      const at = Date.UTC(year++, 0);
+      const charged = { [SHOP]: 0, [TWIN]: 0 };
+      async function call({ spend }, { repository, cents, used }) {
+        const reservation = aCall(cents / 100, [monthly(orgLimit / 100), daily(repoLimit / 100, repository)], at);
+        const { kind } = await spend.reserve(reservation);
+        replies.add(kind);
+        if (kind !== 'reserved') return;
+        charged[repository] += cents;
+        expect(charged[repository]).toBeLessThanOrEqual(repoLimit);
+        expect(charged[SHOP] + charged[TWIN]).toBeLessThanOrEqual(orgLimit);
+        await spend.current(at);
+        if (used === null) return;
+        charged[repository] -= cents - Math.floor(cents * used);
+        await spend.settle(reservation, Math.floor(cents * used) / 100);
+      }
+      await Promise.all(
+        workers.map(async (worker, index) => {
+          for (const plan of plans[index]) await call(worker, plan);
+        }),
+      );
+      expect((await workers[0].spend.current(at)).orgUsd).toBe((charged[SHOP] + charged[TWIN]) / 100);
+    }
+
+    await fc.assert(fc.asyncProperty(limit, limit, workersPlans, check), { seed: 6, numRuns: 25 });
+    expect([...replies].sort()).toEqual(['busy', 'reserved', 'short']);
+  });
+}
