@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { ReviewError } from '@pragent/domain';
 import { fetchRemote, type RemoteAccess } from './fetch-remote';
 import { onGitError } from './git-process';
-import type { PrivateDirectory } from './private-directory';
+import { formatOf, type ObjectFormat, type PrivateDirectory } from './private-directory';
 
 export interface PullRequestCommits {
   /** The merge base. */
@@ -14,17 +14,31 @@ export interface PullRequestCommits {
   readonly targetBranch: string;
 }
 
+export function formatOfCommits({ baseId, headId, targetId }: PullRequestCommits): ObjectFormat {
+  const format = formatOf([baseId, headId, targetId]);
+  if (format) return format;
+  const message = "the forge did not name the pull request's commits by full ids; run the review again";
+  throw new ReviewError('commit_missing', message);
+}
+
 /** The last is git's number for all of history. */
 const DEPTHS = [16, 256, 2 ** 31 - 1];
 
 /** Those of `ids` that are missing, or lack a tree or a file, as in a partial clone. */
-async function incomplete({ git }: PrivateDirectory, ids: readonly string[], signal: AbortSignal): Promise<string[]> {
-  const unlessWhole = (id: string) =>
-    git.output(['rev-list', '--objects', '--quiet', `${id}^{commit}^{tree}`, '--'], { signal }).then(
-      () => [],
-      onGitError(() => [id]),
-    );
-  return (await Promise.all([...new Set(ids)].map(unlessWhole))).flat();
+export async function incomplete(
+  directory: PrivateDirectory,
+  ids: readonly string[],
+  signal: AbortSignal,
+): Promise<string[]> {
+  const distinct = [...new Set(ids)];
+  if (distinct.length === 0) return [];
+  // Lists the commits that exist, and fails unless all of those are whole.
+  const commits = distinct.map((id) => `${id}^{commit}`);
+  const args = ['rev-list', '--objects', '--no-object-names', '--no-walk', '--ignore-missing', ...commits, '--'];
+  const listed = await directory.git.output(args, { signal }).catch(onGitError(() => undefined));
+  if (listed) return distinct.filter((id) => !listed.includes(id));
+  if (distinct.length === 1) return distinct;
+  return (await Promise.all(distinct.map((id) => incomplete(directory, [id], signal)))).flat();
 }
 
 /** Makes a fetch tell the server that we have these snapshots and none of their history, so that it sends the rest. */
@@ -36,7 +50,7 @@ async function declareSnapshots({ path }: PrivateDirectory, ids: readonly string
 }
 
 /**
- * Fetches what `directory` lacks of the three snapshots. `checkedOut` names a further commit that it may have, and
+ * Fetches what `directory` lacks of the three snapshots. `checkedOut` names further commits that it may have, and
  * whose files then need no download.
  */
 export async function ensureCommits(

@@ -70,15 +70,18 @@ async function alternatesFor(objectsDir: string): Promise<string> {
   return [...borrowed, '.'].map((path) => `${quoted(resolve(objectsDir, path))}\n`).join('');
 }
 
-/** Without a `commonDir` it borrows nothing. */
+/**
+ * Without a `commonDir` it borrows nothing. It lies under TMPDIR and ends with this process, unless the caller names a
+ * new folder as `place`, and so takes on the cleaning up after a crash.
+ */
 export async function createPrivateDirectory(
   store: Pick<ObjectStore, 'format'> & Partial<ObjectStore>,
   env: Environment,
+  place?: string,
 ): Promise<PrivateDirectory> {
-  const parent = resolve(env.TMPDIR || tmpdir());
   const cannotWrite = (cause: unknown): never => {
-    const message = `cannot write to a temporary folder (${messageOf(cause)}); set TMPDIR to a folder with free space`;
-    throw new ReviewError('diff_failed', message, { cause });
+    const fix = place ? 'check the free space and the rights of data_dir' : 'set TMPDIR to a folder with free space';
+    throw new ReviewError('diff_failed', `cannot write to a temporary folder (${messageOf(cause)}); ${fix}`, { cause });
   };
 
   const [shallow, alternates] = store.commonDir
@@ -87,8 +90,8 @@ export async function createPrivateDirectory(
         alternatesFor(join(store.commonDir, 'objects')),
       ])
     : [undefined, ''];
-  const path = await mkdtemp(join(parent, 'pragent-git-')).catch(cannotWrite);
-  const cancelRemoval = removeOnExit(path);
+  const path = place ?? (await mkdtemp(join(resolve(env.TMPDIR || tmpdir()), 'pragent-git-')).catch(cannotWrite));
+  const cancelRemoval = place ? undefined : removeOnExit(path);
   const objectsDir = join(path, 'objects');
   const objectPath = (id: string) => join(objectsDir, id.slice(0, 2), id.slice(2));
   const git = gitIn(path, isolatedEnv(env, path));
@@ -96,7 +99,7 @@ export async function createPrivateDirectory(
   async function remove(): Promise<void> {
     await git.close();
     await rm(path, { recursive: true, force: true, maxRetries: 3 });
-    cancelRemoval();
+    cancelRemoval?.();
   }
 
   async function writeAtomically(target: string, content: Buffer): Promise<void> {

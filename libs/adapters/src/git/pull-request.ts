@@ -1,9 +1,9 @@
-import { ReviewError, type GitRemote, type Tree } from '@pragent/domain';
-import { ensureCommits, type PullRequestCommits } from './ensure-commits';
+import type { GitRemote, Tree } from '@pragent/domain';
+import { ensureCommits, formatOfCommits, type PullRequestCommits } from './ensure-commits';
 import { onGitError, type Environment } from './git-process';
 import { READ_LIMITS, type ReadLimits } from './limits';
 import { objectLoader } from './object-reader';
-import { createPrivateDirectory, formatOf, type PrivateDirectory } from './private-directory';
+import { createPrivateDirectory, type PrivateDirectory } from './private-directory';
 import { readSnapshots, type OpenRepository } from './read-snapshots';
 import { snapshotOf } from './snapshot';
 import { findCheckout, readHead, type UntrustedCheckout } from './untrusted-checkout';
@@ -45,11 +45,7 @@ export async function openPullRequest(
 ): Promise<OpenPullRequest> {
   const { remote, baseId, headId, targetId, checkoutPath, env, signal } = source;
   const limits = { ...READ_LIMITS, ...limitsGiven };
-  const format = formatOf([baseId, headId, targetId]);
-  if (!format) {
-    const message = "the forge did not name the pull request's commits by full ids; run the review again";
-    throw new ReviewError('commit_missing', message);
-  }
+  const format = formatOfCommits(source);
 
   const checkout = checkoutPath === undefined ? undefined : await findCheckout(checkoutPath);
   const borrowing = checkout?.format === format ? await borrowFrom(checkout, env) : undefined;
