@@ -121,7 +121,7 @@ export async function startForge({ type, subPath, apiPath, headRefOf, answer, ma
       const body = request.bytes.length > 0 ? JSON.parse(request.bytes.toString()) : undefined;
       if (body && request.headers['content-type'] !== 'application/json') throw new Error('not declared as JSON');
       const { authorization } = request.headers;
-      const token = forge.tokens.get(authorization?.replace(/^(?:Bearer|token) /, ''));
+      const token = forge.validToken(authorization?.replace(/^(?:Bearer|token) /, ''));
       return answer(forge, path, { ...request, body, token, hasBadToken: authorization !== undefined && !token });
     } catch (error) {
       if (error instanceof Refusal) return error.reply;

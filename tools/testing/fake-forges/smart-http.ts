@@ -16,7 +16,7 @@ export async function serveGit(store, path, { method, url, headers, bytes }) {
   if (!service) return undefined;
 
   const basic = /^Basic (.+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
-  const token = store.tokens.get(Buffer.from(basic, 'base64').toString().split(':')[1]);
+  const token = store.validToken(Buffer.from(basic, 'base64').toString().split(':')[1]);
   const repo = store.visibleRepo(decodeURIComponent(name), token);
   if (!token && (!repo || headers.authorization)) return { status: 401, headers: { 'www-authenticate': 'Basic' } };
   if (!repo) return { status: 404 };

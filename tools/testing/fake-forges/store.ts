@@ -4,6 +4,9 @@ import { bareRepository } from './bare-repository';
 /** A fork's branches live in the target's repository, where no route takes them for its own. */
 export const sourceRefOf = ({ fromFork, sourceBranch }) => `refs/${fromFork ? 'forks' : 'heads'}/${sourceBranch}`;
 
+/** A token with the trait `repos` reaches only those. */
+const isMember = (repo, token) => repo.roles.has(token?.user) && (token.repos?.includes(repo) ?? true);
+
 /** What both fakes keep, and what people can do to it. Each forge's routes add its own rules and wording. */
 export function forgeStore(dir, headRefOf) {
   const users = new Map();
@@ -67,6 +70,7 @@ export function forgeStore(dir, headRefOf) {
     const head = git.at(sourceRefOf(pull));
     if (!head || head === pull.head) return;
     pull.head = head;
+    pull.updatedAt = now();
     git.setRef(headRefOf(pull.number), head);
     const start = git.tip(pull.targetBranch);
     const base = git.parents(head)[0] === start ? start : git.mergeBase(start, head);
@@ -85,7 +89,9 @@ export function forgeStore(dir, headRefOf) {
       labels: [],
       sourceBranch: `change-${number}`,
       targetBranch: 'main',
+      createdAt: now(),
       ...facts,
+      id: nextId(),
       repo,
       number,
       author: user(author),
@@ -153,14 +159,18 @@ export function forgeStore(dir, headRefOf) {
   return {
     users,
     tokens,
+    /** `undefined` for an unknown token, and for one past its `expiresAt`. */
+    validToken: (text) => (tokens.get(text)?.expiresAt < Date.now() ? undefined : tokens.get(text)),
     nextId,
     user,
     addToken,
     addRepo,
     touch,
+    repos,
+    reposOf: (token) => [...repos.values()].filter((repo) => isMember(repo, token)),
     visibleRepo(path, token) {
       const repo = repos.get(path.toLowerCase());
-      return repo?.isPublic || repo?.roles.has(token?.user) ? repo : undefined;
+      return repo && (repo.isPublic || isMember(repo, token)) ? repo : undefined;
     },
     edit(comment, login, body) {
       if (body === comment.body) return;

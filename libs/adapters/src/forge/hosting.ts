@@ -54,7 +54,7 @@ export interface ForgeHost {
   identity(signal: AbortSignal): Promise<Person>;
   /** A token that is good for this repository for at least half an hour. */
   tokenFor(repo: string, signal: AbortSignal): Promise<string>;
-  /** Every repository that the credentials are a member of, or installed on. */
+  /** Every repository that the credentials are a member of, or installed on, and that takes pull requests. */
   listRepositories(signal: AbortSignal): Promise<readonly string[]>;
   listOpenPullRequests(repo: string, signal: AbortSignal): Promise<readonly OpenPullRequestSummary[]>;
 }

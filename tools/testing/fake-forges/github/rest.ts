@@ -7,10 +7,19 @@ const GHOST = { id: 10137, login: 'ghost', type: 'User' };
 
 const notFound = () => refuse(404, 'Not Found');
 const userJson = ({ id, login, isBot, deleted }) => (deleted ? GHOST : { id, login, type: isBot ? 'Bot' : 'User' });
-const repoJson = (repo) => ({ id: repo.id, full_name: repo.path, private: !repo.isPublic, default_branch: 'main' });
+const repoJson = (repo) => ({
+  id: repo.id,
+  full_name: repo.path,
+  private: !repo.isPublic,
+  archived: repo.isArchived ?? false,
+  default_branch: 'main',
+});
 
 const pullJson = (forge, pull) => ({
+  id: pull.id,
   number: pull.number,
+  created_at: pull.createdAt,
+  updated_at: pull.updatedAt,
   title: pull.title,
   body: pull.description,
   user: userJson(pull.author),
@@ -40,7 +49,7 @@ const labelEventJson = ({ id, actor, name, isAdded }) => ({
   label: { name },
 });
 
-function paged({ forge, url }, items) {
+export function paged({ forge, url }, items) {
   const { json, next } = pageOf(items, url, 30, forge.maxPageSize);
   return { json, headers: next && { link: `<${next}>; rel="next"` } };
 }
@@ -89,6 +98,16 @@ export const findRoute = router({
     if (!token) refuse(401, 'Requires authentication');
     return token.user.isBot ? refuse(403, notAccessible(token)) : { json: userJson(token.user) };
   },
+  'GET /user/repos': (call) =>
+    call.token.user.isBot
+      ? refuse(403, notAccessible(call.token))
+      : paged(call, call.forge.reposOf(call.token).map(repoJson)),
+  'GET /installation/repositories': (call) => {
+    if (!call.token.user.isBot) refuse(403, 'You must authenticate with an installation access token.');
+    const all = call.forge.reposOf(call.token);
+    const { json, headers } = paged(call, all.map(repoJson));
+    return { headers, json: { total_count: all.length, repositories: json } };
+  },
   [`GET ${REPO}`]: needing('metadata', 'read', ({ repo, token }) => {
     const permissions = token && { push: !token.user.isBot && repo.mayWrite(token.user) };
     return { json: { ...repoJson(repo), permissions } };
@@ -96,7 +115,9 @@ export const findRoute = router({
   [`GET ${REPO}/pulls`]: needing('pulls', 'read', (call) =>
     paged(
       call,
-      [...call.repo.pulls.values()].map((pull) => pullJson(call.forge, pull)),
+      [...call.repo.pulls.values()]
+        .map((pull) => pullJson(call.forge, pull))
+        .filter(({ state }) => ['all', state].includes(call.url.searchParams.get('state') ?? 'open')),
     ),
   ),
   [`GET ${REPO}/pulls/{pull_number}`]: needing('pulls', 'read', ({ forge, pull }) => ({

@@ -20,6 +20,8 @@ function mergeRequestJson(forge, pull) {
   return {
     id: 1000 + pull.number,
     iid: pull.number,
+    created_at: pull.createdAt,
+    updated_at: pull.updatedAt,
     title: pull.title,
     description: pull.description,
     author: userJson(pull.author),
@@ -92,6 +94,12 @@ export const findRoute = router({
   'GET /personal_access_tokens/self': signedIn(({ token }) => ({
     json: { scopes: token.readOnly ? ['read_api', 'read_repository'] : ['api'] },
   })),
+  'GET /projects': signedIn((call) => {
+    const { membership, archived } = Object.fromEntries(call.url.searchParams);
+    if (membership !== 'true') throw new Error('this would list every public project');
+    const repos = call.forge.reposOf(call.token).filter(({ isArchived }) => !isArchived || archived !== 'false');
+    return paged(call, repos, ({ id, path }) => ({ id, path_with_namespace: path }));
+  }),
   [`GET ${PROJECT}`]: inProject(({ repo }) => ({
     json: { id: repo.id, path_with_namespace: repo.path, default_branch: 'main' },
   })),
@@ -118,7 +126,13 @@ export const findRoute = router({
     return { status: 201, json: statusJson(createStatus(forge, repo, params.sha, body)) };
   }),
   [`GET ${PROJECT}/merge_requests`]: inProject((call) =>
-    paged(call, [...call.repo.pulls.values()], (pull) => mergeRequestJson(call.forge, pull)),
+    paged(
+      call,
+      [...call.repo.pulls.values()].filter(
+        ({ state }) => state === 'open' || call.url.searchParams.get('state') !== 'opened',
+      ),
+      (pull) => mergeRequestJson(call.forge, pull),
+    ),
   ),
   [`GET ${REQUEST}`]: inProject(lagging(({ forge, pull }) => ({ json: mergeRequestJson(forge, pull) }))),
   [`GET ${REQUEST}/versions`]: asUser(

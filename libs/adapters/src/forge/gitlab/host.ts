@@ -1,0 +1,39 @@
+import * as z from 'zod';
+import { connectionWith, instant, keepAnswer, plainToken } from '../host-parts';
+import type { ForgeHost, HostConnection } from '../hosting';
+import { readDelivery } from '../webhook-parts';
+import { gitlabApi } from './api';
+import { GITLAB_WEBHOOKS } from './webhook';
+
+const PROJECTS = '/projects?membership=true&archived=false&with_merge_requests_enabled=true&simple=true&per_page=100';
+
+const listedProject = z.object({ id: z.number(), path_with_namespace: z.string() });
+
+const listedRequest = z.object({
+  id: z.number(),
+  iid: z.number(),
+  /** `null` while the source branch has no commit that GitLab knows of. */
+  sha: z.string().nullable(),
+  draft: z.boolean().default(false),
+  created_at: instant,
+  updated_at: instant,
+});
+
+export function gitlabHost(connection: HostConnection): ForgeHost {
+  const token = plainToken(connection);
+  const api = (signal: AbortSignal, repo?: string) => gitlabApi(connectionWith(connection, token, signal, repo));
+  return {
+    readWebhook: (delivery) => readDelivery(GITLAB_WEBHOOKS, connection.webhookSecret, delivery),
+    identity: keepAnswer((signal) => api(signal).self()),
+    tokenFor: () => Promise.resolve(token),
+    listRepositories: async (signal) =>
+      (await api(signal).http.list(PROJECTS, listedProject)).map((project) => project.path_with_namespace),
+    async listOpenPullRequests(repo, signal) {
+      const { http, projectPath } = api(signal, repo);
+      const requests = await http.list(`${projectPath}/merge_requests?state=opened&per_page=100`, listedRequest);
+      return requests.flatMap(({ iid, sha, draft, created_at, updated_at }) =>
+        sha === null ? [] : [{ number: iid, headId: sha, draft, createdAt: created_at, updatedAt: updated_at }],
+      );
+    },
+  };
+}

@@ -1,0 +1,119 @@
+import * as z from 'zod';
+import type { WebhookEvent } from '../hosting';
+import {
+  close,
+  commentIntent,
+  commitId,
+  eventOf,
+  ignored,
+  labelIntent,
+  ON_AN_ISSUE,
+  pullNumber,
+  repoName,
+  review,
+  TEXT_EDITED,
+  unusedAction,
+  unusedEvent,
+  type Ignored,
+  type Intent,
+  type WebhookDialect,
+} from '../webhook-parts';
+import { person } from './api';
+
+const envelope = z.object({ user: person, project: z.object({ path_with_namespace: repoName }) });
+const change = <Value>(value: z.ZodType<Value>) =>
+  z.object({ previous: value.nullish(), current: value.nullish() }).optional();
+
+const mergeRequest = z.object({
+  iid: pullNumber,
+  draft: z.boolean().default(false),
+  last_commit: z.object({ id: commitId }).nullish(),
+});
+
+const requestPayload = envelope.extend({
+  // The delivery of the "Test" button has no action.
+  object_attributes: mergeRequest.extend({ action: z.string().default('test'), oldrev: z.string().nullish() }),
+  changes: z
+    .object({
+      draft: change(z.boolean()),
+      target_branch: change(z.string()),
+      merge_status: change(z.string()),
+      title: change(z.string()),
+      description: change(z.string()),
+      labels: change(z.array(z.object({ title: z.string() }))),
+    })
+    .default({}),
+});
+
+const notePayload = envelope.extend({
+  // Versions before 16.11 report only new comments, and name no action.
+  object_attributes: z.object({ note: z.string(), action: z.string().default('create') }),
+  merge_request: mergeRequest.optional(),
+});
+
+type RequestPayload = z.infer<typeof requestPayload>;
+
+/** One update can hold several changes. */
+function updateIntent({ object_attributes: { oldrev }, changes }: RequestPayload): Intent | Ignored {
+  if (oldrev) return review('push');
+  if (changes.draft?.previous && !changes.draft.current) return review('ready');
+  // A new target may show only as a reset merge status: https://gitlab.com/gitlab-org/gitlab/-/issues/224610
+  if (changes.target_branch || changes.merge_status?.current === 'unchecked') return review('retarget');
+  if (changes.labels) {
+    const [before = [], after = []] = [changes.labels.previous, changes.labels.current].map((labels) =>
+      labels?.map(({ title }) => title),
+    );
+    return labelIntent([...before, ...after].filter((name) => before.includes(name) !== after.includes(name)));
+  }
+  return changes.title || changes.description ? TEXT_EDITED : ignored('the update changes nothing that a review reads');
+}
+
+function requestIntent(payload: RequestPayload): Intent | Ignored {
+  const { action } = payload.object_attributes;
+  switch (action) {
+    case 'open':
+    case 'reopen':
+      return review(action);
+    case 'update':
+      return updateIntent(payload);
+    case 'close':
+    case 'merge':
+      return close(action === 'merge');
+    default:
+      return unusedAction(action);
+  }
+}
+
+const subjectOf = ({ project, user }: z.infer<typeof envelope>, request: z.infer<typeof mergeRequest>) => ({
+  repo: project.path_with_namespace,
+  number: request.iid,
+  sender: user,
+  draft: request.draft,
+  ...(request.last_commit && { headId: request.last_commit.id }),
+});
+
+function interpret(event: string, json: unknown): WebhookEvent {
+  switch (event) {
+    case 'Merge Request Hook': {
+      const payload = requestPayload.parse(json);
+      return eventOf(requestIntent(payload), subjectOf(payload, payload.object_attributes));
+    }
+    // GitLab sends nothing when a comment is deleted.
+    case 'Note Hook': {
+      const payload = notePayload.parse(json);
+      if (!payload.merge_request) return ON_AN_ISSUE;
+      const { action, note } = payload.object_attributes;
+      const intent = commentIntent(action === 'create' ? 'created' : 'edited', note);
+      return eventOf(intent, subjectOf(payload, payload.merge_request));
+    }
+    default:
+      return unusedEvent(event);
+  }
+}
+
+export const GITLAB_WEBHOOKS: WebhookDialect = {
+  proofHeader: 'x-gitlab-token',
+  proofFor: (secret) => secret,
+  eventHeader: 'x-gitlab-event',
+  interpret,
+};

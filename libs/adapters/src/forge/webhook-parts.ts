@@ -1,0 +1,88 @@
+import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import { commandsIn, shorten, visible } from '@pragent/domain';
+import * as z from 'zod';
+import type { Delivery, WebhookEvent, WebhookReading } from './hosting';
+import { parseJson } from './http/faults';
+import { isRepoName } from './locate/read-url';
+
+export type Intent = Pick<Extract<WebhookEvent, { trigger: string }>, 'kind' | 'trigger'>;
+export type Ignored = Extract<WebhookEvent, { kind: 'ignored' }>;
+
+export const review = (trigger: string): Intent => ({ kind: 'review', trigger });
+export const close = (merged: boolean): Intent => ({ kind: 'close', trigger: merged ? 'merge' : 'close' });
+export const ignored = (reason: string): Ignored => ({ kind: 'ignored', reason });
+
+export const unusedEvent = (name: string): Ignored => ignored(`the event ${quoted(name)} starts no review`);
+export const unusedAction = (name: string): Ignored => ignored(`the action ${quoted(name)} starts no review`);
+const quoted = (name: string) => `"${visible(shorten(name, 60))}"`;
+
+export const ON_AN_ISSUE = ignored('the comment is not on a pull request');
+export const TEXT_EDITED = ignored('only the title or the description was edited');
+
+export const repoName = z.string().max(1000).refine(isRepoName, 'not the name of a repository');
+export const pullNumber = z.int().positive();
+export const commitId = z.string().regex(/^(?:[\da-f]{40}|[\da-f]{64})$/, 'not the id of a commit');
+
+export const labelIntent = (changed: readonly string[]): Intent | Ignored =>
+  changed.some((name) => name.toLowerCase().startsWith('pragent:'))
+    ? review('label')
+    : ignored('no pragent: label was added or removed');
+
+/** Deleting a command takes it back, so that needs a review too. */
+export function commentIntent(action: string, body: string): Intent | Ignored {
+  if (action === 'edited') return ignored('an edited comment holds no command');
+  if (action !== 'created' && action !== 'deleted') return unusedAction(action);
+  const commands = commandsIn({ id: '', author: { id: '', login: '' }, body, edited: false });
+  return commands.length > 0 ? review('command') : ignored('the comment does not start with a /pragent command');
+}
+
+export const eventOf = (
+  intent: Intent | Ignored,
+  subject: Omit<Exclude<WebhookEvent, Ignored>, keyof Intent>,
+): WebhookEvent => (intent.kind === 'ignored' ? intent : { ...intent, ...subject });
+
+export function headerOf({ headers }: Delivery, name: string): string {
+  const value = headers[name];
+  return typeof value === 'string' ? value : '';
+}
+
+export const hmacOf = (secret: string, body: Buffer): string => createHmac('sha256', secret).update(body).digest('hex');
+
+const digestOf = (text: string) => createHash('sha256').update(text).digest();
+
+export interface WebhookDialect {
+  readonly proofHeader: string;
+  /** What that header must hold. */
+  proofFor(secret: string, body: Buffer): string;
+  readonly eventHeader: string;
+  /** Throws a `ZodError` for a payload of the wrong shape. */
+  interpret(event: string, payload: unknown): WebhookEvent;
+}
+
+export function readDelivery(dialect: WebhookDialect, secret: string, delivery: Delivery): WebhookReading {
+  const given = headerOf(delivery, dialect.proofHeader);
+  // Digests have one length, so the time taken does not tell that of a plain token either.
+  const matches = timingSafeEqual(digestOf(given), digestOf(dialect.proofFor(secret, delivery.body)));
+  if (!matches || secret === '') return { kind: 'unsigned' };
+
+  const event = headerOf(delivery, dialect.eventHeader);
+  if (event === '') return { kind: 'malformed', reason: `the header ${dialect.eventHeader} is missing` };
+  const payload = payloadOf(delivery);
+  if (typeof payload !== 'object' || payload === null || Array.isArray(payload)) {
+    return { kind: 'malformed', reason: 'the payload is not a JSON object' };
+  }
+  try {
+    return dialect.interpret(event, payload);
+  } catch (error) {
+    if (!(error instanceof z.ZodError)) throw error;
+    const [reason = ''] = error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
+    return { kind: 'malformed', reason };
+  }
+}
+
+/** GitHub and Gitea can be set to send the JSON as the one field of a form. */
+function payloadOf(delivery: Delivery): unknown {
+  const text = delivery.body.toString();
+  const isForm = headerOf(delivery, 'content-type').toLowerCase().startsWith('application/x-www-form-urlencoded');
+  return parseJson(isForm ? (new URLSearchParams(text).get('payload') ?? '') : text);
+}

@@ -1,0 +1,175 @@
+import { createHmac, randomUUID } from 'node:crypto';
+
+export type WebhookForge = 'github' | 'gitlab' | 'gitea';
+
+export interface Happening {
+  readonly event:
+    | 'open'
+    | 'push'
+    | 'reopen'
+    | 'ready'
+    | 'retarget'
+    | 'retitle'
+    | 'label'
+    | 'unlabel'
+    | 'close'
+    | 'merge'
+    | 'comment'
+    | 'inline-comment'
+    | 'edit-comment'
+    | 'delete-comment'
+    | 'issue-comment'
+    | 'ping';
+  readonly repo: string;
+  readonly number?: number;
+  readonly sender?: { readonly id: string | number; readonly login: string };
+  readonly headId?: string;
+  readonly draft?: boolean;
+  /** Of a comment. */
+  readonly body?: string;
+  readonly label?: string;
+}
+
+type Facts = Required<Happening>;
+/** The event's name in the header, and the payload. */
+type Message = readonly [string, object];
+
+const DEFAULTS = {
+  number: 1,
+  sender: { id: 900_001, login: 'author' },
+  headId: 'a'.repeat(40),
+  draft: false,
+  body: '/pragent review',
+  label: 'pragent:full',
+};
+
+/** What a forge sends for this happening, cut down to a few fields. */
+export function deliveryFor(type: WebhookForge, secret: string, happening: Happening) {
+  const given = Object.entries(happening).filter(([, value]) => value !== undefined);
+  const facts = { ...DEFAULTS, ...Object.fromEntries(given) } as Facts;
+  const [event, payload] = { github, gitlab, gitea }[type](facts);
+  return signedDelivery(type, secret, event, Buffer.from(JSON.stringify(payload)));
+}
+
+/** Any body, under the headers that the forge would give it. */
+export function signedDelivery(type: WebhookForge, secret: string, event: string, body: Buffer) {
+  const [id, hmac] = [randomUUID(), createHmac('sha256', secret).update(body).digest('hex')];
+  const asGithub = { 'x-github-event': event, 'x-github-delivery': id, 'x-hub-signature-256': `sha256=${hmac}` };
+  const own = {
+    github: asGithub,
+    gitea: { ...asGithub, 'x-gitea-event': event, 'x-gitea-delivery': id, 'x-gitea-signature': hmac },
+    gitlab: { 'x-gitlab-event': event, 'x-gitlab-event-uuid': id, 'idempotency-key': id, 'x-gitlab-token': secret },
+  }[type];
+  const headers: Record<string, string> = { 'content-type': 'application/json', ...own };
+  return { headers, body };
+}
+
+/** Gitea models its payloads on GitHub's. */
+function githubLike({ event, repo, number, sender, headId, draft, body }: Facts) {
+  const envelope = { repository: { full_name: repo }, sender: { id: Number(sender.id), login: sender.login } };
+  const pull_request = {
+    number,
+    title: draft ? 'WIP: A change' : 'A change',
+    draft,
+    merged: event === 'merge',
+    head: { sha: headId },
+  };
+  return {
+    envelope,
+    pull: (action: string, more = {}): Message => [
+      'pull_request',
+      { ...envelope, action, number, pull_request, ...more },
+    ],
+    inline: (): Message => [
+      'pull_request_review_comment',
+      { ...envelope, action: 'created', pull_request, comment: { body } },
+    ],
+    comment: (action: string, issue: object): Message => [
+      'issue_comment',
+      { ...envelope, action, issue: { number, ...issue }, comment: { body } },
+    ],
+  };
+}
+
+function github(facts: Facts): Message {
+  const { envelope, pull, inline, comment } = githubLike(facts);
+  const [label, onPull] = [{ name: facts.label }, { draft: facts.draft, pull_request: { merged_at: null } }];
+  const ping: Message = ['ping', { ...envelope, hook_id: 1 }];
+  return {
+    open: pull('opened'),
+    push: pull('synchronize', { after: facts.headId }),
+    reopen: pull('reopened'),
+    ready: pull('ready_for_review'),
+    retarget: pull('edited', { changes: { base: { ref: { from: 'develop' } } } }),
+    retitle: pull('edited', { changes: { title: { from: 'Another title' } } }),
+    label: pull('labeled', { label }),
+    unlabel: pull('unlabeled', { label }),
+    close: pull('closed'),
+    merge: pull('closed'),
+    comment: comment('created', onPull),
+    'inline-comment': inline(),
+    'edit-comment': comment('edited', onPull),
+    'delete-comment': comment('deleted', onPull),
+    'issue-comment': comment('created', {}),
+    ping,
+  }[facts.event];
+}
+
+function gitea(facts: Facts): Message {
+  const { envelope, pull, comment } = githubLike(facts);
+  const onPull = { pull_request: { draft: facts.draft } };
+  // Gitea's test delivery is a push to the default branch.
+  const ping: Message = ['push', { ...envelope, ref: 'refs/heads/main' }];
+  return {
+    open: pull('opened'),
+    push: pull('synchronized'),
+    reopen: pull('reopened'),
+    ready: pull('edited', { changes: { title: { from: 'WIP: A change' } } }),
+    retarget: pull('edited', { changes: { ref: { from: 'develop' } } }),
+    retitle: pull('edited', { changes: { title: { from: 'Another title' } } }),
+    label: pull('label_updated'),
+    unlabel: pull('label_updated'),
+    close: pull('closed'),
+    merge: pull('closed'),
+    comment: comment('created', onPull),
+    'inline-comment': comment('created', onPull),
+    'edit-comment': comment('edited', onPull),
+    'delete-comment': comment('deleted', onPull),
+    'issue-comment': comment('created', { pull_request: null }),
+    ping,
+  }[facts.event];
+}
+
+function gitlab({ event, repo, number, sender, headId, draft, body, label }: Facts): Message {
+  if (event === 'delete-comment') throw new Error('GitLab sends nothing when a comment is deleted.');
+  const envelope = { user: { id: Number(sender.id), username: sender.login }, project: { path_with_namespace: repo } };
+  const merge_request = { id: 1000 + number, iid: number, draft, last_commit: { id: headId } };
+  const request = (action: string, changes = {}, more = {}): Message => [
+    'Merge Request Hook',
+    { object_kind: 'merge_request', ...envelope, object_attributes: { ...merge_request, action, ...more }, changes },
+  ];
+  const update = (field: string, previous: unknown, current: unknown) =>
+    request('update', { [field]: { previous, current } });
+  const note = (action: string, noteable_type = 'MergeRequest', on: object = { merge_request }): Message => [
+    'Note Hook',
+    { object_kind: 'note', ...envelope, object_attributes: { note: body, noteable_type, action }, ...on },
+  ];
+  const ping: Message = ['Push Hook', { object_kind: 'push', project: envelope.project }];
+  return {
+    open: request('open'),
+    push: request('update', {}, { oldrev: 'b'.repeat(40) }),
+    reopen: request('reopen'),
+    ready: update('draft', true, false),
+    retarget: update('target_branch', 'develop', 'main'),
+    retitle: update('title', 'Another title', 'A change'),
+    label: update('labels', [], [{ title: label }]),
+    unlabel: update('labels', [{ title: label }], []),
+    close: request('close'),
+    merge: request('merge'),
+    comment: note('create'),
+    'inline-comment': note('create'),
+    'edit-comment': note('update'),
+    'issue-comment': note('create', 'Issue', { issue: { iid: number } }),
+    ping,
+  }[event];
+}
