@@ -40,6 +40,13 @@ export default ts.config(
         'error',
         { allow: ['../../../package.json'], depConstraints: layers({ allowedExternalImports: PURE_LIBRARIES }) },
       ],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: "MemberExpression[object.name='z'][property.name='core']",
+          message: "This bundles all of zod's locales. Import from 'zod/v4/core'.",
+        },
+      ],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/no-confusing-void-expression': [
         'error',

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, it } from '@jest/globals';
@@ -39,6 +39,18 @@ it('publishes to the example forge, and remembers', async () => {
   expect(again.requests).toEqual([]);
   expect(readFileSync(join(folder, 'review.md'), 'utf8')).toContain(BUG.title);
   expect(JSON.parse(readFileSync(join(folder, 'status.json'), 'utf8')).state).toBe('failure');
+});
+
+it('prints the review and exits 4 when a plugin’s forge throws an error of its own', async () => {
+  const repo = repoWithBug();
+  const folder = folderFor(repo);
+  mkdirSync(join(folder, 'review.md'));
+  const options = { args: ['--pr', `${pathToFileURL(folder)}/`], env: exampleEnv() };
+
+  expect(await reviewLite(repo, reporting([BUG]), options)).toMatchObject({
+    code: 4,
+    result: { verdict: 'has_blocking_issues' },
+  });
 });
 
 it('runs the example enricher in init', async () => {

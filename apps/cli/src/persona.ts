@@ -6,6 +6,8 @@ export interface Persona {
   readonly layers: readonly Layer[];
   readonly previousReview: boolean;
   readonly defaultBase?: string;
+  /** Why a review cannot go on without a model, when it cannot. */
+  readonly withoutModel?: string;
 }
 
 export const PRAGENT: Persona = { name: 'pragent', layers: [], previousReview: true };
@@ -27,4 +29,6 @@ export const PERGENT: Persona = {
   ],
   previousReview: false,
   defaultBase: 'main',
+  withoutModel:
+    "OPENCODE_PROVIDER is not set, and this program cannot use opencode's own config; set OPENCODE_PROVIDER, OPENCODE_MODEL and OPENCODE_API_KEY",
 };

@@ -7,6 +7,9 @@ export type { FindingResult, SkillResult } from './result-parts';
 export { DEFAULT_LAYOUT, layoutProblem, parseLayout } from '@pragent/domain';
 export type { CompletedResult, ErrorResult, Layout, ReviewResult, SizeLimit } from '@pragent/domain';
 
+export type { ForgePlugin, ForgeRequest, Plugin, Profile, ProfileEnricher, Sink } from '@pragent/domain';
+export type { FindingRecord, OutcomeRecord, ReviewRecord, RunRecord } from '@pragent/domain';
+
 export { ForgeError } from '@pragent/domain';
 export type {
   AccessCheck,

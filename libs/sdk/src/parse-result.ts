@@ -1,5 +1,6 @@
 import { resultSchema as buildSchema, reviewVerdict, type CompletedResult, type ReviewResult } from '@pragent/domain';
-import * as z from 'zod';
+import type * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { isFromPergent, withOurFields } from './from-pergent';
 import { toSkillReview } from './to-review';
 
@@ -24,7 +25,7 @@ export function parseResult(value: unknown): ReviewResult {
   const parsed = resultSchema.safeParse(isOlder ? withOurFields(value) : value);
   if (!parsed.success) {
     const [{ path, message }] = (parsed.error as z.ZodError).issues as [z.core.$ZodIssue];
-    const place = path.length > 0 ? `${z.core.toDotPath(path)}: ` : '';
+    const place = path.length > 0 ? `${toDotPath(path)}: ` : '';
     throw new ResultError(`not a version 1 result: ${place}${message.replace('Invalid input: ', '')}`);
   }
   const result = parsed.data;

@@ -4,7 +4,7 @@ import { anotherPullRequest, pullRequestIn, reviewer } from '@pragent/testing/ci
 import { githubWorld } from '@pragent/testing/fake-forges/world';
 import { modelThat } from '@pragent/testing/pragent';
 import { BUG, CART } from '@pragent/testing/samples';
-import { describeWithService } from '@pragent/testing/../services/use-service.mjs';
+import { describeWithService } from '@pragent/testing/services';
 import { connectForge } from '../forge/connect';
 import { openPullRequestSubject, readOperator, runReview, watchedFetch } from '../index';
 import { openStorages } from './test-storage.shared.spec';

@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { createRedactor, layerPolicy, NO_TOKENS, reviewOnServer, StorageError } from '@pragent/domain';
 import { aSkill, anAddedFile, memoryRepository } from '@pragent/testing/memory-review';
-import { describeWithService, useService } from '@pragent/testing/../services/use-service.mjs';
+import { describeWithService, useService } from '@pragent/testing/services';
 import { redisStorage } from './redis';
 import { connect, openStorages } from './test-storage.shared.spec';
 
@@ -154,7 +154,7 @@ describeWithService('redis', 'shared budgets', () => {
     const refused = await attempt(storage, { ...limits, ...next });
 
     expect([refused.calls, refused.verdict, causesOf(refused)]).toEqual([[], 'failed', ['budget_exceeded']]);
-    expect(refused.notes).toEqual([expect.stringContaining(`${name} of $1.20`)]);
+    expect(refused.skills[0].failures[0].message.toLowerCase()).toContain(`${name} of $1.20`);
   });
 
   it('lowers the output limit to what is left, and frees a request that was not billed', async () => {

@@ -1,6 +1,6 @@
 import { afterEach } from '@jest/globals';
 import { Redis } from 'ioredis';
-import { useService } from '@pragent/testing/../services/use-service.mjs';
+import { useService } from '@pragent/testing/services';
 import { redisStorage } from './redis';
 
 const clients = [];

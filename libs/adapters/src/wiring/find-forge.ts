@@ -1,4 +1,4 @@
-import { ReviewError, type Forge, type Origin } from '@pragent/domain';
+import { ForgeError, messageOf, ReviewError, type Forge, type Origin } from '@pragent/domain';
 import { connectForge } from '../forge/connect';
 import type { ForgeType } from '../forge/connection';
 import { forgeToken, locatePullRequest, whyNoToken } from '../forge/locate';
@@ -29,9 +29,27 @@ export async function findPluginForge(
 ): Promise<FoundForge | undefined> {
   for (const plugin of forges) {
     const forge = await plugin.open({ url, env, signal, addSecret: redactor.add });
-    if (forge) return { forge, origin: { repo: forge.key, pr: null } };
+    if (forge) return { forge: withOurErrors(forge), origin: { repo: forge.key, pr: null } };
   }
   return undefined;
+}
+
+/** A plugin throws its own copy of `ForgeError`, or anything else. The port promises ours. */
+function withOurErrors(forge: Forge): Forge {
+  const rethrow = (cause: unknown) => {
+    const { kind = 'unavailable' } = Object(cause) as Partial<ForgeError>;
+    throw new ForgeError(kind, messageOf(cause), { cause });
+  };
+  return new Proxy(forge, {
+    get(target, key) {
+      const member: unknown = Reflect.get(target, key);
+      if (typeof member !== 'function') return member;
+      return (...args: unknown[]) => {
+        const result: unknown = Reflect.apply(member, target, args);
+        return result instanceof Promise ? result.catch(rethrow) : result;
+      };
+    },
+  });
 }
 
 /** The pull request at `url`, else that of the CI job. */

@@ -114,7 +114,9 @@ export type RunFailure =
     }
   /** Empty, cut off at the output limit, refused, or still malformed after the repair turn. */
   | { readonly kind: 'no_answer'; readonly detail: string; readonly answer?: string }
-  | { readonly kind: 'step_limit' | 'budget_exceeded' | 'aborted' };
+  /** `budget` names what ran out, when that was not the review's own ceiling. */
+  | { readonly kind: 'budget_exceeded'; readonly budget?: { readonly name: string; readonly remedy: string } }
+  | { readonly kind: 'step_limit' | 'aborted' };
 
 export type RunOutcome<Answer> = (
   { readonly ok: true; readonly answer: Answer } | { readonly ok: false; readonly failure: RunFailure }

@@ -27,7 +27,7 @@ export type Delivery =
 const footerOf =
   ({ needsRetry }: Stage) =>
   ({ fingerprint }: Finding) =>
-    `<sub>To dismiss, comment \`${dismissCommand(fingerprint)}\`${needsRetry ? ' and retry the job' : ''}.</sub>`;
+    `To dismiss, comment \`${dismissCommand(fingerprint)}\`${needsRetry ? ' and retry the job' : ''}.`;
 
 /** The summary comment. Without `fitted` it is whole, as for printing. */
 export function summaryOf(

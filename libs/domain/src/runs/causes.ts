@@ -56,12 +56,10 @@ export function causeOf(failure: RunFailure, run: Circumstances, redact: (text: 
       );
     case 'step_limit':
       return cause(failure.kind, `Reached the ${run.maxSteps}-step limit with no answer. Raise --max-turns for more.`);
-    case 'budget_exceeded':
-      return cause(
-        failure.kind,
-        `${run.ceiling?.name ?? 'The ceiling'} could not cover step ${Math.max(run.step, 1)}.`,
-        run.ceiling?.remedy,
-      );
+    case 'budget_exceeded': {
+      const { name = 'The ceiling', remedy } = failure.budget ?? run.ceiling ?? {};
+      return cause(failure.kind, `${name} could not cover step ${Math.max(run.step, 1)}.`, remedy);
+    }
     case 'aborted': {
       const { stopped } = run;
       const what =

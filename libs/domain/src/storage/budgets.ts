@@ -19,13 +19,13 @@ export const budgetsOf = ({ pullRequest, reviewId, budgets }: ServerReview, poli
 ];
 
 const WORDING: Readonly<Record<BudgetScope, readonly [name: string, remedy: string]>> = {
-  organisation: ["the organisation's monthly budget", "Wait for next month, or raise the server's org_monthly_usd."],
-  repository: ["this repository's daily budget", "Wait for tomorrow (UTC), or raise the server's repo_daily_usd."],
-  pull_request: ["this pull request's ceiling", 'Unfinished reviews count too. Raise max_pr_cost_usd.'],
-  review: ["this review's ceiling", 'Its earlier attempts count too. Raise max_cost_usd.'],
+  organisation: ["The organisation's monthly budget", "Wait for next month, or raise the server's org_monthly_usd."],
+  repository: ["This repository's daily budget", "Wait for tomorrow (UTC), or raise the server's repo_daily_usd."],
+  pull_request: ["This pull request's ceiling", 'Unfinished reviews count too. Raise max_pr_cost_usd.'],
+  review: ["This review's ceiling", 'Its earlier attempts count too. Raise max_cost_usd.'],
 };
 
-export function shortfallNote({ scope, limitUsd }: Budget): string {
+export function describeBudget({ scope, limitUsd }: Budget): { name: string; remedy: string } {
   const [name, remedy] = WORDING[scope];
-  return `What ran out was ${name} of ${dollars(limitUsd)}. ${remedy}`;
+  return { name: `${name} of ${dollars(limitUsd)}`, remedy };
 }

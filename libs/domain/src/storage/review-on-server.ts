@@ -32,6 +32,6 @@ export async function reviewOnServer(request: ReviewRequest, server: ServerRevie
       observe(event);
     },
   });
-  const [notes] = await Promise.all([budgets.close(), checkpoints.close()]);
-  return { ...review, notes: [...review.notes, ...notes] };
+  await Promise.all([budgets.close(), checkpoints.close()]);
+  return review;
 }

@@ -14,7 +14,7 @@ import {
 } from '../ports/storage';
 import type { ReviewRequest } from '../review/review-change';
 import { digest } from '../text/digest';
-import { shortfallNote } from './budgets';
+import { describeBudget } from './budgets';
 
 /** For other calls to settle, or for the ledger to come back. */
 const LONGEST_WAIT_MS = 120_000;
@@ -35,7 +35,6 @@ interface Answer {
 export class SharedBudgets {
   private calls = 0;
   private outage?: StorageError;
-  private readonly ranOut = new Set<BudgetScope>();
   private readonly settling: Promise<void>[] = [];
   /** For each prefix, a provider's count of a prompt that began with it. */
   private readonly countedPrefixes = new Map<string, number>();
@@ -81,15 +80,15 @@ export class SharedBudgets {
     };
 
     const outcome = await harness.run({ ...request, meter: { admit } });
-    if (!outcome.ok && outcome.failure.kind === 'budget_exceeded' && limitedBy) this.ranOut.add(limitedBy);
-    return outcome;
+    const ranOut = this.budgets.find(({ scope }) => scope === limitedBy);
+    if (outcome.ok || outcome.failure.kind !== 'budget_exceeded' || !ranOut) return outcome;
+    return { ...outcome, failure: { kind: 'budget_exceeded', budget: describeBudget(ranOut) } };
   }
 
-  /** Gives a note for each budget that stopped a run. Rejects if one stopped because the ledger was out of reach. */
-  async close(): Promise<string[]> {
+  /** Rejects if a run stopped because the ledger was out of reach. */
+  async close(): Promise<void> {
     await Promise.all(this.settling);
     if (this.outage) throw this.outage;
-    return this.budgets.filter(({ scope }) => this.ranOut.has(scope)).map(shortfallNote);
   }
 
   private async reserve(call: Call, price: Price, signal: AbortSignal): Promise<Answer> {

@@ -1,8 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { StorageError } from '@pragent/domain';
 import { tempDir } from '@pragent/testing/temp-dir';
-import { startRedis } from '@pragent/testing/../services/redis.mjs';
-import { describeWithService, useService } from '@pragent/testing/../services/use-service.mjs';
+import { describeWithService, startRedis, useService } from '@pragent/testing/services';
 import { aStoredState, serverStorageContract } from '../server-storage.shared.spec';
 import { connect, openStorages } from '../test-storage.shared.spec';
 import { redisStorage } from './index';
