@@ -97,7 +97,9 @@ export function bareRepository(dir) {
     tip: (branch) => refs.get(`refs/heads/${branch}`),
     /** `undefined` for an unknown commit. */
     parents: (id) => parentsOf.get(id),
-    mergeBase: memoized((a, b) => run(['merge-base', a, b]).stdout.trim() || undefined),
+    mergeBase: memoized((a, b) =>
+      parentsOf.get(b)?.includes(a) ? a : run(['merge-base', a, b]).stdout.trim() || undefined,
+    ),
     /** The file's old name, and each line of its diff as `{ hunk, base, head }`. `undefined` if it is unchanged. */
     diffOf: memoized((base, head, path) => {
       const file = changedFiles(base, head).find((changed) => changed.path === path);

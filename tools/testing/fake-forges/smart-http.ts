@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { buffer } from 'node:stream/consumers';
+import { gunzipSync } from 'node:zlib';
 import { GIT_ENV } from './bare-repository';
 
 const CONFIG = {
@@ -12,39 +13,42 @@ const CONFIG = {
 
 /** Serves a fetch or a push, or resolves to `undefined` when `path` is not git's. Both forges want the token as a password. */
 export async function serveGit(store, path, { method, url, headers, bytes }) {
-  const [, name, service] = /^\/(.+)\.git(\/info\/refs|\/git-(?:upload|receive)-pack)$/.exec(path) ?? [];
+  const [, repoPath, service] = /^\/(.+)\.git(\/info\/refs|\/git-(?:upload|receive)-pack)$/.exec(path) ?? [];
   if (!service) return undefined;
 
   const basic = /^Basic (.+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
   const token = store.validToken(Buffer.from(basic, 'base64').toString().split(':')[1]);
-  const repo = store.visibleRepo(decodeURIComponent(name), token);
+  const repo = store.visibleRepo(decodeURIComponent(repoPath), token);
   if (!token && (!repo || headers.authorization)) return { status: 401, headers: { 'www-authenticate': 'Basic' } };
   if (!repo) return { status: 404 };
   const isPush = (service + url.search).endsWith('git-receive-pack');
   if (isPush && (!repo.mayWrite(token?.user) || token.readOnly)) return { status: 403 };
 
-  const backend = spawn('git', ['http-backend'], {
+  const protocol = headers['git-protocol'];
+  const name = isPush ? 'receive-pack' : 'upload-pack';
+  const run = (flags, input) => runService([name, '--stateless-rpc', ...flags, repo.dir], protocol, input);
+  if (method === 'POST') {
+    const output = await run([], headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes);
+    if (isPush) repo.afterPush();
+    return { headers: { 'content-type': `application/x-git-${name}-result` }, bytes: output };
+  }
+
+  // In the second protocol a fetch is greeted with capabilities alone, which never change.
+  const greeting =
+    !isPush && protocol === 'version=2'
+      ? await (store.gitCapabilities ??= run(['--advertise-refs']))
+      : Buffer.concat([packet(`# service=git-${name}\n`), Buffer.from('0000'), await run(['--advertise-refs'])]);
+  return { headers: { 'content-type': `application/x-git-${name}-advertisement` }, bytes: greeting };
+}
+
+const packet = (text) => Buffer.from((text.length + 4).toString(16).padStart(4, '0') + text);
+
+function runService(args, protocol, input) {
+  const service = spawn('git', args, {
     stdio: ['pipe', 'pipe', 'ignore'],
-    env: {
-      ...GIT_ENV,
-      ...CONFIG,
-      GIT_HTTP_EXPORT_ALL: '1',
-      GIT_PROJECT_ROOT: repo.dir,
-      GIT_PROTOCOL: headers['git-protocol'],
-      REMOTE_USER: token?.user.login,
-      PATH_INFO: service,
-      QUERY_STRING: url.search.slice(1),
-      REQUEST_METHOD: method,
-      CONTENT_TYPE: headers['content-type'],
-      HTTP_CONTENT_ENCODING: headers['content-encoding'],
-    },
+    env: { ...GIT_ENV, ...CONFIG, GIT_PROTOCOL: protocol },
   });
-  // The backend may answer without reading; what it wrote says why.
-  backend.stdin.on('error', () => {}).end(bytes);
-  const output = await buffer(backend.stdout);
-  if (isPush && method === 'POST') repo.afterPush();
-  const end = output.indexOf('\r\n\r\n');
-  const fields = output.subarray(0, end).toString().split('\r\n');
-  const { Status = '200', ...rest } = Object.fromEntries(fields.map((field) => field.split(': ')));
-  return { status: parseInt(Status), headers: rest, bytes: output.subarray(end + 4) };
+  // It may answer without reading; what it wrote says why.
+  service.stdin.on('error', () => {}).end(input);
+  return buffer(service.stdout);
 }

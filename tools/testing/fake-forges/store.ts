@@ -73,7 +73,7 @@ export function forgeStore(dir, headRefOf) {
     pull.updatedAt = now();
     git.setRef(headRefOf(pull.number), head);
     const start = git.tip(pull.targetBranch);
-    const base = git.parents(head)[0] === start ? start : git.mergeBase(start, head);
+    const base = git.mergeBase(start, head);
     pull.versions.push({ id: nextId(), head, start, base });
   }
 

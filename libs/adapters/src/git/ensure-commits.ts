@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ReviewError } from '@pragent/domain';
 import { fetchRemote, type RemoteAccess } from './fetch-remote';
-import { onGitError } from './git-process';
+import { onGitError, type RunOptions } from './git-process';
 import { formatOf, type ObjectFormat, type PrivateDirectory } from './private-directory';
 
 export interface PullRequestCommits {
@@ -24,21 +24,26 @@ export function formatOfCommits({ baseId, headId, targetId }: PullRequestCommits
 /** The last is git's number for all of history. */
 const DEPTHS = [16, 256, 2 ** 31 - 1];
 
+/** Those of `ids` that do not exist. Rejects with a `GitError` unless all the others are whole. */
+export async function absent(
+  { git }: PrivateDirectory,
+  ids: readonly string[],
+  options: RunOptions,
+): Promise<string[]> {
+  const args = ['rev-list', '--objects', '--no-object-names', '--no-walk', '--ignore-missing'];
+  const listed = await git.output([...args, ...ids.map((id) => `${id}^{commit}`), '--'], options);
+  return ids.filter((id) => !listed.includes(id));
+}
+
 /** Those of `ids` that are missing, or lack a tree or a file, as in a partial clone. */
 export async function incomplete(
   directory: PrivateDirectory,
   ids: readonly string[],
   signal: AbortSignal,
 ): Promise<string[]> {
-  const distinct = [...new Set(ids)];
-  if (distinct.length === 0) return [];
-  // Lists the commits that exist, and fails unless all of those are whole.
-  const commits = distinct.map((id) => `${id}^{commit}`);
-  const args = ['rev-list', '--objects', '--no-object-names', '--no-walk', '--ignore-missing', ...commits, '--'];
-  const listed = await directory.git.output(args, { signal }).catch(onGitError(() => undefined));
-  if (listed) return distinct.filter((id) => !listed.includes(id));
-  if (distinct.length === 1) return distinct;
-  return (await Promise.all(distinct.map((id) => incomplete(directory, [id], signal)))).flat();
+  if (ids.length === 0) return [];
+  const oneByOne = async () => (await Promise.all(ids.map((id) => incomplete(directory, [id], signal)))).flat();
+  return absent(directory, ids, { signal }).catch(onGitError(() => (ids.length === 1 ? [...ids] : oneByOne())));
 }
 
 /** Makes a fetch tell the server that we have these snapshots and none of their history, so that it sends the rest. */
@@ -50,22 +55,23 @@ async function declareSnapshots({ path }: PrivateDirectory, ids: readonly string
 }
 
 /**
- * Fetches what `directory` lacks of the three snapshots. `checkedOut` names further commits that it may have, and
- * whose files then need no download.
+ * Fetches what `directory` lacks of the three snapshots. `nearby` are further commits that it may have, and whose files
+ * then need no download.
  */
 export async function ensureCommits(
   directory: PrivateDirectory,
   access: RemoteAccess,
   { baseId, headId, targetId, targetBranch }: PullRequestCommits,
-  checkedOut: () => Promise<readonly string[]>,
+  nearby: readonly string[],
 ): Promise<void> {
   const { remote, signal } = access;
-  let lacking = await incomplete(directory, [headId, baseId, targetId], signal);
+  const needed = [headId, baseId, targetId];
+  const candidates = [...new Set([...needed, ...nearby])];
+  const unusable = await incomplete(directory, candidates, signal);
+  let lacking = unusable.filter((id) => needed.includes(id));
   if (lacking.length === 0) return;
 
-  const others = (await checkedOut()).filter((id) => ![headId, baseId, targetId].includes(id));
-  const unusable = [...lacking, ...(await incomplete(directory, others, signal))];
-  const whole = [...new Set([headId, baseId, targetId, ...others])].filter((id) => !unusable.includes(id));
+  const whole = candidates.filter((id) => !unusable.includes(id));
   await declareSnapshots(directory, whole);
 
   let refusal = await fetchRemote(directory, access, lacking, 1);

@@ -1,5 +1,5 @@
 import type { GitRemote, Tree } from '@pragent/domain';
-import { ensureCommits, formatOfCommits, type PullRequestCommits } from './ensure-commits';
+import { absent, ensureCommits, formatOfCommits, type PullRequestCommits } from './ensure-commits';
 import { onGitError, type Environment } from './git-process';
 import { READ_LIMITS, type ReadLimits } from './limits';
 import { objectLoader } from './object-reader';
@@ -24,16 +24,26 @@ export type OpenPullRequest = OpenRepository & {
   readonly checkoutRoot?: string;
 };
 
+/** Looking for an object that does not exist makes git open every pack and every alternate. */
+const unknownId = ({ format }: PrivateDirectory) => '1'.repeat(format === 'sha1' ? 40 : 64);
+
 /** Borrowing only saves a download, so a checkout that we cannot read, or that git complains about, is passed over. */
-async function borrowFrom(checkout: UntrustedCheckout, env: Environment): Promise<PrivateDirectory | undefined> {
+async function borrowFrom(checkout: UntrustedCheckout, { baseId, headId, targetId, env, signal }: PullRequestSource) {
   const directory = await createPrivateDirectory(checkout, env).catch(() => undefined);
-  // Looking for an object that does not exist makes git open every pack and every alternate.
-  const input = `${'1'.repeat(checkout.format === 'sha1' ? 40 : 64)}\n`;
+  if (!directory) return undefined;
+  const unknown = unknownId(directory);
   try {
-    await directory?.git.output(['cat-file', '--batch-check'], { input, failOnStderr: true });
-    return directory;
+    // The usual case, and every review of the server, is settled by this one process.
+    const missing = await absent(directory, [unknown, baseId, headId, targetId], { signal, failOnStderr: true }).catch(
+      onGitError(() => undefined),
+    );
+    if (missing?.length === 1) return { directory, isComplete: true, nearby: [] };
+
+    await directory.git.output(['cat-file', '--batch-check'], { input: `${unknown}\n`, failOnStderr: true });
+    const checkedOut = await readHead(checkout, directory, signal).catch(onGitError(() => undefined));
+    return { directory, isComplete: false, nearby: checkedOut ? [checkedOut] : [] };
   } catch {
-    await directory?.remove();
+    await directory.remove();
     return undefined;
   }
 }
@@ -48,25 +58,20 @@ export async function openPullRequest(
   const format = formatOfCommits(source);
 
   const checkout = checkoutPath === undefined ? undefined : await findCheckout(checkoutPath);
-  const borrowing = checkout?.format === format ? await borrowFrom(checkout, env) : undefined;
-  const directory = borrowing ?? (await createPrivateDirectory({ format }, env));
-  const checkedOut = async () =>
-    checkout && borrowing
-      ? readHead(checkout, borrowing, signal).then(
-          (id) => [id],
-          onGitError(() => []),
-        )
-      : [];
+  const loan = checkout?.format === format ? await borrowFrom(checkout, source) : undefined;
+  const directory = loan?.directory ?? (await createPrivateDirectory({ format }, env));
+  const load = objectLoader(directory.git);
 
   try {
-    await ensureCommits(directory, { remote, env, signal, stallSeconds: limits.stallSeconds }, source, checkedOut);
+    const access = { remote, env, signal, stallSeconds: limits.stallSeconds };
+    if (!loan?.isComplete) await ensureCommits(directory, access, source, loan?.nearby ?? []);
     return {
-      ...readSnapshots(directory, { base: baseId, head: headId }, limits, signal),
+      ...readSnapshots(directory, { base: baseId, head: headId }, limits, signal, load),
       baseName: source.targetBranch,
       baseId,
       headId,
       uncommitted: false,
-      target: snapshotOf({ directory, load: objectLoader(directory.git), limits }, targetId),
+      target: snapshotOf({ directory, load, limits }, targetId),
       checkoutRoot: checkout?.root,
       close: () => directory.remove(),
     };

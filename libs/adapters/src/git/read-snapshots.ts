@@ -27,8 +27,9 @@ export function readSnapshots(
   range: Range,
   limits: ReadLimits,
   signal: AbortSignal,
+  load = objectLoader(directory.git),
 ): Snapshots {
-  const reader = { directory, load: objectLoader(directory.git), limits };
+  const reader = { directory, load, limits };
   const base = snapshotOf(reader, range.base);
   const plans = once(async () => planDiffs(reader, await listChanges(reader, range, signal), signal));
   return {

@@ -5,7 +5,7 @@ import { incomplete } from './ensure-commits';
 import { formatOf, unlessMissing, type PrivateDirectory } from './private-directory';
 import { bytesOf, isIntact, linkPack, mergePacks, packsIn, removePack, stampOf } from './repository-cache-packs';
 
-const MAX_PACKS = 12;
+const MAX_PACKS = 8;
 /** The pull requests whose snapshots outlive a merging of packs. */
 const MAX_RECENT = 32;
 

@@ -112,7 +112,7 @@ describe('the repository cache', () => {
     const first = push();
     const held = await cache.lease(first);
     let last;
-    for (let n = 0; n < 13; n++) await (await cache.lease((last = push({ 'a.js': `${n}\n` })))).release();
+    for (let n = 0; n < 9; n++) await (await cache.lease((last = push({ 'a.js': `${n}\n` })))).release();
 
     expect(filesEnding('.pack').length).toBeLessThanOrEqual(3);
     expect(await use(last)).toBe(0);

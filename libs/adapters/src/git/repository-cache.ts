@@ -58,7 +58,7 @@ export async function openRepositoryCache({ dir, maxBytes, env }: CacheOptions):
     const { remote, signal } = request;
     const loan = await shelf.lendTo(directory, remote.headRef);
     const access = { remote, env, signal, stallSeconds: READ_LIMITS.stallSeconds };
-    await ensureCommits(directory, access, request, () => Promise.resolve(loan.nearby));
+    await ensureCommits(directory, access, request, loan.nearby);
     size.grewBy(await loan.shelve([request.headId, request.baseId, request.targetId], signal));
   }
 

@@ -46,7 +46,7 @@ const requestPayload = envelope.extend({
 });
 
 const notePayload = envelope.extend({
-  // Versions before 16.11 report only new comments, and name no action.
+  // Older versions name no action.
   object_attributes: z.object({ note: z.string(), action: z.string().default('create') }),
   merge_request: mergeRequest.optional(),
 });
