@@ -13,6 +13,7 @@ export default {
   },
   moduleNameMapper: {
     '^@pragent/testing/(.*)$': '<rootDir>/tools/testing/$1',
+    '^@pragent/adapters/server$': '<rootDir>/libs/adapters/src/server.ts',
     '^@pragent/(.*)$': '<rootDir>/libs/$1/src/index.ts',
   },
 };

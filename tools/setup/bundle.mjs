@@ -1,6 +1,7 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, parse } from 'node:path';
 import { build } from 'esbuild';
+import { copyServerAssets, serverLibraries } from './bundle-server.mjs';
 import { importSource } from './import-source.mjs';
 
 const BANNER = `#!/usr/bin/env node
@@ -49,12 +50,13 @@ export async function bundle(root, executable) {
     loader: { '.md': 'text' },
     alias: { '@secretlint/profiler': './tools/setup/no-profiler.mjs' },
     banner: { js: BANNER },
-    plugins: [namedExports],
+    plugins: [namedExports, serverLibraries],
     metafile: true,
     logLevel: 'warning',
   });
   for (const path of [executable, join(outdir, 'pergent.js')]) chmodSync(path, 0o755);
-  writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), notices(root, Object.keys(metafile.inputs)));
+  const shipped = [...Object.keys(metafile.inputs), ...copyServerAssets(root, outdir)];
+  writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), notices(root, shipped));
   await writeSchemas(root, outdir);
 }
 

@@ -1,0 +1,244 @@
+import { execFileSync } from 'node:child_process';
+import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { reporting } from '@pragent/testing/pragent';
+import { BUG, FAKE_TOKEN } from '@pragent/testing/samples';
+import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
+import { API_TOKEN, eventually, WEBHOOK_SECRET } from '@pragent/testing/server';
+import { signedDelivery } from '@pragent/testing/webhooks';
+import { startRedis } from '@pragent/testing/../services/redis.mjs';
+import { describeWithService } from '@pragent/testing/../services/use-service.mjs';
+import { handle, held, openOffice, reviewsOf } from './office';
+
+describeWithService('redis', 'one server', () => {
+  let redis, office, server;
+  beforeAll(async () => {
+    redis = await startRedis();
+    office = await openOffice({ redis_url: redis.url, attempts: 2, takeover_after: '20s' });
+    server = await office.start();
+  });
+  afterAll(async () => {
+    await office.close();
+    await redis.stop();
+  });
+  const started = (opened) => eventually(() => opened.requests.length > 0);
+
+  describe('reviews', () => {
+    it('reviews an opened pull request once, and takes a dismissal without a model', async () => {
+      const opened = office.openPull();
+      const review = await handle(server, opened.event('open'));
+      expect(review).toMatchObject({ state: 'completed', head: opened.pull.head, attempts: 1 });
+      expect(review.result).toMatchObject({ verdict: 'has_blocking_issues', run_id: review.id });
+      expect(opened.summaries()).toEqual([expect.stringContaining(BUG.title)]);
+      expect(await handle(server, opened.event('open'))).toMatchObject({ state: 'superseded', result: null });
+
+      const paid = opened.requests.length;
+      const { fingerprint } = review.result.skills[0].findings[0];
+      const dismissed = await handle(server, opened.say('author', `/pragent dismiss ${fingerprint} It is meant.`));
+      expect(dismissed.result.verdict).toBe('no_blocking_issues');
+      expect(opened.requests).toHaveLength(paid);
+      expect(opened.statuses()).toEqual(['failure', 'success']);
+      expect(opened.summaries()).toHaveLength(1);
+    });
+
+    it('stops a review for a newer head, but not for a late webhook or a command', async () => {
+      const { script, letGo } = held();
+      const opened = office.openPull({ script });
+      const [first, oldHead] = [(await server.deliver('main', opened.event('open'))).body.id, opened.pull.head];
+      await started(opened);
+      opened.push('newer');
+      const second = (await server.deliver('main', opened.event('push'))).body.id;
+      expect(await server.ended(first)).toMatchObject({ state: 'superseded' });
+
+      await eventually(() => opened.requests.length === 2);
+      const looks = () => office.forge.requests.filter((line) => line.endsWith(`${opened.name}/pulls/1`)).length;
+      const looked = looks();
+      await server.deliver('main', opened.event('push', { headId: oldHead }));
+      await server.deliver('main', opened.event('close'));
+      const third = (await server.deliver('main', opened.say('author', '/pragent review'))).body.id;
+      await eventually(() => looks() > looked);
+      expect(await server.review(third)).toMatchObject({ state: 'queued' });
+      letGo();
+      expect(await server.ended(second)).toMatchObject({ state: 'completed', attempts: 1 });
+      expect((await server.ended(third)).result.skills[0].files.carried).toEqual(['src/cart.js']);
+      expect(opened.statuses(oldHead)).toEqual([]);
+      expect(opened.summaries()).toHaveLength(1);
+    });
+
+    it('cancels a running review when its pull request closes, or the API says so', async () => {
+      const [closed, cancelled] = [office.openPull(held()), office.openPull(held())];
+      const ids = [];
+      for (const each of [closed, cancelled]) ids.push((await server.deliver('main', each.event('open'))).body.id);
+      await Promise.all([closed, cancelled].map(started));
+      closed.pull.state = 'closed';
+      expect(await server.deliver('main', closed.event('close'))).toMatchObject({ status: 202 });
+      expect((await server.api('DELETE', `/v1/reviews/${ids[1]}`)).body.state).toBe('cancelled');
+      expect(await server.ended(ids[0])).toMatchObject({ state: 'cancelled', reason: 'The pull request is closed.' });
+      await eventually(async () => (await server.send('/metrics')).body.includes('pragent_reviews_running 0'));
+      expect([...closed.summaries(), ...cancelled.summaries()]).toEqual([]);
+    });
+
+    it('keeps apart the config, secrets and findings of repositories that it reviews at once', async () => {
+      const finding = (title) => held(reporting([{ ...BUG, title }]));
+      const gates = [finding('First fault'), finding('Second fault')];
+      const files = { 'src/key.js': `export const key = '${FAKE_TOKEN}';\n` };
+      const first = office.openPull({ script: gates[0].script, config: 'models: { lite: first-model }', files });
+      const second = office.openPull({ script: gates[1].script, config: 'status: false' });
+      const reviews = Promise.all([first, second].map((each) => handle(server, each.event('open'))));
+      await Promise.all([first, second].map(started));
+      for (const { letGo } of gates) letGo();
+      const [one, two] = (await reviews).map(({ result }) => JSON.stringify(result));
+
+      expect([first, second].map(({ requests }) => requests[0].model)).toEqual(['first-model', 'scripted-model']);
+      expect([first.statuses(), second.statuses()]).toEqual([['failure'], []]);
+      expect(one).toContain('First fault');
+      expect(two).toContain('Second fault');
+      expect(one + first.summaries()).not.toMatch(new RegExp(`Second fault|${second.name}|${FAKE_TOKEN}`));
+      expect(two + second.summaries() + JSON.stringify(second.requests)).not.toMatch(/First fault|key\.js|ghp_/);
+    });
+
+    it('posts nothing in a trial, and still carries its files', async () => {
+      const opened = office.openPull({ owner: 'trial' });
+      expect((await handle(server, opened.event('open'), 'trial')).verdict).toBe('has_blocking_issues');
+      const again = await handle(server, opened.event('label'), 'trial');
+      expect(again.result.skills[0].files.carried).toEqual(['src/cart.js']);
+      expect([opened.pull.comments, opened.statuses()]).toEqual([[], []]);
+    });
+  });
+
+  describe('failures', () => {
+    it('tries again after an outage of git or of the provider', async () => {
+      const flaky = office.openPull({
+        script: (request) => (flaky.requests.length <= 4 ? { status: 503 } : reporting([])(request)),
+      });
+      const unfetched = office.openPull();
+      office.forge.failNext(new RegExp(`${unfetched.name}.git/info/refs`), { reply: { status: 502 } });
+      const reviews = await Promise.all([flaky, unfetched].map((each) => handle(server, each.event('open'))));
+      expect(reviews).toMatchObject([0, 1].map(() => ({ state: 'completed', attempts: 2 })));
+      expect(flaky.statuses()).toEqual(['success']);
+    });
+
+    it("publishes a lasting outage as failed, and spends no more on a stranger's word", async () => {
+      const opened = office.openPull({ script: () => ({ status: 503 }) });
+      expect(await handle(server, opened.event('open'))).toMatchObject({ verdict: 'failed', attempts: 2 });
+      expect(opened.statuses()).toEqual(['error']);
+      const paid = opened.requests.length;
+      const review = await handle(server, opened.say('stranger', '/pragent review'));
+      expect(review).toMatchObject({ state: 'cancelled', reason: expect.stringContaining('not entitled') });
+      expect(opened.requests).toHaveLength(paid);
+    });
+
+    it('does not try again with a refused key', async () => {
+      const opened = office.openPull({ script: () => ({ status: 401 }) });
+      expect(await handle(server, opened.event('open'))).toMatchObject({ verdict: 'failed', attempts: 1 });
+    });
+
+    it('says above the earlier findings when no review is possible, until one is', async () => {
+      const opened = office.openPull();
+      await handle(server, opened.event('open'));
+      opened.pull.repo.commit('main', { '.pragent/config.yml': 'max_coments: 3\n' });
+      await handle(server, opened.say('stranger', '/pragent review'));
+      expect(opened.statuses()).toEqual(['failure']);
+
+      opened.push('more');
+      const review = await handle(server, opened.event('push'));
+      expect(review).toMatchObject({ state: 'error', attempts: 1, result: { error: { code: 'usage' } } });
+      const notice = opened.summaries();
+      expect(notice).toEqual([expect.stringMatching(/could not run[^]*coments[^]*earlier review[^]*Loop reads past/)]);
+      await handle(server, opened.say('author', '/pragent review'));
+      expect(opened.summaries()).toEqual(notice);
+
+      opened.pull.repo.commit('main', { '.pragent/config.yml': 'tiers: { trivial_lines: 0 }\n' });
+      await handle(server, opened.say('author', '/pragent review'));
+      expect(opened.summaries()).toEqual([expect.not.stringContaining('could not run')]);
+      expect(opened.statuses()).toEqual(['error', 'failure']);
+    });
+  });
+
+  describe('over HTTP', () => {
+    it('says why it ignores an event', async () => {
+      const event = { event: 'open', repo: 'acme/none' };
+      const reasons = [];
+      const kinds = [{ draft: true }, { repo: 'other/shop' }, { sender: office.forge.user('bot') }, { event: 'close' }];
+      for (const kind of kinds) {
+        const { status, body } = await server.deliver('main', { ...event, ...kind });
+        reasons.push(`${status} ${body.reason}`);
+      }
+      expect(reasons).toEqual([
+        '200 the pull request is a draft',
+        '200 the repository is not among the repos of this forge',
+        "200 the event is pragent's own",
+        '200 there is no review to cancel',
+      ]);
+    });
+
+    it('refuses a webhook that is unsigned, malformed, misdirected or too large', async () => {
+      const post = async (body, path = '/webhooks/main') => {
+        const delivery = signedDelivery('github', WEBHOOK_SECRET, 'pull_request', Buffer.from(body));
+        return (await server.send(path, { method: 'POST', ...delivery })).status;
+      };
+      expect((await server.deliver('main', { event: 'open', repo: 'acme/none' }, 'wrong')).status).toBe(401);
+      expect(await Promise.all(['', '{', 'null', '{"action":"opened"}'].map((body) => post(body)))).toEqual([
+        400, 400, 400, 400,
+      ]);
+      expect(await post('{}', '/webhooks/constructor')).toBe(404);
+      expect(await post(Buffer.alloc(26e6, ' '))).toBe(400);
+      expect(await post(Buffer.alloc(34e6))).toBe(413);
+    });
+
+    it('keeps the API and the board behind the token', async () => {
+      const statusOf = async (path, authorization) => (await server.send(path, { headers: { authorization } })).status;
+      const basic = `Basic ${btoa(`anyone:${API_TOKEN}`)}`;
+      for (const path of ['/v1/reviews', '/V1/stats', '/queues', '/queues/api/queues']) {
+        expect([await statusOf(path, ''), await statusOf(path, 'Bearer wrong')]).toEqual([401, 401]);
+      }
+      expect([await statusOf('/v1/reviews', basic), await statusOf('/queues/api/queues', basic)]).toEqual([401, 200]);
+      const [, script] = /src="(static\/js\/[^"]+)"/.exec((await server.api('GET', '/queues')).body);
+      expect(await statusOf(`/queues/${script}`, basic)).toBe(200);
+    });
+
+    it('reviews a draft on request, and lists, counts and describes its reviews', async () => {
+      const opened = office.openPull({ draft: true });
+      const wish = { forge: 'main', repo: opened.pull.repo.path, number: 1 };
+      const ask = (more) => server.api('POST', '/v1/reviews', { ...wish, ...more });
+      const wrong = [{ number: 0 }, { repo: 'acme/../other' }, { repo: 'other/shop' }, { forge: 'none' }];
+      expect((await Promise.all(wrong.map(ask))).map(({ status }) => status)).toEqual([400, 400, 403, 404]);
+
+      const first = await server.ended((await ask()).body.id);
+      const missing = await server.ended((await ask({ number: 9 })).body.id);
+      expect([first.state, missing.state]).toEqual(['completed', 'error']);
+      expect((await server.api('DELETE', `/v1/reviews/${first.id}`)).status).toBe(409);
+      expect((await server.api('GET', '/v1/reviews/none')).status).toBe(404);
+
+      const page = (more = '') => server.api('GET', `/v1/reviews?repo=${wish.repo}&limit=1${more}`);
+      expect((await page()).body).toMatchObject({ reviews: [{ id: missing.id }], next_cursor: missing.id });
+      expect((await page(`&cursor=${missing.id}`)).body).toMatchObject({
+        reviews: [{ id: first.id }],
+        next_cursor: null,
+      });
+      expect(await reviewsOf(server, opened)).toHaveLength(2);
+
+      const { body: stats } = await server.api('GET', '/v1/stats');
+      const { reviews } = (await server.api('GET', '/v1/reviews?limit=200')).body;
+      expect(stats.states.completed).toBe(reviews.filter(({ state }) => state === 'completed').length);
+      expect((await server.send('/metrics')).body).toMatch(/^pragent_verdicts_total\{verdict="has_blocking_issues"/m);
+      const { paths } = (await server.send('/openapi.json')).body;
+      const { schema } = paths['/v1/reviews'].post.requestBody.content['application/json'];
+      expect(schema.required).toEqual(['forge', 'repo', 'number']);
+    });
+
+    it('logs JSON with the run id, and keeps its secrets out of the log and off the disk', async () => {
+      const { id } = await handle(server, office.openPull().event('open'));
+      const messages = () => server.lines.map((line) => JSON.parse(line)).filter(({ run_id }) => run_id === id);
+      await eventually(() => messages().length === 3);
+      expect(
+        messages()
+          .map(({ msg }) => msg)
+          .sort(),
+      ).toEqual(['Review ended', 'Review started', 'Webhook received']);
+      expect(server.lines.join()).not.toMatch(new RegExp([office.token, API_TOKEN, SCRIPTED_KEY].join('|')));
+      expect(() => execFileSync('grep', ['-rq', office.token, office.dir])).toThrow(
+        expect.objectContaining({ status: 1 }),
+      );
+    });
+  });
+});

@@ -1,0 +1,42 @@
+import {
+  BadRequestException,
+  ServiceUnavailableException,
+  HttpException,
+  type ArgumentsHost,
+  type ExceptionFilter,
+} from '@nestjs/common';
+import { messageOf } from '@pragent/domain';
+import type { Response } from 'express';
+import * as z from 'zod';
+import type { Log } from '../log';
+
+export function parseRequest<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(input);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) => [...path.map(String), message].join(': '));
+  throw new BadRequestException(problems.slice(0, 5).join('; '));
+}
+
+/** For work that can fail only because Redis does. */
+export const orUnavailable = <Result>(work: Promise<Result>): Promise<Result> =>
+  work.catch((cause: unknown) => {
+    throw new ServiceUnavailableException('Redis is unavailable; try again', { cause });
+  });
+
+/** As Express and its body parsers report a bad request. */
+const clientError = z.object({ status: z.int().min(400).max(499), message: z.string() });
+
+function explain(error: unknown): { status: number; message: string } {
+  if (error instanceof HttpException) return { status: error.getStatus(), message: error.message };
+  return clientError.safeParse(error).data ?? { status: 500, message: "internal error; see the server's log" };
+}
+
+/** Every error is answered as `{ error }`. */
+export const errorFilter = (log: Log): ExceptionFilter => ({
+  catch(error: unknown, host: ArgumentsHost) {
+    const { status, message } = explain(error);
+    const cause = error instanceof HttpException ? error.cause : error;
+    if (status >= 500 && cause) log.error({ status, error: messageOf(cause) }, 'Request failed');
+    host.switchToHttp().getResponse<Response>().status(status).json({ error: message });
+  },
+});

@@ -1,0 +1,41 @@
+import { InjectQueue } from '@nestjs/bullmq';
+import { Controller, Get, Header, Inject, ServiceUnavailableException } from '@nestjs/common';
+import type { Queue } from 'bullmq';
+import { prometheusContentType } from 'prom-client';
+import { QUEUE } from '../queue/intake';
+import { queueCounts } from '../queue/queue-counts';
+import type { Services } from '../services';
+import { SERVICES } from '../tokens';
+import { orUnavailable } from './errors';
+
+@Controller()
+export class ProbesController {
+  constructor(
+    @Inject(SERVICES) private readonly services: Services,
+    @InjectQueue(QUEUE) private readonly queue: Queue,
+  ) {}
+
+  /** Says nothing about Redis, since a restart would not mend that. */
+  @Get('healthz')
+  health() {
+    return { status: 'ok' };
+  }
+
+  @Get('readyz')
+  async readiness() {
+    if (this.services.stopping.aborted) throw new ServiceUnavailableException('the server is shutting down');
+    await orUnavailable(this.services.redis.ping());
+    return { status: 'ok' };
+  }
+
+  @Get('metrics')
+  @Header('Content-Type', prometheusContentType)
+  async metrics(): Promise<string> {
+    const { metrics, redis } = this.services;
+    const counts = await queueCounts(this.queue, redis).catch(() => undefined);
+    metrics.redisUp.set(counts ? 1 : 0);
+    metrics.jobs.reset();
+    for (const [state, count] of Object.entries(counts ?? {})) metrics.jobs.set({ state }, count);
+    return metrics.registry.metrics();
+  }
+}

@@ -1,0 +1,81 @@
+import {
+  BadRequestException,
+  Controller,
+  Inject,
+  NotFoundException,
+  Param,
+  Post,
+  Req,
+  Res,
+  UnauthorizedException,
+} from '@nestjs/common';
+import type { WebhookEvent } from '@pragent/adapters/server';
+import type { Request, Response } from 'express';
+import type { Intake } from '../queue/intake';
+import type { Services } from '../services';
+import type { Site } from '../sites';
+import { INTAKE, SERVICES } from '../tokens';
+import { orUnavailable } from './errors';
+
+/** Forges give up on a delivery after five or ten seconds. */
+const IDENTITY_WITHIN_MS = 2000;
+
+type Answer =
+  | { readonly outcome: 'queued'; readonly id: string }
+  | { readonly outcome: 'cancelling' }
+  | { readonly outcome: 'ignored'; readonly reason: string };
+
+const ignored = (reason: string): Answer => ({ outcome: 'ignored', reason });
+
+@Controller('webhooks')
+export class WebhooksController {
+  constructor(
+    @Inject(SERVICES) private readonly services: Services,
+    @Inject(INTAKE) private readonly intake: Intake,
+  ) {}
+
+  @Post(':forge')
+  async receive(@Param('forge') forge: string, @Req() request: Request, @Res() response: Response): Promise<void> {
+    const { sites, metrics, log } = this.services;
+    const site = sites.get(forge);
+    if (!site) throw new NotFoundException("no forge has this id; use one from the server's config");
+
+    const body = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
+    const event = site.host.readWebhook({ headers: request.headers, body });
+    if (event.kind === 'unsigned' || event.kind === 'malformed') {
+      metrics.webhooks.inc({ forge, outcome: event.kind });
+      log.warn({ forge, outcome: event.kind }, 'Webhook refused');
+      throw event.kind === 'malformed'
+        ? new BadRequestException(event.reason)
+        : new UnauthorizedException("the signature is missing or wrong; check the webhook's secret");
+    }
+
+    const answer = await orUnavailable(this.answer(event, site)).catch((error: unknown) => {
+      metrics.webhooks.inc({ forge, outcome: 'unavailable' });
+      throw error;
+    });
+    metrics.webhooks.inc({ forge, outcome: answer.outcome });
+    const about = event.kind !== 'ignored' && { repo: event.repo, number: event.number, trigger: event.trigger };
+    const said = answer.outcome === 'queued' ? { outcome: answer.outcome, run_id: answer.id } : answer;
+    log.info({ forge, ...about, ...said }, 'Webhook received');
+    response.status(answer.outcome === 'ignored' ? 200 : 202).json(answer);
+  }
+
+  private async answer(event: WebhookEvent, site: Site): Promise<Answer> {
+    if (event.kind === 'ignored') return ignored(event.reason);
+    const { repo, number, trigger, sender, headId } = event;
+    const pull = { forge: site.id, repo, number };
+    if (!site.allows(repo)) return ignored('the repository is not among the repos of this forge');
+    if (event.kind === 'close') {
+      return (await this.intake.alert(pull)) ? { outcome: 'cancelling' } : ignored('there is no review to cancel');
+    }
+    if (event.draft && trigger !== 'command') {
+      await this.intake.alert(pull);
+      return ignored('the pull request is a draft');
+    }
+    // An event of our own that slips through while the forge is slow finds nothing new to review.
+    const self = await site.host.identity(AbortSignal.timeout(IDENTITY_WITHIN_MS)).catch(() => undefined);
+    if (self?.id === sender.id) return ignored("the event is pragent's own");
+    return { outcome: 'queued', id: await this.intake.request({ ...pull, trigger, sender, headId }) };
+  }
+}

@@ -1,0 +1,136 @@
+import type { Redis } from 'ioredis';
+import { keys, type PullName } from '../redis/keys';
+
+// Every change to a review's state is one of these scripts, so any number of processes can make them at once.
+
+const PRELUDE = `
+local pull, lease, backlog, heads, index, repoIndex, figures = unpack(KEYS)
+local a = cjson.decode(ARGV[1])
+local review = a.prefix .. a.id
+local function get(field) return redis.call('HGET', review, field) end
+local function set(...) redis.call('HSET', review, ...) end
+local function keep(...) for _, key in ipairs({...}) do redis.call('PEXPIRE', key, a.retentionMs) end end
+local function isOpen() local state = get('state') return state == 'queued' or state == 'running' end
+local function holds() return redis.call('GET', lease) == a.token end
+local function leaveQueue()
+  if redis.call('HGET', pull, 'queued') == a.id then redis.call('HDEL', pull, 'queued') end
+end
+local function conclude(state)
+  set('state', state, 'finished_at', a.at)
+  leaveQueue()
+  redis.call('ZREM', backlog, a.id)
+  redis.call('HINCRBY', figures, 'state:' .. state, 1)
+  keep(review, figures)
+end
+local function spareFromSweep()
+  if get('head') then redis.call('HSET', heads, a.number, get('head')) keep(heads) end
+end
+`;
+
+const SCRIPTS = {
+  /** Joins the pull request's queued review, or makes one. */
+  request: `
+    local queued = redis.call('HGET', pull, 'queued')
+    local joins = queued and redis.call('EXISTS', a.prefix .. queued) == 1
+    local id = joins and queued or a.id
+    review = a.prefix .. id
+    if not joins then
+      set('id', id, 'state', 'queued', 'forge', a.forge, 'repo', a.repo, 'number', a.number, 'trigger', a.trigger,
+        'attempts', 0, 'created_at', a.at, 'latest_start', a.latestStart)
+      redis.call('HSET', pull, 'queued', id)
+      for _, key in ipairs({index, repoIndex, backlog}) do
+        redis.call('ZADD', key, 0, id)
+        redis.call('ZREMRANGEBYLEX', key, '-', '(' .. a.oldestId)
+      end
+    end
+    if a.head and a.head ~= get('head') then
+      local start = math.min(a.start, tonumber(get('latest_start')))
+      set('head', a.head, 'attempts', 0, 'not_before', string.format('%d', start))
+    end
+    if a.isUrgent then set('not_before', 0) end
+    set(a.demand, a.demandValue)
+    redis.call('HINCRBY', pull, 'news', 1)
+    keep(review, pull, index, repoIndex, backlog)
+    return {id, redis.call('ZCARD', backlog), joins and 1 or 0}`,
+
+  /** Has a running review look at its pull request again. */
+  alert: `
+    if redis.call('EXISTS', lease) == 0 and not redis.call('HGET', pull, 'queued') then return 0 end
+    redis.call('HINCRBY', pull, 'news', 1)
+    keep(pull)
+    return 1`,
+
+  begin: `
+    if not isOpen() then return cjson.encode({kind = 'ended'}) end
+    local waitMs = tonumber(get('not_before') or 0) - a.now
+    if waitMs > 0 then return cjson.encode({kind = 'wait', waitMs = waitMs}) end
+    if not holds() then
+      if not redis.call('SET', lease, a.token, 'NX', 'PX', a.leaseMs) then
+        return cjson.encode({kind = 'wait', waitMs = a.busyMs})
+      end
+      redis.call('HINCRBY', review, 'attempts', 1)
+    end
+    leaveQueue()
+    set('state', 'running')
+    local fields, flat = {}, redis.call('HGETALL', review)
+    for i = 1, #flat, 2 do fields[flat[i]] = flat[i + 1] end
+    local known = redis.call('HMGET', pull, 'news', 'reviewed')
+    return cjson.encode({kind = 'begun', fields = fields, news = known[1] or '', reviewed = known[2] or ''})`,
+
+  /** A lease that ran out during an outage is taken up again, unless another attempt got there first. */
+  renew: `
+    if not holds() and (redis.call('EXISTS', lease) == 1 or get('attempts') ~= a.attempts) then return {'lost'} end
+    if get('state') ~= 'running' then return {'ended'} end
+    redis.call('SET', lease, a.token, 'PX', a.leaseMs)
+    if a.head then set('head', a.head) end
+    return {'held', redis.call('HGET', pull, 'news') or ''}`,
+
+  /** Puts a review back in the queue. */
+  release: `
+    if not holds() then return 0 end
+    redis.call('DEL', lease)
+    if not isOpen() then return 0 end
+    set('state', 'queued', 'reason', a.reason)
+    if not a.counts then redis.call('HINCRBY', review, 'attempts', -1) end
+    redis.call('HSETNX', pull, 'queued', a.id)
+    keep(pull)
+    return 1`,
+
+  finish: `
+    if not holds() then return 0 end
+    redis.call('DEL', lease)
+    if not isOpen() then return 0 end
+    redis.call('HDEL', review, 'reason')
+    for field, value in pairs(a.fields) do set(field, value) end
+    for field, amount in pairs(a.figures) do redis.call('HINCRBYFLOAT', figures, field, amount) end
+    if a.reviewed then
+      redis.call('HSET', pull, 'reviewed', a.reviewed)
+      keep(pull)
+      spareFromSweep()
+    end
+    conclude(a.state)
+    return 1`,
+
+  /** The worker that holds the review finds out when it next renews its lease. */
+  cancel: `
+    if not isOpen() then return 0 end
+    set('reason', a.reason)
+    spareFromSweep()
+    conclude('cancelled')
+    return 1`,
+};
+
+export type RunScript = (name: keyof typeof SCRIPTS, pull: PullName, args: object) => Promise<unknown>;
+
+export function scriptRunner(client: Redis, retentionMs: number): RunScript {
+  return (name, pull, args) => {
+    const now = Date.now();
+    const { forge, repo, number } = pull;
+    const used = [keys.pull(pull), keys.lease(pull), keys.backlog(pull), keys.heads(pull)];
+    used.push(keys.index(), keys.index(repo), keys.figures(now));
+    const common = { prefix: keys.review(''), id: '', now, at: new Date(now).toISOString(), forge, repo };
+    // Lua would print a large number with an exponent.
+    const texts = { number: String(number), retentionMs: String(retentionMs) };
+    return client.eval(PRELUDE + SCRIPTS[name], used.length, ...used, JSON.stringify({ ...common, ...texts, ...args }));
+  };
+}

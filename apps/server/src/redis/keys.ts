@@ -1,0 +1,31 @@
+export const KEY_PREFIX = 'pragent:v1:server';
+
+export interface RepoName {
+  /** The id of a forge in the config. */
+  readonly forge: string;
+  readonly repo: string;
+}
+
+export interface PullName extends RepoName {
+  readonly number: number;
+}
+
+const repoOf = ({ forge, repo }: RepoName) => `${forge}:${repo.toLowerCase()}`;
+
+export const keys = {
+  review: (id: string) => `${KEY_PREFIX}:review:${id}`,
+  result: (id: string) => `${KEY_PREFIX}:result:${id}`,
+  /** Review ids, of one repository or of all. */
+  index: (repo?: string) => `${KEY_PREFIX}:index${repo === undefined ? '' : `:${repo.toLowerCase()}`}`,
+  /** A pull request's queued review, what was last reviewed, and how often it has been said to change. */
+  pull: (name: PullName) => `${KEY_PREFIX}:pull:${repoOf(name)}:${name.number}`,
+  /** Held by the one attempt that may review the pull request. */
+  lease: (name: PullName) => `${KEY_PREFIX}:lease:${repoOf(name)}:${name.number}`,
+  /** A repository's reviews that have not ended. */
+  backlog: (name: RepoName) => `${KEY_PREFIX}:backlog:${repoOf(name)}`,
+  /** By pull request, the head that the sweep leaves alone. */
+  heads: (name: RepoName) => `${KEY_PREFIX}:heads:${repoOf(name)}`,
+  sweepTurn: (forge: string) => `${KEY_PREFIX}:sweep-turn:${forge}`,
+  sweptAt: (forge: string) => `${KEY_PREFIX}:swept-at:${forge}`,
+  figures: (time: number) => `${KEY_PREFIX}:figures:${new Date(time).toISOString().slice(0, 10)}`,
+};

@@ -1,0 +1,115 @@
+import 'reflect-metadata';
+import { once } from 'node:events';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { getQueueToken } from '@nestjs/bullmq';
+import type { INestApplication } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { ExpressAdapter } from '@nestjs/platform-express';
+import { createReviewRunner, knownSecrets, readOperator, type Operator } from '@pragent/adapters/server';
+import { createRedactor, messageOf, ReviewError, type Environment } from '@pragent/domain';
+import type { Queue } from 'bullmq';
+import { readConfig, type Role } from './config/read-config';
+import { errorFilter } from './http/errors';
+import { mountApi } from './http/mount-api';
+import { createLog } from './log';
+import { createMetrics } from './metrics';
+import { QUEUE } from './queue/intake';
+import { connectRedis } from './redis/connect';
+import { startPrivateRedis } from './redis/private-redis';
+import { ServerModule } from './server.module';
+import type { Services, WorkerServices } from './services';
+import { connectSites } from './sites';
+
+export interface ServeOptions {
+  readonly config: string;
+  readonly role: Role;
+  readonly host: string;
+  readonly port: number;
+}
+
+export interface ServerHost {
+  readonly env: Environment;
+  readonly version: string;
+  readonly stderr: NodeJS.WritableStream;
+  /** Starts the drain. */
+  readonly signal: AbortSignal;
+}
+
+const FIRST_CONNECTION_MS = 3000;
+/** After the drain, for handing reviews back. Without Redis that would never end. */
+const HAND_BACK_MS = 4000;
+
+/** Runs the server until `signal` aborts and its reviews have drained. A mistake in the set-up is a `ReviewError`. */
+export async function serve(options: ServeOptions, host: ServerHost): Promise<void> {
+  const { env, version, signal } = host;
+  const config = await readConfig(options.config, options.role, env);
+  const secrets = [...config.secrets, ...knownSecrets(env)];
+  const log = createLog(host.stderr, createRedactor(secrets));
+  const operator = readOperator({ orgPolicy: config.org_policy, withoutModel: config.role === 'api' }, env);
+  const sites = await connectSites(config.forges, operator.retryDelayMs);
+  if (config.role !== 'api') {
+    await mkdir(config.data_dir, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
+      throw new ReviewError('usage', `${options.config}: data_dir cannot be made (${messageOf(error)}); name another`);
+    });
+  }
+
+  const store = config.redis_url
+    ? { address: config.redis_url, stop: undefined }
+    : await startPrivateRedis(config.data_dir);
+  const redis = connectRedis(store.address, 'prompt', log);
+  const connected = once(redis, 'ready', { signal: AbortSignal.timeout(FIRST_CONNECTION_MS) }).catch(() => undefined);
+  try {
+    const services: Services = { config, version, sites, redis, log, metrics: createMetrics(), stopping: signal };
+    const worker =
+      config.role === 'api' ? undefined : await equipWorker(services, store.address, { operator, env, secrets });
+    // Redis may come later: until then the server says that it is not ready.
+    await connected;
+    const app = await listen(services, worker, options);
+    log.info({ url: await app.getUrl(), role: config.role, version }, 'Listening');
+
+    if (!signal.aborted) await once(signal, 'abort');
+    log.info('Draining');
+    await Promise.race([app.close(), sleep(config.drain_timeout + HAND_BACK_MS)]);
+    worker?.client.disconnect();
+    log.info('Stopped');
+  } finally {
+    redis.disconnect();
+    await store.stop?.();
+  }
+}
+
+async function equipWorker(
+  { config, version, log }: Services,
+  redisAddress: string,
+  given: { operator: Operator; env: Environment; secrets: readonly string[] },
+): Promise<WorkerServices> {
+  const client = connectRedis(redisAddress, 'patient', log);
+  const runner = await createReviewRunner({
+    ...given,
+    version,
+    redis: client,
+    retentionDays: config.retention_days,
+    budgets: { orgMonthlyUsd: config.budgets.org_monthly_usd, repoDailyUsd: config.budgets.repo_daily_usd },
+    cache: { dir: join(config.data_dir, 'cache'), maxBytes: config.cache_gb * 1e9 },
+  });
+  return { runner, client };
+}
+
+async function listen(
+  services: Services,
+  worker: WorkerServices | undefined,
+  { host, port }: ServeOptions,
+): Promise<INestApplication> {
+  const adapter = new ExpressAdapter();
+  adapter.disable('x-powered-by');
+  const settings = { logger: false, bodyParser: false, abortOnError: false } as const;
+  const app = await NestFactory.create(ServerModule.of(services, worker), adapter, settings);
+  app.useGlobalFilters(errorFilter(services.log));
+  if (services.config.role !== 'worker') mountApi(app, app.get<Queue>(getQueueToken(QUEUE)), services);
+  await app.listen(port, host).catch((error: unknown) => {
+    throw new ReviewError('usage', `cannot listen (${messageOf(error)}); pass another --host or --port`);
+  });
+  return app;
+}

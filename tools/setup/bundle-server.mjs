@@ -1,0 +1,26 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+
+const BOARD = 'node_modules/@bull-board/ui';
+
+/** Drivers and add-ons that the server's libraries load only when they are configured to. */
+const UNUSED =
+  /^(@nestjs\/(microservices|websockets|platform-socket\.io)|class-(validator|transformer)|pg|redis)(\/|$)/;
+
+/** Lets the server share the program's chunks, so that it holds no second copy of the review. */
+export const serverLibraries = {
+  name: 'server-libraries',
+  setup(bundler) {
+    bundler.onResolve({ filter: UNUSED }, ({ path }) => ({ path, external: true }));
+    // Each of Nest's optional imports would become a chunk, and splitting reorders its circular modules.
+    bundler.onResolve({ filter: /^(@nestjs\/|file-type$)/ }, ({ path, kind }) =>
+      kind === 'dynamic-import' ? { path, external: true } : undefined,
+    );
+  },
+};
+
+/** Copies the pages of the queue's board, and gives the files that it took them from. */
+export function copyServerAssets(root, outdir) {
+  cpSync(join(root, BOARD, 'dist'), join(outdir, 'queue-board/dist'), { recursive: true });
+  return [`${BOARD}/dist`];
+}
