@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { delimiter, dirname } from 'node:path';
+import { delimiter, dirname, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { canProvide, provideProgram } from '../services/programs.mjs';
 
@@ -14,7 +14,7 @@ await import('./start.mjs');
 
 function namesNoRedis(path) {
   try {
-    return !/^[^#\n]*\bredis_url/m.test(readFileSync(path, 'utf8'));
+    return !/^[^#\n]*\bredis_url/m.test(readFileSync(resolve(process.env.INIT_CWD ?? '.', path), 'utf8'));
   } catch {
     // The server says what is wrong with the file.
     return false;

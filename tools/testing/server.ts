@@ -2,9 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { provideProgram } from '../services/programs.mjs';
 import { deliveryFor, type Happening } from './webhooks';
 
 // Nothing here needs Jest, so a benchmark can use it too.
@@ -13,6 +14,9 @@ export const API_TOKEN = 'api-token-of-the-tests';
 export const WEBHOOK_SECRET = 'webhook-secret-of-the-tests';
 
 const tokenVariable = (id: string) => `TOKEN_OF_${id.toUpperCase()}`;
+
+/** For a server that starts a private Redis. */
+export const pathWithRedis = async () => process.env.PATH + delimiter + dirname(await provideProgram('redis-server'));
 
 /** Resolves to the first truthy answer of `probe`. */
 export async function eventually(probe, withinMs = 45_000) {

@@ -11,7 +11,7 @@ const CONFIG = '.pragent/config.yml';
  * A fake GitHub, a model and a config that many tests can share. Each pull request has a repository and a script of
  * its own. The forge `main` lists `acme/**`, and `trial` lists `trial/**` and does not publish.
  */
-export async function openOffice(settings) {
+export async function openOffice(settings, env = {}) {
   const forge = await startFakeGithub();
   const token = forge.addToken('bot');
   const cases = [];
@@ -25,7 +25,7 @@ export async function openOffice(settings) {
     { ...entry, id: 'main', repos: ['acme/**'] },
     { ...entry, id: 'trial', repos: ['trial/**'], publish: false },
   ];
-  const servers = deployment({ forges, env: model.env(), settings, executable: EXECUTABLE });
+  const servers = deployment({ forges, env: { ...model.env(), ...env }, settings, executable: EXECUTABLE });
 
   /** Its change has `BUG`. With `beside`, it joins that one's repository. */
   function openPull({

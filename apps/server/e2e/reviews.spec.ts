@@ -1,19 +1,18 @@
 import { execFileSync } from 'node:child_process';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
-import { reporting } from '@pragent/testing/pragent';
+import { reporting, submit } from '@pragent/testing/pragent';
 import { BUG, FAKE_TOKEN } from '@pragent/testing/samples';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
 import { API_TOKEN, eventually, WEBHOOK_SECRET } from '@pragent/testing/server';
 import { signedDelivery } from '@pragent/testing/webhooks';
-import { startRedis } from '@pragent/testing/../services/redis.mjs';
-import { describeWithService } from '@pragent/testing/../services/use-service.mjs';
+import { describeWithService, startRedis } from '@pragent/testing/services';
 import { handle, held, openOffice, reviewsOf } from './office';
 
 describeWithService('redis', 'one server', () => {
   let redis, office, server;
   beforeAll(async () => {
     redis = await startRedis();
-    office = await openOffice({ redis_url: redis.url, attempts: 2, takeover_after: '20s' });
+    office = await openOffice({ redis_url: redis.url, attempts: 2, budgets: { repo_daily_usd: 4 } });
     server = await office.start();
   });
   afterAll(async () => {
@@ -94,6 +93,15 @@ describeWithService('redis', 'one server', () => {
       expect(two).toContain('Second fault');
       expect(one + first.summaries()).not.toMatch(new RegExp(`Second fault|${second.name}|${FAKE_TOKEN}`));
       expect(two + second.summaries() + JSON.stringify(second.requests)).not.toMatch(/First fault|key\.js|ghp_/);
+    });
+
+    it("stops calling the model once a repository's budget for the day is spent", async () => {
+      const costly = office.openPull({ script: () => ({ ...submit(), usage: { input: 800_000 } }) });
+      expect((await handle(server, costly.event('open'))).verdict).toBe('no_blocking_issues');
+      const next = office.openPull({ beside: costly });
+      const { result } = await handle(server, next.event('open'));
+      expect(result.skills[0].failures[0].cause.kind).toBe('budget_exceeded');
+      expect([next.requests, next.statuses()]).toEqual([[], ['error']]);
     });
 
     it('posts nothing in a trial, and still carries its files', async () => {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getQueueToken } from '@nestjs/bullmq';
 import type { INestApplication } from '@nestjs/common';
+import { NestApplicationContextOptions } from '@nestjs/common/interfaces/nest-application-context-options.interface.js';
 import { NestFactory } from '@nestjs/core';
 import { ExpressAdapter } from '@nestjs/platform-express';
 import { createReviewRunner, knownSecrets, readOperator, type Operator } from '@pragent/adapters/server';
@@ -104,7 +105,11 @@ async function listen(
 ): Promise<INestApplication> {
   const adapter = new ExpressAdapter();
   adapter.disable('x-powered-by');
-  const settings = { logger: false, bodyParser: false, abortOnError: false } as const;
+  const settings = Object.assign(new NestApplicationContextOptions(), {
+    logger: false,
+    bodyParser: false,
+    abortOnError: false,
+  });
   const app = await NestFactory.create(ServerModule.of(services, worker), adapter, settings);
   app.useGlobalFilters(errorFilter(services.log));
   if (services.config.role !== 'worker') mountApi(app, app.get<Queue>(getQueueToken(QUEUE)), services);

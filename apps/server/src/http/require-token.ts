@@ -19,7 +19,10 @@ export function requireToken(token: string, scheme: 'Bearer' | 'Basic'): Request
   const expected = digest(token);
   return (request, response, next) => {
     const given = tokenIn(request.headers.authorization ?? '', scheme === 'Basic');
-    if (given !== undefined && timingSafeEqual(digest(given), expected)) return next();
+    if (given !== undefined && timingSafeEqual(digest(given), expected)) {
+      next();
+      return;
+    }
     response.status(401).set('WWW-Authenticate', `${scheme} realm="pragent"`);
     response.json({ error: "the token is missing or wrong; send the server's token as Authorization: Bearer TOKEN" });
   };

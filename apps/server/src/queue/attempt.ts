@@ -69,7 +69,7 @@ export async function attemptReview(id: string, pull: PullName, place: Workplace
   }
   // The new head's webhook may have been lost, and what was asked of this review is still owed.
   if (next === AFTER.superseded) await place.intake.request({ ...pull, trigger: lease.demand.always ? 'api' : 'push' });
-  await lease.finish(next);
+  if (!(await lease.finish(next))) return 0;
   const { state, reason, result } = next;
   const facts = result?.status === 'completed' && {
     verdict: result.verdict,

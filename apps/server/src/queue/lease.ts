@@ -33,7 +33,8 @@ export interface Lease {
   /** `ended` when the review was cancelled. */
   renew(head: string | undefined): Promise<{ status: 'held' | 'ended' | 'lost'; news?: string }>;
   release(reason: string, countsAsAttempt: boolean): Promise<void>;
-  finish(ending: Ending): Promise<void>;
+  /** Resolves to false if the lease was lost. */
+  finish(ending: Ending): Promise<boolean>;
 }
 
 const beginning = z.discriminatedUnion('kind', [
@@ -76,7 +77,7 @@ export async function takeLease(
     async finish({ state, reason, result, reviewed }) {
       if (result) await storeResult(client, id, result, retentionMs);
       const fields = { reason, verdict: result?.status === 'completed' ? result.verdict : undefined };
-      await run('finish', pull, { ...own, state, reviewed, fields, figures: figuresOf(result) });
+      return (await run('finish', pull, { ...own, state, reviewed, fields, figures: figuresOf(result) })) === 1;
     },
   };
   return { kind: 'begun', lease };

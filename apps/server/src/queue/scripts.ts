@@ -99,7 +99,7 @@ const SCRIPTS = {
   finish: `
     if not holds() then return 0 end
     redis.call('DEL', lease)
-    if not isOpen() then return 0 end
+    if not isOpen() then return 1 end
     redis.call('HDEL', review, 'reason')
     for field, value in pairs(a.fields) do set(field, value) end
     for field, amount in pairs(a.figures) do redis.call('HINCRBYFLOAT', figures, field, amount) end

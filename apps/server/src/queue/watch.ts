@@ -34,8 +34,8 @@ export function watchReview(lease: Lease, leaseMs: number, look: (signal: AbortS
 
   async function confirm() {
     const { status, news } = await lease.renew(reviewing?.headId);
-    if (status !== 'held') return interrupt(status === 'lost' ? 'lost' : 'cancelled');
-    if (!reviewing || news === seenNews) return;
+    if (status !== 'held') interrupt(status === 'lost' ? 'lost' : 'cancelled');
+    if (interruption || !reviewing || news === seenNews) return;
     const { revision } = reviewing;
     seenNews = news;
     // Not awaited, since a slow forge must not cost the lease. If it fails, publishing still checks the head.

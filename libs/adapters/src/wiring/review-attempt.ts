@@ -151,11 +151,11 @@ export class ReviewAttempt {
     if (lost !== undefined && order.attemptsLeft > 0) return { kind: 'retry', reason: lost };
 
     await record(review, subject.origin, subject.sinks, runtime);
-    const ending = {
-      result: toResult(review, subject.comment(review)),
-      reviewed: standingOf(place.pullRequest).revision,
-    };
-    return lost === undefined ? { kind: 'reviewed', ...ending } : { kind: 'failed', reason: lost, ...ending };
+    const [result, { revision }] = [toResult(review, subject.comment(review)), standingOf(place.pullRequest)];
+    if (lost === undefined) return { kind: 'reviewed', result, reviewed: revision };
+    // The sweep may bring it back to be published, as long as that costs nothing.
+    const isWhole = review.skills.every(({ failures }) => failures.length === 0);
+    return { kind: 'failed', reason: lost, result, reviewed: isWhole ? undefined : revision };
   }
 
   private async fail(error: unknown): Promise<Outcome> {

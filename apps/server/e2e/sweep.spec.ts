@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, it } from '@jest/globals';
+import { eventually, pathWithRedis } from '@pragent/testing/server';
+import { describeWithService } from '@pragent/testing/services';
+import { held, openOffice, reviewsOf } from './office';
+
+describeWithService('redis', 'a server with a private Redis', () => {
+  let office, server, untouched, pushed;
+  beforeAll(async () => {
+    office = await openOffice({ sweep_every: '300ms', debounce: '300ms' }, { PATH: await pathWithRedis() });
+    untouched = office.openPull({ createdAt: '2020-01-01T00:00:00Z' });
+    pushed = office.openPull({ createdAt: '2020-01-01T00:00:00Z', beside: untouched });
+    server = await office.start();
+  });
+  afterAll(() => office.close());
+
+  async function nextSweeps(count) {
+    const sweeps = () => server.lines.filter((line) => /"forge":"main".*Sweep ended/.test(line)).length;
+    const wanted = sweeps() + count;
+    await eventually(() => sweeps() >= wanted);
+  }
+
+  it('sweeps up a missed head once, and leaves drafts and what was there before', async () => {
+    await nextSweeps(1);
+    pushed.push('missed');
+    office.openPull({ beside: untouched, draft: true });
+    await eventually(() => pushed.statuses().length > 0);
+    await nextSweeps(2);
+    expect(await reviewsOf(server, pushed)).toMatchObject([{ number: 2, trigger: 'sweep', state: 'completed' }]);
+  });
+
+  it('finishes the review in hand before it stops, and then stops its Redis', async () => {
+    const { script, letGo } = held();
+    const opened = office.openPull({ script, beside: untouched });
+    await eventually(() => opened.requests.length > 0);
+    const exited = server.stop();
+    await eventually(async () => (await server.send('/readyz')).status === 503);
+    letGo();
+    expect(await exited).toBe(0);
+    expect(opened.statuses()).toEqual(['failure']);
+    expect(existsSync(join(office.dir, 'data/redis/socket'))).toBe(false);
+  });
+});
