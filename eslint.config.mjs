@@ -10,7 +10,7 @@ const PURE_LIBRARIES = [
   'zod/*',
   'picomatch',
   'picomatch/*',
-  'fflate',
+  'fflate/*',
   '@exodus/bytes/*',
   'parse-duration',
   'yaml',

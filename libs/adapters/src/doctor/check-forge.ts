@@ -21,10 +21,15 @@ export async function checkForge(
   const pullRequest = url === undefined ? undefined : await locatePullRequest({ url, platform, env });
   const address = pullRequest ?? locateRepository({ platform, env, remoteUrl });
   const ifMissing = (url ?? platform ?? detectCi(env)) ? 'problem' : 'warning';
-  if (!address)
-    return checkup.note('forge', ifMissing, 'No forge was found. To check one, pass --platform or --pr URL.');
+  if (!address) {
+    checkup.note('forge', ifMissing, 'No forge was found. To check one, pass --platform or --pr URL.');
+    return;
+  }
   const token = forgeToken(address, env, platform);
-  if (!token) return checkup.note('forge', ifMissing, whyNoToken(address, env, platform));
+  if (!token) {
+    checkup.note('forge', ifMissing, whyNoToken(address, env, platform));
+    return;
+  }
 
   const repository = await connectForge({
     ...address,

@@ -30,7 +30,7 @@ ${DIFF_LEGEND}
 breaks code that it did not touch, put the finding on the changed line that breaks it, and name the other place.
 - You can name the input or the sequence of events that triggers it, and what goes wrong then. "Might", "consider" and \
 "make sure that" are signs that you have not finished checking: check, or leave it out.
-- It rests on code that you have read. Your memory of libraries and language versions may be older than this \
+- It rests on code that you have read, and on long-established behaviour of the language and its libraries. Your memory of libraries and language versions may be older than this \
 repository, so never report that an API, option or version does not exist unless the repository shows it.
 - One cause is one finding, even when it shows in several places. Name the others in the explanation.
 - It is blocking only if it matches the assignment's Blocking section. Doubt about whether a problem is real lowers \

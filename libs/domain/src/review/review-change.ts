@@ -55,9 +55,9 @@ export async function reviewChange(request: ReviewRequest): Promise<Review> {
     for (const secret of checked.secrets) redactor.add(secret);
 
     const decision = chooseTier(change, request);
-    const triager = decision.triage && modelToUse('triage', request, 'triage');
     const triaged =
-      decision.triage && triager && (await triage(decision.triage, triager, { change, runner }, redactor.text));
+      decision.triage &&
+      (await triage(decision.triage, modelToUse('triage', request, 'triage'), { change, runner }, redactor.text));
     const { tier, reason } = triaged ?? decision;
 
     const plan = planReview(surveyed, tier, request);
@@ -77,7 +77,6 @@ export async function reviewChange(request: ReviewRequest): Promise<Review> {
       ...(await runSkills(plan, context, clock)),
       ...(plan.rules ? [await rulesOutcome(plan.rules, checked, context)] : []),
     ];
-    const triageCall = triaged && triager && { model: triager, tokens: triaged.tokens };
     return redactor.review({
       runId: request.runId,
       version: request.version,
@@ -94,7 +93,7 @@ export async function reviewChange(request: ReviewRequest): Promise<Review> {
       override: request.override,
       profileHash: profile ? `sha256:${digest(profile)}` : null,
       notes: [...layered.notes, ...(request.notes ?? []), ...(stale ? [stale] : [])],
-      ...conclude(outcomes, triageCall, change, request),
+      ...conclude(outcomes, triaged, change, request),
     });
   } finally {
     scheduler.close();

@@ -17,7 +17,7 @@ export async function triage(
   model: Model,
   { change, runner }: Pick<ReviewContext, 'change' | 'runner'>,
   redact: (text: string) => string,
-): Promise<TierChoice & { readonly tokens: Tokens }> {
+): Promise<TierChoice & { readonly model: Model; readonly tokens: Tokens }> {
   const result = await runner.run({
     label: 'triage',
     phase: 'review',
@@ -30,11 +30,11 @@ export async function triage(
       task: 'Call submit_triage now.',
     }),
   });
-  const { tokens } = result;
-  if (!result.ok) return { tier: 'lite', reason: `triage_failed(${result.cause.kind})`, tokens };
+  const call = { model, tokens: result.tokens };
+  if (!result.ok) return { tier: 'lite', reason: `triage_failed(${result.cause.kind})`, ...call };
   return {
     tier: result.answer.tier,
     reason: `triage:${shorten(oneLine(redact(result.answer.reason)), REASON_LENGTH)}`,
-    tokens,
+    ...call,
   };
 }
