@@ -75,6 +75,8 @@ export async function ensureCommits(
   await declareSnapshots(directory, whole);
 
   let refusal = await fetchRemote(directory, access, lacking, 1);
+  // Git checks that it has all it asked for before it reports success.
+  if (refusal === undefined) return;
   lacking = await incomplete(directory, lacking, signal);
 
   // Some servers send only what a ref names. The commits then lie an unknown way behind one.
@@ -90,7 +92,7 @@ export async function ensureCommits(
     }
   }
   if (lacking.length > 0) {
-    const cause = `${remote.url} did not send commit ${lacking.join(', ')} (${refusal ?? 'it gave no reason'})`;
+    const cause = `${remote.url} did not send commit ${lacking.join(', ')} (${refusal})`;
     throw new ReviewError('commit_missing', `${cause}; a push may have replaced it, so run the review again`);
   }
 }
