@@ -1,0 +1,75 @@
+# The server on one machine: an API, two workers, and a Redis that keeps its data. It needs Compose 2.23.1 or later.
+# Edit the config at the end, set the four variables, and run: docker compose -f docker/compose.yml up --build --detach
+name: pragent
+
+x-pragent: &pragent
+  build: { context: .., dockerfile: docker/Dockerfile }
+  # Reaps what git leaves behind.
+  init: true
+  restart: unless-stopped
+  # Longer than drain_timeout.
+  stop_grace_period: 35s
+  cap_drop: [ALL]
+  security_opt: ['no-new-privileges:true']
+  configs:
+    - { source: server, target: /etc/pragent/server.yml }
+  depends_on:
+    redis: { condition: service_healthy }
+  healthcheck:
+    test: [CMD, node, -e, 'fetch("http://127.0.0.1:8080/readyz").then(({ ok }) => process.exit(ok ? 0 : 1))']
+    start_period: 20s
+
+services:
+  api:
+    <<: *pragent
+    command: pragent serve --config /etc/pragent/server.yml --role api --host 0.0.0.0 --port 8080
+    environment:
+      FORGE_TOKEN: &forge-token ${FORGE_TOKEN:?the token of the bot's account on the forge}
+      WEBHOOK_SECRET: ${WEBHOOK_SECRET:?the secret that the forge's webhooks are given}
+      PRAGENT_SERVER_TOKEN: ${PRAGENT_SERVER_TOKEN:?a long random token for the REST API}
+    # For a reverse proxy on this machine, which adds TLS.
+    ports: ['127.0.0.1:8080:8080']
+
+  worker:
+    <<: *pragent
+    command: pragent serve --config /etc/pragent/server.yml --role worker --host 0.0.0.0 --port 8080
+    environment:
+      FORGE_TOKEN: *forge-token
+      ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:?the model provider's key}
+    # The workers share one repository cache. A new volume takes its owner from this folder of the image.
+    volumes: ['worker-home:/home/pragent']
+    deploy:
+      replicas: 2
+      resources:
+        limits: { memory: 1g }
+
+  redis:
+    image: redis:8-alpine
+    # An evicted key would be a lost review, or forgotten spending.
+    command: redis-server --appendonly yes --maxmemory-policy noeviction
+    restart: unless-stopped
+    volumes: ['redis-data:/data']
+    healthcheck:
+      test: redis-cli ping | grep -q PONG
+      interval: 5s
+      start_period: 60s
+
+volumes:
+  worker-home:
+  redis-data:
+
+configs:
+  server:
+    content: |
+      redis_url: redis://redis:6379
+      data_dir: /home/pragent/data
+      api_token_env: PRAGENT_SERVER_TOKEN
+      concurrency: 16
+      budgets: { org_monthly_usd: 2000, repo_daily_usd: 50 }
+      forges:
+        - id: main
+          type: gitea
+          url: https://git.example.com
+          token_env: FORGE_TOKEN
+          webhook_secret_env: WEBHOOK_SECRET
+          repos: ['acme/**']
