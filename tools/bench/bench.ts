@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startScriptedModel } from '../testing/scripted-model';
 import { measure, median } from './measure';
+import { serverBench } from './server';
 import { tierCosts } from './tier-costs';
 import { generateChange, WORKLOADS } from './workloads';
 
@@ -32,10 +33,23 @@ async function reviewOnce(executable, { repo, base, head }, script, flags, { pro
   return { ...run, result, requests: model.requests };
 }
 
+const OPTIONS = {
+  only: { type: 'string' },
+  repo: { type: 'string' },
+  runs: { type: 'string', default: '5' },
+  reviews: { type: 'string', default: '1000' },
+} as const;
+
 export async function bench(root, args) {
-  const { values } = parseArgs({ args, options: { repo: { type: 'string' }, runs: { type: 'string', default: '5' } } });
-  const scratch = mkdtempSync(join(tmpdir(), 'pragent-bench-'));
+  const { values } = parseArgs({ args, options: OPTIONS });
   const executable = join(root, 'dist/pragent.js');
+  if (![undefined, 'cli', 'server'].includes(values.only)) throw new Error('--only takes cli or server.');
+  if (values.only !== 'server') await cliBench(executable, values);
+  if (values.only !== 'cli') await serverBench(executable, Number(values.reviews), instantModel);
+}
+
+async function cliBench(executable, values) {
+  const scratch = mkdtempSync(join(tmpdir(), 'pragent-bench-'));
   // Keeps the benchmark's reviews out of the user's run history.
   const review = (change, script, flags, { protocol, env } = {}) =>
     reviewOnce(executable, change, script, flags, {

@@ -1,0 +1,92 @@
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { freePort, startGuarded } from '../services/processes.mjs';
+import { WEBHOOK_SECRET } from './server-world';
+
+const API_TOKEN = 'benchmark-api-token-0123456789';
+const READY_WITHIN_MS = 60_000;
+
+/** CPU time so far, in milliseconds, of a process and of its children that have ended. It reads Linux's /proc. */
+export function cpuOf(pid) {
+  const [user, system, childUser, childSystem] = readFileSync(`/proc/${pid}/stat`, 'utf8')
+    .split(') ')[1]
+    .split(' ')
+    .slice(11, 15)
+    .map((ticks) => ticks * 10);
+  return { own: user + system, children: childUser + childSystem };
+}
+
+export const ownMemory = (pid) => Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
+
+/** Of all descendants, in MB. Dozens of gits share one program's pages, so each counts only its share of those. */
+export function childrenMemory(pid) {
+  const read = (of, file) => readFileSync(`/proc/${of}/${file}`, 'utf8');
+  const shareOf = (child) => {
+    try {
+      // Between fork and exec a child shows its parent's pages.
+      if (read(child, 'cmdline') === read(pid, 'cmdline')) return 0;
+      return Number(/^Pss:\s+(\d+)/m.exec(read(child, 'smaps_rollup'))[1]) / 1024 + childrenMemory(child);
+    } catch {
+      return 0;
+    }
+  };
+  return read(pid, `task/${pid}/children`)
+    .split(' ')
+    .filter(Boolean)
+    .reduce((sum, child) => sum + shareOf(child), 0);
+}
+
+/** `pragent serve` in one role, with a data folder of its own, as on a machine of its own. */
+export async function startRole(executable, role, { world, redis, concurrency }) {
+  const cwd = mkdtempSync(join(tmpdir(), 'pragent-bench-'));
+  const config = {
+    redis_url: redis.url,
+    data_dir: join(cwd, 'data'),
+    api_token_env: 'PRAGENT_SERVER_TOKEN',
+    concurrency,
+    // A sweep would cover up a lost webhook.
+    sweep_every: 'off',
+    forges: [
+      {
+        id: 'main',
+        type: 'github',
+        url: world.forge.webUrl,
+        token_env: 'FORGE_TOKEN',
+        webhook_secret_env: 'HOOK_SECRET',
+        repos: ['acme/**'],
+      },
+    ],
+  };
+  writeFileSync(join(cwd, 'server.yml'), JSON.stringify(config));
+  const env = {
+    PATH: process.env.PATH,
+    HOME: cwd,
+    PRAGENT_SERVER_TOKEN: API_TOKEN,
+    FORGE_TOKEN: world.token,
+    HOOK_SECRET: WEBHOOK_SECRET,
+    ...world.model.env('anthropic-messages'),
+  };
+  const port = await freePort();
+  const args = [executable, 'serve', '--config=server.yml', `--role=${role}`, `--port=${port}`];
+  const server = startGuarded('/bin/sh', ['-c', 'echo $$ >pid; exec "$@"', 'sh', process.execPath, ...args], {
+    cwd,
+    env,
+  });
+  const url = `http://127.0.0.1:${port}`;
+  const get = (path) =>
+    fetch(url + path, { headers: { authorization: `Bearer ${API_TOKEN}` }, signal: AbortSignal.timeout(10_000) });
+
+  const deadline = Date.now() + READY_WITHIN_MS;
+  while (!(await get('/readyz').catch(() => undefined))?.ok) {
+    if (server.hasExited() || Date.now() > deadline) {
+      await server.stop();
+      throw new Error(`The ${role} did not start:\n${server.log()}`);
+    }
+    await sleep(100);
+  }
+  const pid = Number(readFileSync(join(cwd, 'pid'), 'utf8'));
+  const inFlight = async () => Number(/^pragent_reviews_running (\d+)/m.exec(await (await get('/metrics')).text())[1]);
+  return { ...server, pid, url, get, inFlight };
+}
