@@ -26,6 +26,7 @@ const layers = (domainRule) => [
   { sourceTag: 'layer:tools', onlyDependOnLibsWithTags: ['layer:domain', 'layer:tools'] },
 ];
 
+// The boundary rule reads Nx's cached project graph, and is skipped without one. `npm run lint` makes it first.
 export default ts.config(
   { ignores: ['dist', '.nx', 'coverage'] },
   js.configs.recommended,

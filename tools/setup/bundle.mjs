@@ -26,6 +26,16 @@ const namedExports = {
   },
 };
 
+/** Mistral's SDK keeps all of zod alive, and so its fifty languages would be parsed at every start. */
+const englishOnly = {
+  name: 'english-only',
+  setup(bundler) {
+    bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    }));
+  },
+};
+
 /** One package without runtime dependencies, split so that a run loads only the adapters that it uses. */
 export async function bundle(root, executable) {
   const outdir = dirname(executable);
@@ -50,7 +60,7 @@ export async function bundle(root, executable) {
     loader: { '.md': 'text' },
     alias: { '@secretlint/profiler': './tools/setup/no-profiler.mjs' },
     banner: { js: BANNER },
-    plugins: [namedExports, serverLibraries],
+    plugins: [englishOnly, namedExports, serverLibraries],
     metafile: true,
     logLevel: 'warning',
   });

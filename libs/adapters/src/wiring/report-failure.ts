@@ -2,6 +2,7 @@ import {
   commentMarker,
   ForgeError,
   isSummary,
+  statusName,
   type ErrorResult,
   type Forge,
   type Policy,
@@ -44,9 +45,8 @@ export async function reportFailure(
   const { id } = policy.comment;
   const noticed = ensureNotice(forge, comment.markdown, id);
   const url = await noticed.catch(() => pullRequest.url);
-  const { headId, targetBranch, defaultBranch } = pullRequest;
-  const name = `pragent${id === 'default' ? '' : `:${id}`}${targetBranch === defaultBranch ? '' : `/${targetBranch}`}`;
+  const name = statusName(pullRequest, id);
   const status = { name, state: 'error', description: `The review could not run: ${error.message}`, url } as const;
   const hasStatus = policy.status ?? forge.traits.statusByDefault;
-  await (hasStatus ? forge.ensureStatus(headId, status).catch(() => noticed) : noticed);
+  await (hasStatus ? forge.ensureStatus(pullRequest.headId, status).catch(() => noticed) : noticed);
 }

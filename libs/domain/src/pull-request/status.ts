@@ -5,7 +5,7 @@ import type { Review } from '../review/review';
 import { oneLine } from '../text/words';
 
 /** A status belongs to a commit, so a review for another target, or by another job, must not share its name. */
-const statusName = ({ targetBranch, defaultBranch }: PullRequest, commentId: string): string =>
+export const statusName = ({ targetBranch, defaultBranch }: PullRequest, commentId: string): string =>
   `pragent${commentId === 'default' ? '' : `:${commentId}`}${targetBranch === defaultBranch ? '' : `/${targetBranch}`}`;
 
 export function statusOf(review: Review, pullRequest: PullRequest, policy: Policy, url: string): CommitStatus {

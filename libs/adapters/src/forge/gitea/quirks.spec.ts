@@ -167,6 +167,15 @@ describeOnGitea('the Gitea adapter', () => {
     });
   });
 
+  it('stores a long comment in any script undamaged', async () => {
+    const comment = await forge.createComment('Short.');
+    for (let shift = 0; shift < 25; shift++) {
+      const body = '.'.repeat(shift) + 'é❌💡x'.repeat(1500);
+      await forge.editComment(comment, body);
+      expect((await forge.listComments()).find(({ id }) => id === comment.id).body).toBe(body);
+    }
+  });
+
   it('names whoever added a label again', async () => {
     const issue = `${root}/issues/${pull.number}`;
     await pull.addLabel('maintainer', 'pragent:skip');

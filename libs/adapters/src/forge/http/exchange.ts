@@ -52,7 +52,7 @@ async function fetchReply(transport: Transport, request: Request): Promise<Reply
     const response = await fetch(url, {
       method,
       headers,
-      body: body === undefined ? undefined : JSON.stringify(body),
+      body: body === undefined ? undefined : asciiJson(body),
       redirect: 'manual',
       signal: AbortSignal.any([transport.signal, timeout]),
     });
@@ -77,3 +77,7 @@ function headersFor(transport: Transport, request: Request): Record<string, stri
     ...transport.headers,
   };
 }
+
+/** Gitea 1.25 damages a multi-byte character that falls across one of its 4 KB reads. Escapes arrive whole. */
+const asciiJson = (body: unknown): string =>
+  JSON.stringify(body).replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
