@@ -1,4 +1,12 @@
-import { debugFiles, knownSecrets, readOperator, type OperatorFlags, type Runtime } from '@pragent/adapters';
+import {
+  debugFiles,
+  historyIn,
+  knownSecrets,
+  readOperator,
+  runsFolder,
+  type OperatorFlags,
+  type Runtime,
+} from '@pragent/adapters';
 import {
   createRedactor,
   readVariable,
@@ -53,5 +61,6 @@ export function runtimeOf(flags: OperatorFlags, invocation: Invocation, showEven
   const debugPath = readVariable(env, 'DEBUG_OUTPUT')?.value;
   const observers = [showEvent, ...(debugPath === undefined ? [] : [debugFiles(debugPath, redactor, log.info)])];
   const observe: ReviewObserver = (event) => observers.forEach((observer) => observer(event));
-  return { operator: readOperator(flags, env, persona.layers), env, version, redactor, signal, observe };
+  const history = historyIn(runsFolder(flags.runsDir, env), env);
+  return { operator: readOperator(flags, env, persona.layers), env, version, redactor, signal, observe, history };
 }

@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { registerAgent } from './commands/agent';
 import { registerDoctor } from './commands/doctor';
 import { registerEval } from './commands/eval';
+import { registerFeedback } from './commands/feedback';
 import { registerHistory } from './commands/history';
 import { registerInit } from './commands/init';
 import { registerReview } from './commands/review';
@@ -23,6 +24,7 @@ const COMMANDS = [
   registerHistory,
   registerEval,
   registerStats,
+  registerFeedback,
 ];
 
 /** Runs one command line, and gives its exit code. */

@@ -8,7 +8,14 @@ import type { INestApplication } from '@nestjs/common';
 import { NestApplicationContextOptions } from '@nestjs/common/interfaces/nest-application-context-options.interface.js';
 import { NestFactory } from '@nestjs/core';
 import { ExpressAdapter } from '@nestjs/platform-express';
-import { createReviewRunner, knownSecrets, readOperator, type Operator } from '@pragent/adapters/server';
+import {
+  createReviewRunner,
+  historyIn,
+  namedRunsFolder,
+  knownSecrets,
+  readOperator,
+  type Operator,
+} from '@pragent/adapters/server';
 import { createRedactor, messageOf, ReviewError, type Environment } from '@pragent/domain';
 import type { Queue } from 'bullmq';
 import { readConfig, type Role } from './config/read-config';
@@ -87,9 +94,11 @@ async function equipWorker(
   given: { operator: Operator; env: Environment; secrets: readonly string[] },
 ): Promise<WorkerServices> {
   const client = connectRedis(redisAddress, 'patient', log);
+  const runsFolder = namedRunsFolder(undefined, given.env) ?? join(config.data_dir, 'runs');
   const runner = await createReviewRunner({
     ...given,
     version,
+    history: historyIn(runsFolder, given.env, config.retention_days),
     redis: client,
     retentionDays: config.retention_days,
     budgets: { orgMonthlyUsd: config.budgets.org_monthly_usd, repoDailyUsd: config.budgets.repo_daily_usd },

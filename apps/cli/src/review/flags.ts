@@ -1,6 +1,7 @@
 import { FORGE_TYPES, type ForgeType, type OperatorFlags } from '@pragent/adapters';
 import { FAIL_ON, TIERS, type FailOn } from '@pragent/domain';
 import { Option } from 'commander';
+import { batchOption, limitOptions, repeatable, runsDirOption } from '../shared-options';
 
 const FORMATS = ['text', 'markdown', 'json', 'sarif'] as const;
 export type Format = (typeof FORMATS)[number];
@@ -25,12 +26,6 @@ export interface ReviewFlags extends OperatorFlags {
   readonly dryRun?: boolean;
   readonly test?: boolean;
 }
-
-const repeatable = (flags: string, description: string) =>
-  new Option(flags, `${description}; may be repeated`).argParser((value, earlier: string[] | undefined) => [
-    ...(earlier ?? []),
-    value,
-  ]);
 
 const group = (heading: string, ...options: Option[]) => options.map((option) => option.helpGroup(heading));
 
@@ -63,22 +58,16 @@ export const reviewOptions = (): Option[] => [
     new Option('--tier <tier>', 'how much review, in place of the rules that choose').choices(TIERS),
     new Option('--model <name>', 'the model, for every tier and skill'),
     new Option('--org-policy <file>', "the organisation's defaults and locks"),
+    batchOption(),
     new Option('--dry-run', 'print the plan and its estimated cost; calls no model'),
     new Option('--test', 'check that the model answers; reviews nothing').conflicts('dryRun'),
   ),
-  ...group(
-    'Limits:',
-    new Option('--max-cost <usd|none>', 'the most that the review may spend (default: 5)'),
-    new Option('--timeout <duration>', 'for the whole review, such as 90s (default: 10m)'),
-    new Option('--concurrency <n>', 'runs in flight at once (default: 4)'),
-    new Option('--max-turns <n>', 'model turns in one run (default: 20)'),
-    new Option('--context-limit <tokens>', "the model's context window, when pragent does not know it"),
-    new Option('--max-tokens <n>').hideHelp(),
-  ),
+  ...group('Limits:', ...limitOptions(), new Option('--max-tokens <n>').hideHelp()),
   ...group(
     'The output:',
     new Option('--format <format>', 'text on a terminal, else markdown').choices(FORMATS),
     new Option('--fail-on <what>', 'when to exit 1; failure includes blocking').choices(FAIL_ON).default('never'),
+    runsDirOption(),
   ),
 ];
 

@@ -40,6 +40,12 @@ export async function openSubject(flags: ReviewFlags, runtime: Runtime, { person
     return openLocalSubject({ path, named, base, head: flags.head, uncommitted }, runtime);
   }
 
+  if (flags.batch && publishes) {
+    throw new ReviewError(
+      'usage',
+      '--batch may take a day, so it cannot publish a review; drop it, or pass --no-publish',
+    );
+  }
   const previous =
     flags.previousReview ?? readSetting('previous-review', undefined, env, trueOrFalse) ?? persona.previousReview;
   const found = byPlugin ?? (await findForge({ url, platform, needsToken: publishes }, runtime));

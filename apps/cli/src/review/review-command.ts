@@ -28,7 +28,7 @@ export async function reviewCommand(flags: ReviewFlags, invocation: Invocation):
     const printReview = () => print(formatReview(review, format, () => subject.comment(review), invocation));
     // The review is printed even if publishing throws, since it has been paid for.
     const isDelivered = await deliver(review, subject, flags, runtime, invocation).finally(printReview);
-    await record(review, subject.origin, subject.sinks, runtime);
+    await record(review, subject, runtime);
     if (review.files.length === 0 && subject.explainEmpty) log.info(await subject.explainEmpty());
     if (!isDelivered) return EXIT.notDelivered;
     return fails(review, flags.failOn) ? EXIT.failOn : EXIT.done;

@@ -25,10 +25,10 @@ export function createContainer(operator: Operator, policy: Policy): Container {
 }
 
 async function connectModels(operator: Operator, policy: Policy): Promise<Models> {
-  const { connection, contextLimit, retryDelayMs, stallMs } = operator;
+  const { connection, contextLimit, retryDelayMs, stallMs, batch } = operator;
   if (!connection) return undefined;
   const { createPiHarness } = await import('../harness/pi');
-  const options = { contextLimit, retryDelayMs, stallMs, cacheTtl: policy.cache_ttl, prices: policy.prices };
+  const options = { contextLimit, retryDelayMs, stallMs, batch, cacheTtl: policy.cache_ttl, prices: policy.prices };
   const harness = createPiHarness(connection, options);
   return (name) => ({ name, harness, ...harness.describe(name) });
 }

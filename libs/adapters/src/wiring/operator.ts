@@ -32,6 +32,8 @@ export interface OperatorFlags {
   readonly concurrency?: string;
   readonly maxTurns?: string;
   readonly contextLimit?: string;
+  readonly runsDir?: string;
+  readonly batch?: boolean;
 }
 
 /** What the operator's flags and variables say. A repository has no say in any of it. */
@@ -41,6 +43,8 @@ export interface Operator {
   readonly contextLimit: number | undefined;
   readonly retryDelayMs: number;
   readonly stallMs: number;
+  /** Whether calls wait in the provider's batches, at half price. */
+  readonly batch: boolean;
   readonly orgPolicyPath: string | undefined;
   /** The layers under the org policy, and those over everything else. */
   readonly below: readonly Layer[];
@@ -51,9 +55,10 @@ const everyModel = (name: string | undefined) =>
   Object.fromEntries(['triage', 'lite', 'full', 'oversized'].map((use) => [`models.${use}`, name]));
 
 export function readOperator(flags: OperatorFlags, env: Environment, defaults: readonly Layer[] = []): Operator {
+  const { batch = false } = flags;
   const limits = {
-    timeoutMs: readSetting('timeout', flags.timeout, env, aDuration) ?? 600_000,
-    concurrency: readSetting('concurrency', flags.concurrency, env, wholeNumber(1)) ?? 4,
+    timeoutMs: readSetting('timeout', flags.timeout, env, aDuration) ?? (batch ? 24 * 3_600_000 : 600_000),
+    concurrency: readSetting('concurrency', flags.concurrency, env, wholeNumber(1)) ?? (batch ? 64 : 4),
     maxSteps: readSetting('max-turns', flags.maxTurns, env, wholeNumber(1)) ?? 20,
   };
   const contextLimit = readSetting('context-limit', flags.contextLimit, env, wholeNumber(0));
@@ -69,6 +74,7 @@ export function readOperator(flags: OperatorFlags, env: Environment, defaults: r
     contextLimit: contextLimit === 0 ? undefined : contextLimit,
     retryDelayMs: readSetting('retry-delay', undefined, env, aDuration) ?? 5000,
     stallMs: readSetting('stall-timeout', undefined, env, aDuration) ?? 180_000,
+    batch,
     orgPolicyPath: firstSet({ flag: flags.orgPolicy }, 'flag')?.value ?? readVariable(env, 'ORG_POLICY')?.value,
     below: [
       { name: DEFAULTS_LAYER, values: Object.fromEntries(models) },

@@ -23,7 +23,8 @@ import type { Subject } from './subject';
 import { runReview } from './use-cases';
 
 /** What the reviews of one worker share. None of it comes from a repository. */
-export interface Workshop extends Pick<Runtime, 'operator' | 'env' | 'version'>, Omit<ServerTerms, 'reviewId'> {
+export interface Workshop
+  extends Pick<Runtime, 'operator' | 'env' | 'version' | 'history'>, Omit<ServerTerms, 'reviewId'> {
   readonly secrets: readonly string[];
   readonly orgPolicy: Policy;
   readonly plugins: Plugins;
@@ -59,9 +60,17 @@ export class ReviewAttempt {
     private readonly order: ReviewOrder,
     private readonly workshop: Workshop,
   ) {
-    const { operator, env, version, secrets, orgPolicy } = workshop;
+    const { operator, env, version, history, secrets, orgPolicy } = workshop;
     const observe = (event: ReviewEvent) => this.observe(event);
-    this.runtime = { operator, env, version, observe, signal: order.signal, redactor: createRedactor(secrets) };
+    this.runtime = {
+      operator,
+      env,
+      version,
+      history,
+      observe,
+      signal: order.signal,
+      redactor: createRedactor(secrets),
+    };
     this.policy = orgPolicy;
   }
 
@@ -150,7 +159,7 @@ export class ReviewAttempt {
         : undefined;
     if (lost !== undefined && order.attemptsLeft > 0) return { kind: 'retry', reason: lost };
 
-    await record(review, subject.origin, subject.sinks, runtime);
+    await record(review, subject, runtime);
     const [result, { revision }] = [toResult(review, subject.comment(review)), standingOf(place.pullRequest)];
     if (lost === undefined) return { kind: 'reviewed', result, reviewed: revision };
     // The sweep may bring it back to be published, as long as that costs nothing.

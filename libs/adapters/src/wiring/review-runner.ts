@@ -2,6 +2,7 @@ import { HOW_TO_SET_A_MODEL, ReviewError, type Environment, type Forge, type Ser
 import type { Redis } from 'ioredis';
 import { connectForge } from '../forge/connect';
 import { openRepositoryCache, type CacheOptions } from '../git/repository-cache';
+import type { RunHistory } from '../run-history';
 import { redisStorage } from '../storage/redis';
 import { policyOf, readOrgPolicy, type Operator } from './operator';
 import { loadPlugins } from './plugins';
@@ -12,6 +13,7 @@ export interface RunnerSetup extends Pick<ServerTerms, 'budgets'> {
   readonly operator: Operator;
   readonly env: Environment;
   readonly version: string;
+  readonly history: RunHistory;
   /** Every review's redactor starts with these. */
   readonly secrets: readonly string[];
   readonly redis: Redis;

@@ -1,4 +1,5 @@
 import type { Environment, Redactor, ReviewObserver } from '@pragent/domain';
+import type { RunHistory } from '../run-history';
 import type { Operator } from './operator';
 
 /** What an app gives one review. */
@@ -9,6 +10,8 @@ export interface Runtime {
   readonly redactor: Redactor;
   readonly signal: AbortSignal;
   readonly observe: ReviewObserver;
+  /** Absent when none is kept. */
+  readonly history?: RunHistory;
 }
 
 export const warnerOf =

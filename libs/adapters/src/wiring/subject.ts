@@ -1,4 +1,4 @@
-import type { Delivery, Origin, RenderedComment, Review, Sink } from '@pragent/domain';
+import type { Delivery, Origin, OutcomeRecord, RenderedComment, Review, Sink } from '@pragent/domain';
 import type { ReviewJob } from './use-cases';
 
 /** A change that is open for review, wherever it comes from. */
@@ -11,6 +11,8 @@ export interface Subject {
   publish?(review: Review): Promise<Delivery>;
   /** On the server, in place of `publish`: stores what the next review needs, and posts nothing. */
   keep?(review: Review): Promise<'kept' | 'superseded'>;
+  /** What people did about the findings of earlier reviews. Never rejects. */
+  outcomes?(review: Review): Promise<OutcomeRecord[]>;
   /** Why the change may be empty, and what to pass instead. */
   explainEmpty?(): Promise<string>;
   close(): Promise<void>;

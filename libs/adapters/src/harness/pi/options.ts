@@ -15,4 +15,6 @@ export interface PiOptions {
   readonly retryDelayMs: number;
   /** How long a provider may send nothing. */
   readonly stallMs: number;
+  /** Sends every call through Anthropic's Message Batches. */
+  readonly batch?: boolean;
 }

@@ -1,0 +1,3 @@
+import type { Register } from './register';
+
+export const registerFeedback: Register = () => undefined;
