@@ -1,1 +1,1 @@
-export {};
+export { stanceOf, type Stance } from './stance';
