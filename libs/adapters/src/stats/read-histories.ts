@@ -1,0 +1,61 @@
+import { createReadStream } from 'node:fs';
+import { lineReader, plural, ReviewError, StatsLedger, type StatsQuery, type StatsReport } from '@pragent/domain';
+import { splitRecords } from '../git/split-records';
+import { unreadable } from './find-histories';
+
+/** A record takes a few kilobytes. A longer line is cut, and so counts as malformed. */
+const LINE_BYTES = 1024 * 1024;
+
+export interface HistoryReading {
+  readonly report: StatsReport;
+  readonly warnings: readonly string[];
+}
+
+/** Streams `files` into one report. */
+export async function readHistories(
+  files: readonly string[],
+  query: StatsQuery,
+  signal: AbortSignal,
+): Promise<HistoryReading> {
+  const ledger = new StatsLedger(query);
+  const readLine = lineReader();
+  const counts = { lines: 0, repeated_runs: 0, repeated_outcomes: 0, malformed_lines: 0, newer_lines: 0 };
+  const firstSkipped: { malformed?: string; newer?: string } = {};
+
+  async function readFile(file: string): Promise<void> {
+    let number = 0;
+    for await (const { bytes } of splitRecords(createReadStream(file, { signal }), '\n', LINE_BYTES)) {
+      number++;
+      for (const record of readLine(bytes.toString())) {
+        counts.lines++;
+        if (record.type === 'run') counts.repeated_runs += Number(!ledger.addRun(record));
+        else if (record.type === 'finding_outcome') counts.repeated_outcomes += Number(!ledger.addOutcome(record));
+        else if (record.type !== 'finding') {
+          counts[`${record.type}_lines`]++;
+          firstSkipped[record.type] ??= `${file}:${number}`;
+        }
+      }
+    }
+  }
+
+  for (const file of files) {
+    await readFile(file).catch((error: unknown) => {
+      throw unreadable(file, error);
+    });
+  }
+
+  const { malformed, newer } = firstSkipped;
+  if (malformed && counts.malformed_lines === counts.lines) {
+    const fix = 'a history is JSON Lines in UTF-8, so unpack or convert it first';
+    throw new ReviewError('usage', `no line from ${malformed} on is a record of pragent's; ${fix}`);
+  }
+  const warnings = [
+    malformed && `Skipped ${plural(counts.malformed_lines, 'torn or malformed line')}, the first at ${malformed}.`,
+    newer &&
+      `Skipped ${plural(counts.newer_lines, 'line')} of a newer schema_version, the first at ${newer}. Upgrade pragent to count them.`,
+  ];
+  return {
+    report: { ...ledger.report(), input: { files: files.length, ...counts } },
+    warnings: warnings.filter((warning) => warning !== undefined),
+  };
+}

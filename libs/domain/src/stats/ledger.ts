@@ -1,0 +1,116 @@
+import { feedbackFigures, skillFeedback } from './feedback';
+import type { CountedOutcome, CountedRun } from './read-record';
+import type { DayFigures, GroupFigures, Grouping, StatsQuery, StatsReport } from './report';
+import { decidingOutcome } from './stance';
+import { Tally, type Spending } from './tally';
+
+type GroupName = GroupFigures['name'];
+
+/** Takes the records of any number of histories, in any order, and counts each once. */
+export class StatsLedger {
+  private readonly runIds = new Set<string>();
+  private readonly outcomes = new Map<string, CountedOutcome>();
+  private readonly total = new Tally();
+  private readonly groups = new Map<GroupName, Tally>();
+  private readonly days = new Map<string, Tally>();
+
+  constructor(private readonly query: StatsQuery) {}
+
+  /** Says whether the run is new. */
+  addRun(run: CountedRun): boolean {
+    if (this.runIds.has(run.run_id)) return false;
+    this.runIds.add(run.run_id);
+    if (!this.covers(run.started_at)) return true;
+
+    const tier = run.tier ?? 'none';
+    this.total.add(tier, [run]);
+    tallyIn(this.days, dayOf(run.started_at)).add(tier, [run]);
+    for (const [name, parts] of partsOf(run, this.query.by)) tallyIn(this.groups, name).add(tier, parts);
+    return true;
+  }
+
+  /** Says whether the outcome is new. Collecting one again does not make it more recent. */
+  addOutcome(outcome: CountedOutcome): boolean {
+    const known = this.outcomes.get(outcome.outcome_id);
+    if (!known || Date.parse(outcome.collected_at) < Date.parse(known.collected_at)) {
+      this.outcomes.set(outcome.outcome_id, outcome);
+    }
+    return !known;
+  }
+
+  report(): Omit<StatsReport, 'input'> {
+    const { by, since } = this.query;
+    const findings = this.judgedFindings();
+    return {
+      schema_version: 1,
+      by,
+      since: since === undefined ? null : new Date(since).toISOString(),
+      total: { ...this.total.figures(), feedback: feedbackFigures(findings) },
+      groups: this.groupFigures(findings),
+      skills: [...groupBy(findings, ({ skill }) => skill)]
+        .map(([name, judged]) => skillFeedback(name, judged))
+        .sort(byName),
+      days: [...this.days].map(([date, tally]) => dayFigures(date, tally)).sort((a, b) => (a.date < b.date ? -1 : 1)),
+    };
+  }
+
+  private covers(moment: string): boolean {
+    return this.query.since === undefined || Date.parse(moment) >= this.query.since;
+  }
+
+  private judgedFindings(): CountedOutcome[] {
+    const byFinding = groupBy(this.outcomes.values(), ({ repo, pr, skill, fingerprint }) =>
+      JSON.stringify([repo, pr, skill, fingerprint]),
+    );
+    return [...byFinding.values()]
+      .flatMap((outcomes) => decidingOutcome(outcomes) ?? [])
+      .filter((outcome) => this.covers(outcome.collected_at));
+  }
+
+  private groupFigures(findings: readonly CountedOutcome[]): GroupFigures[] {
+    const { by } = this.query;
+    const judged = groupBy(findings, (each) => (by === 'month' ? monthOf(each.collected_at) : each[by]));
+    const groups = [...new Set([...this.groups.keys(), ...judged.keys()])].map((name) => ({
+      name,
+      ...(this.groups.get(name) ?? new Tally()).figures(),
+      feedback: feedbackFigures(judged.get(name) ?? []),
+    }));
+    return groups.sort(by === 'month' ? byName : byCost);
+  }
+}
+
+function partsOf(run: CountedRun, by: Grouping): Iterable<readonly [GroupName, readonly Spending[]]> {
+  if (by === 'repo') return [[run.repo, [run]]];
+  if (by === 'month') return [[monthOf(run.started_at), [run]]];
+  return groupBy(run.skills, ({ name, model }) => (by === 'skill' ? name : model));
+}
+
+const dayOf = (moment: string) => (moment.endsWith('Z') ? moment : new Date(moment).toISOString()).slice(0, 10);
+const monthOf = (moment: string) => dayOf(moment).slice(0, 7);
+
+function dayFigures(date: string, tally: Tally): DayFigures {
+  const { runs, cost_usd, unpriced_runs } = tally.figures();
+  return { date, runs, cost_usd, unpriced_runs };
+}
+
+const byName = (a: { name: GroupName }, b: { name: GroupName }) => ((a.name ?? '') < (b.name ?? '') ? -1 : 1);
+
+const byCost = (a: GroupFigures, b: GroupFigures) =>
+  (b.cost_usd ?? 0) - (a.cost_usd ?? 0) || b.runs - a.runs || byName(a, b);
+
+function tallyIn<Key>(tallies: Map<Key, Tally>, key: Key): Tally {
+  let tally = tallies.get(key);
+  if (!tally) tallies.set(key, (tally = new Tally()));
+  return tally;
+}
+
+function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
