@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, parse } from 'node:path';
 import { build } from 'esbuild';
 import { copyServerAssets, serverLibraries } from './bundle-server.mjs';
@@ -67,6 +67,7 @@ export async function bundle(root, executable) {
   for (const path of [executable, join(outdir, 'pergent.js')]) chmodSync(path, 0o755);
   const shipped = [...Object.keys(metafile.inputs), ...copyServerAssets(root, outdir)];
   writeFileSync(join(outdir, 'THIRD-PARTY-NOTICES.txt'), notices(root, shipped));
+  cpSync(join(root, 'examples/eval'), join(outdir, 'starter-cases'), { recursive: true });
   await writeSchemas(root, outdir);
 }
 

@@ -9,7 +9,7 @@ const readJson = (...path) => JSON.parse(readFileSync(join(root, ...path), 'utf8
 export const manifest = readJson('package.json');
 export const executable = join(root, manifest.bin.pragent);
 
-const BUILD_INPUTS = ['apps', 'examples/ci', 'libs', 'tools/docs', 'tools/setup'];
+const BUILD_INPUTS = ['apps', 'examples/ci', 'examples/eval', 'libs', 'tools/docs', 'tools/setup'];
 const STAMP = join(root, 'dist', '.inputs');
 
 /** Installs and builds, each only when needed. It says so on stderr, since stdout may be a review. */

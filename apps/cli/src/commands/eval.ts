@@ -1,3 +1,104 @@
+import { runEvaluation, type OperatorFlags } from '@pragent/adapters';
+import { dollars, plural, TIERS, type EvalReport, type ReviewObserver } from '@pragent/domain';
+import { InvalidArgumentError, Option } from 'commander';
+import { EXIT, interruptedExit } from '../exit-codes';
+import { runtimeOf, type Invocation } from '../invocation';
+import { batchOption, limitOptions, repeatable, reportFormatOption } from '../shared-options';
+import { screenOf } from '../terminal/screen';
 import type { Register } from './register';
 
-export const registerEval: Register = () => undefined;
+interface EvalFlags extends OperatorFlags {
+  readonly case?: readonly string[];
+  readonly repos?: string;
+  readonly skill?: readonly string[];
+  readonly skillsDir?: readonly string[];
+  readonly judge?: string;
+  readonly minF1?: number;
+  readonly format: 'text' | 'json';
+}
+
+const EXAMPLES = `
+Examples:
+  pragent eval starter --skill code-review
+  pragent eval cases/ --skills-dir .pragent/skills --judge claude-sonnet-5 --min-f1 0.6
+  pragent eval positive_samples.json --repos ~/clones --batch --format json
+
+Exit codes: 0 done, 1 --min-f1 was not met, 2 usage or a bad case, 3 a case failed (1 under --min-f1).`;
+
+function shareOf(text: string): number {
+  if (/^\d*\.?\d+$/.test(text) && Number(text) <= 1) return Number(text);
+  throw new InvalidArgumentError('Give a number from 0 to 1, such as 0.6.');
+}
+
+function modelOf(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError("Give a model's name.");
+  return text.trim();
+}
+
+const evalOptions = (): Option[] => [
+  repeatable('--case <text>', 'only the cases with this in their name'),
+  new Option('--repos <dir>', "a folder of clones, in place of fetching AACR-Bench's repositories"),
+  repeatable('--skill <name|path>', 'score this skill, in place of those that the tier chooses'),
+  repeatable('--skills-dir <dir>', 'a folder of skills'),
+  new Option('--tier <tier>', 'for every case, in place of the rules that choose').choices(TIERS),
+  new Option('--model <name>', 'the model, for every tier and skill'),
+  new Option('--org-policy <file>', "the organisation's defaults and locks"),
+  new Option('--judge <model>', 'count a finding only if this model says that it means the same').argParser(modelOf),
+  new Option('--min-f1 <0..1>', 'exit 1 if the total F1 is lower, or a case failed').argParser(shareOf),
+  batchOption(),
+  ...limitOptions(),
+  reportFormatOption(),
+];
+
+export const registerEval: Register = (program, invocation, exit) => {
+  const command = program
+    .command('eval')
+    .description('Score skills on labelled changes: precision, recall, F1, cost and time')
+    .argument('<cases...>', 'YAML cases, folders of them, an AACR-Bench JSON file, or starter for the built-in set')
+    .addHelpText('after', EXAMPLES)
+    .action(async (paths: string[], flags: EvalFlags) => {
+      const report = await evaluateCases(paths, flags, invocation);
+      exit(interruptedExit(invocation.signal) ?? exitCodeOf(report));
+    });
+  for (const option of evalOptions()) command.addOption(option);
+};
+
+async function evaluateCases(paths: readonly string[], flags: EvalFlags, invocation: Invocation): Promise<EvalReport> {
+  const { stdout, env, log, print } = invocation;
+  const { caseSummary, evalReport } = await import('../terminal/eval-report');
+  const report = await runEvaluation(
+    {
+      paths,
+      only: flags.case ?? [],
+      named: { skills: flags.skill ?? [], folders: flags.skillsDir ?? [] },
+      clones: flags.repos,
+      judgeModel: flags.judge,
+      minF1: flags.minF1,
+      onStart(cases, ceiling) {
+        const limit = ceiling === 'none' ? 'with no spend ceiling' : `for at most ${dollars(ceiling)} a review`;
+        log.info(`Evaluating ${plural(cases, 'case')}, ${limit}`);
+      },
+      onProgress: (finished, done, all) => log.info(`[${done}/${all}] ${finished.name}: ${caseSummary(finished)}`),
+    },
+    runtimeOf(flags, invocation, warnOnce(invocation)),
+  );
+  await print(
+    flags.format === 'json' ? JSON.stringify(report, undefined, 2) : evalReport(report, screenOf(stdout, env)),
+  );
+  return report;
+}
+
+/** Each case loads the skills again, and would repeat their warnings. */
+function warnOnce({ log }: Invocation): ReviewObserver {
+  const said = new Set<string>();
+  return (event) => {
+    if (event.type !== 'warning' || said.has(event.message)) return;
+    said.add(event.message);
+    log.warn(event.message);
+  };
+}
+
+function exitCodeOf({ gate, complete }: EvalReport): number {
+  if (gate) return gate.passed ? EXIT.done : EXIT.failOn;
+  return complete ? EXIT.done : EXIT.noReview;
+}
