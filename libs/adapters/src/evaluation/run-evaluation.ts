@@ -42,6 +42,12 @@ export async function runEvaluation(request: EvalRequest, runtime: Runtime): Pro
   const { named, clones, judgeModel, minF1, onProgress } = request;
   const { operator, version, redactor, signal } = runtime;
   const cases = await loadCases(request.paths, request.only);
+  if (minF1 !== undefined && cases.every(({ labels }) => labels.length === 0)) {
+    throw new ReviewError(
+      'usage',
+      'no case expects a finding, so F1 says nothing; add one that does, or drop --min-f1',
+    );
+  }
   const reviewer = { named, org: await readOrgPolicy(operator) };
   const layered = policyOf(operator, reviewer.org);
   await checkSkills(reviewer, layered, runtime);

@@ -1,4 +1,4 @@
-import { messageOf, ReviewError } from '../errors';
+import { messageOf } from '../errors';
 import type { Clock } from '../ports/clock';
 import type { Review } from '../review/review';
 import { Slots } from '../runs/slots';
@@ -32,13 +32,7 @@ export function atMost(most: number): <Result>(work: () => Promise<Result>) => P
 
 /** Reviews each case, and scores the findings that stand. */
 export async function evaluate(cases: readonly EvalCase[], evaluator: Evaluator): Promise<EvalReport> {
-  const { minF1, casesAtOnce, clock, onProgress } = evaluator;
-  if (minF1 !== undefined && cases.every(({ labels }) => labels.length === 0)) {
-    throw new ReviewError(
-      'usage',
-      'no case expects a finding, so F1 says nothing; add one that does, or drop --min-f1',
-    );
-  }
+  const { casesAtOnce, clock, onProgress } = evaluator;
   const startedAt = clock.now();
   const inTurn = atMost(casesAtOnce);
   let done = 0;
