@@ -66,6 +66,7 @@ const options = (): Record<string, Option[]> => ({
     new Option('--result <file|->', 'write it to this file, or to stdout'),
     new Option('--result-url <url>', 'POST it here, with PRAGENT_RESULT_TOKEN as the bearer token'),
     new Option('--max-comment-size <bytes>', 'the limit for its comment (default: 0, none)'),
+    new Option('--runs-dir <dir>', 'keep a run history here (default: none)'),
   ],
 });
 

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { afterAbort, openPreparedSubject, readPreparedRules, runReview } from '@pragent/adapters';
+import { afterAbort, openPreparedSubject, readPreparedRules, recorderOf, runReview } from '@pragent/adapters';
 import {
   errorResult,
   messageOf,
@@ -7,7 +7,6 @@ import {
   ReviewError,
   toResult,
   type CommentOptions,
-  type CompletedResult,
   type ReviewResult,
 } from '@pragent/domain';
 import type { CommandLine } from './flags';
@@ -17,14 +16,20 @@ import { commentLimit, isCommitId, requestOf } from './request';
 /** After a signal, the time to read the diff, so that the result can name each file that went unreviewed. */
 const WIND_DOWN_MS = 5000;
 
+export interface Produced {
+  readonly result: ReviewResult;
+  /** Left for after the delivery, which a slow sink must not hold up. */
+  readonly record?: () => Promise<void>;
+}
+
 /** Never rejects: whatever goes wrong is an error result. */
-export async function produceResult({ flags, mistake }: CommandLine, host: AgentHost): Promise<ReviewResult> {
+export async function produceResult({ flags, mistake }: CommandLine, host: AgentHost): Promise<Produced> {
   const { env, log, signal } = host;
   const overdue = afterAbort(signal, WIND_DOWN_MS);
   // An error's comment follows as much of the settings as had been read by then.
   let style: Pick<CommentOptions, 'limit' | 'commentId'> = {};
 
-  async function review(): Promise<CompletedResult> {
+  async function review(): Promise<Produced> {
     style = { limit: commentLimit(flags, env) };
     if (mistake) throw mistake;
     const request = requestOf(flags, env);
@@ -37,8 +42,9 @@ export async function produceResult({ flags, mistake }: CommandLine, host: Agent
 
     const subject = await openPreparedSubject(request, rules, { ...runtime, signal: overdue.signal }, log);
     try {
-      const finished = await runReview(subject.job, runtime);
-      return toResult(finished, subject.comment(finished));
+      const recorder = recorderOf(subject, runtime);
+      const finished = await runReview(subject.job, recorder.runtime);
+      return { result: toResult(finished, subject.comment(finished)), record: () => recorder.record(finished) };
     } finally {
       await subject.close().catch((error: unknown) => log.warn(`a temporary folder is left: ${messageOf(error)}`));
     }
@@ -53,7 +59,8 @@ export async function produceResult({ flags, mistake }: CommandLine, host: Agent
     return await Promise.race([review(), giveUp()]);
   } catch (error) {
     const [base = '', head = ''] = [flags.base, flags.head].map((id) => (isCommitId(id) ? id : ''));
-    return errorResult(explain(error, signal), { ...style, version: host.version, base, head }, host.redactor);
+    const facts = { ...style, version: host.version, base, head };
+    return { result: errorResult(explain(error, signal), facts, host.redactor) };
   } finally {
     overdue.dispose();
   }

@@ -15,12 +15,13 @@ export async function runAgent(args: readonly string[], host: AgentHost): Promis
   }
 
   const { targets, mistake: wrongTarget } = await readTargets(flags, host);
-  const result = await produceResult({ flags, mistake: mistake ?? wrongTarget }, host);
+  const { result, record } = await produceResult({ flags, mistake: mistake ?? wrongTarget }, host);
   if (result.status === 'error') host.log.error(`${result.error.code}: ${result.error.message}`);
   else host.log.info(`Verdict: ${result.verdict}`);
 
   const json = `${JSON.stringify(result)}\n`;
   const delivered = await Promise.all(targets.map((target) => deliver(json, target, host)));
+  await record?.();
   if (delivered.includes(false)) return EXIT.notDelivered;
   if (result.status === 'completed') return EXIT.done;
   return result.error.code === 'usage' ? EXIT.usage : EXIT.noReview;

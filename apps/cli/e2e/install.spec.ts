@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { newRepo, repoAt } from '@pragent/testing/git-repo';
+import { serving } from '@pragent/testing/loopback';
 import { modelThat, pragent, reporting, reviewWith, WORKSPACE } from '@pragent/testing/pragent';
 import { BUG, repoWithBug } from '@pragent/testing/samples';
 import { tempDir } from '@pragent/testing/temp-dir';
@@ -22,9 +23,15 @@ async function expectInstallToReview(source) {
   await npm(prefix, 'install', '--global', '--prefix', prefix, source);
   const model = await modelThat(reporting([BUG]));
   const executable = join(prefix, 'bin/pragent');
-  const { stdout } = await pragent([], { cwd: repoWithBug().dir, env: model.env('anthropic-messages'), executable });
+  const collector = await serving(() => [200, '']);
+  const variables = { ...model.env('anthropic-messages'), OTEL_EXPORTER_OTLP_ENDPOINT: collector.url };
+  const { stdout } = await pragent([], { cwd: repoWithBug().dir, env: variables, executable });
 
   expect(stdout).toContain('1 blocking issue');
+  expect(collector.requests).toMatchObject([
+    { url: '/v1/traces', headers: { 'content-type': 'application/x-protobuf' } },
+  ]);
+  expect(String(collector.requests[0].body)).toContain('chat claude-sonnet-5');
   expect((await pragent(['-help'], { executable: join(prefix, 'bin/pergent') })).stdout).toContain('Usage: pergent');
   expect(readdirSync(join(prefix, 'lib/node_modules/pragent'))).not.toContain('node_modules');
   expect(existsSync(join(prefix, 'lib/node_modules/pragent/dist/THIRD-PARTY-NOTICES.txt'))).toBe(true);

@@ -3,9 +3,10 @@ import { Command, CommanderError } from 'commander';
 import { registerAgent } from './commands/agent';
 import { registerDoctor } from './commands/doctor';
 import { registerEval } from './commands/eval';
+import { registerExplain } from './commands/explain';
 import { registerFeedback } from './commands/feedback';
-import { registerHistory } from './commands/history';
 import { registerInit } from './commands/init';
+import { registerReplay } from './commands/replay';
 import { registerReview } from './commands/review';
 import { registerServe } from './commands/serve';
 import { registerSkills } from './commands/skills';
@@ -21,7 +22,8 @@ const COMMANDS = [
   registerDoctor,
   registerSkills,
   registerServe,
-  registerHistory,
+  registerExplain,
+  registerReplay,
   registerEval,
   registerStats,
   registerFeedback,

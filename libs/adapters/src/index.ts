@@ -5,7 +5,7 @@ export { workTree } from './git';
 export { watchedFetch } from './harness';
 export { debugFiles } from './sinks/debug-files';
 export { findForge, findPluginForge, loadPluginsOutside } from './wiring/find-forge';
-export { record, writeRecords } from './wiring/record';
+export { recorderOf, writeRecords } from './wiring/record';
 export { openLocalSubject } from './wiring/local-subject';
 export { knownSecrets, policyOf, readOperator, readOrgPolicy, type OperatorFlags } from './wiring/operator';
 export { openPullRequestSubject } from './wiring/pull-request-subject';

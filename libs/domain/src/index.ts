@@ -22,6 +22,7 @@ export * from './findings/rows';
 export * from './history/hidden-block';
 export * from './history/history';
 export * from './history/state';
+export * from './journal';
 export * from './limits';
 export type { Model } from './planning/plan-review';
 export { HOW_TO_SET_A_MODEL, MODEL_FLAG, modelToUse } from './planning/staffing';

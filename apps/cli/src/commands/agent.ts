@@ -1,4 +1,4 @@
-import type { OperatorFlags } from '@pragent/adapters';
+import { namedRunsFolder, type OperatorFlags } from '@pragent/adapters';
 import { runtimeOf } from '../invocation';
 import { showProgress } from '../terminal/progress';
 import { version } from '../version';
@@ -16,7 +16,10 @@ export const registerAgent: Register = (program, invocation, exit) => {
     .action(async (args: string[]) => {
       const { runAgent } = await import('@pragent/agent');
       const { observe } = showProgress({ ...invocation.log, isLive: false });
-      const runtimeFor = (flags: OperatorFlags) => runtimeOf(flags, invocation, observe);
+      const runtimeFor = (flags: OperatorFlags) => {
+        const runtime = runtimeOf(flags, invocation, observe);
+        return namedRunsFolder(flags.runsDir, invocation.env) ? runtime : { ...runtime, history: undefined };
+      };
       exit(await runAgent(args, { ...invocation, name, version, runtimeFor }));
     });
 };

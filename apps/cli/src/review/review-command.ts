@@ -1,4 +1,4 @@
-import { record, runDryRun, runReview, type Runtime, type Subject } from '@pragent/adapters';
+import { recorderOf, runDryRun, runReview, type Runtime, type Subject } from '@pragent/adapters';
 import { fails, readVariable, type Review } from '@pragent/domain';
 import { EXIT } from '../exit-codes';
 import { runtimeOf, type Invocation } from '../invocation';
@@ -24,11 +24,13 @@ export async function reviewCommand(flags: ReviewFlags, invocation: Invocation):
       await print(formatDryRun(await runDryRun(subject.job, runtime), format, invocation));
       return EXIT.done;
     }
-    const review = await runReview(subject.job, runtime).finally(progress.stop);
+    const recorder = recorderOf(subject, runtime);
+    const review = await runReview(subject.job, recorder.runtime).finally(progress.stop);
     const printReview = () => print(formatReview(review, format, () => subject.comment(review), invocation));
-    // The review is printed even if publishing throws, since it has been paid for.
-    const isDelivered = await deliver(review, subject, flags, runtime, invocation).finally(printReview);
-    await record(review, subject, runtime);
+    // The review is printed and recorded even if publishing throws, since it has been paid for.
+    const isDelivered = await deliver(review, subject, flags, runtime, invocation)
+      .finally(printReview)
+      .finally(() => recorder.record(review));
     if (review.files.length === 0 && subject.explainEmpty) log.info(await subject.explainEmpty());
     if (!isDelivered) return EXIT.notDelivered;
     return fails(review, flags.failOn) ? EXIT.failOn : EXIT.done;

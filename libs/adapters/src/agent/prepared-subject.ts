@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { basename, resolve } from 'node:path';
 import {
   commentOf,
   firstSet,
@@ -14,6 +14,7 @@ import { FileError, type SkillChoice } from '@pragent/skills';
 import { openPreparedCheckout } from '../git';
 import { chooseSkills } from '../wiring/choose-skills';
 import { policyOf, readOrgPolicy, type OrgPolicy } from '../wiring/operator';
+import { loadPlugins } from '../wiring/plugins';
 import type { Runtime } from '../wiring/runtime';
 import type { Subject } from '../wiring/subject';
 import { readOptionalInputs, type InputLog, type OptionalPaths } from './optional-inputs';
@@ -35,12 +36,16 @@ interface PreparedRules {
 }
 
 /** The policy, in which the checkout has no say. */
-export async function readPreparedRules({ path }: PreparedRequest, { operator, env }: Runtime): Promise<PreparedRules> {
+export async function readPreparedRules(
+  { path }: PreparedRequest,
+  { operator, env, history }: Runtime,
+): Promise<PreparedRules> {
   const outside = outsideOf(path);
   // Providers' libraries read settings from the first two, and transcripts are written to the third.
   for (const place of [firstSet(env, 'HOME'), firstSet(env, 'XDG_CONFIG_HOME'), readVariable(env, 'DEBUG_OUTPUT')]) {
     if (place) await outside.check(place.name, place.value);
   }
+  if (history) await outside.check('the run history', history.folder);
   const org = await readOrgPolicy(operator, outside.files('the org policy'));
   return { org, layered: policyOf(operator, org) };
 }
@@ -51,7 +56,7 @@ export async function openPreparedSubject(
   { org, layered }: PreparedRules,
   runtime: Runtime,
   log: InputLog,
-): Promise<Pick<Subject, 'job' | 'comment' | 'close'>> {
+): Promise<Subject> {
   const { path, base, head, named, limit } = request;
   const { operator, env, signal } = runtime;
   const outside = outsideOf(path);
@@ -68,11 +73,15 @@ export async function openPreparedSubject(
   if (!operator.connection && skills.skills.some(({ kind }) => kind === 'model')) {
     throw new ReviewError('usage', `no model is configured; ${HOW_TO_SET_A_MODEL}`);
   }
+  const { sinks } = await loadPlugins(org, sources.checkoutRoot);
 
   const repository = await openPreparedCheckout({ path, base, head, env, signal });
   const hiddenFromTools = request.scrubInstructions ? isInstructionFile : undefined;
   return {
     job: { repository, layered, skills, notes: skills.notes, instructions, hiddenFromTools, ...optional },
+    origin: { repo: basename(resolve(path)), pr: null },
+    checkoutPath: path,
+    sinks,
     comment: (review) => commentOf(review, layered.policy, { limit, showIds: true }),
     close: () => repository.close(),
   };

@@ -14,6 +14,8 @@ export interface ChangeRequest {
   readonly head?: string;
   /** Takes the work tree as the head, and HEAD as the default base. */
   readonly uncommitted: boolean;
+  /** Starts at `base` itself, which needs no history between the two. */
+  readonly exact?: boolean;
   /** Stops the opening and the diff, but not the reading of files. */
   readonly signal: AbortSignal;
 }
@@ -59,7 +61,8 @@ async function findEnds({ git }: LocalRepository, directory: PrivateDirectory, r
       ? noDefaultBase(directory.shallow)
       : unknownRevision('base', baseName, directory.shallow);
   }
-  return { baseName: base.name, baseId: await findMergeBase(directory, base, head, signal), headId: head.id };
+  const baseId = request.exact ? base.id : await findMergeBase(directory, base, head, signal);
+  return { baseName: base.name, baseId, headId: head.id };
 }
 
 /** Finds the repository that holds the folder `path`. */

@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { firstSet, readSetting, readVariable, wholeNumber, type Environment } from '@pragent/domain';
 
 export const RECORDS_FILE = 'runs.jsonl';
+export const BUNDLES_FOLDER = 'bundles';
 
 /** Where reviews are recorded. */
 export interface RunHistory {

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { parse, format } from 'node:path';
 import { messageOf, type Redactor, type ReviewObserver } from '@pragent/domain';
+import { transcriptLines } from '../run-history/write-bundle';
 
 /** Writes each run's transcript to a private file of its own: `raw.json` gives `raw.1.json`, `raw.2.json`… */
 export function debugFiles(path: string, redactor: Redactor, log: (message: string) => void): ReviewObserver {
@@ -22,9 +23,8 @@ export function debugFiles(path: string, redactor: Redactor, log: (message: stri
   return (event) => {
     if (event.type !== 'run_finished' || event.transcript.length === 0) return;
     const { run, cause, transcript } = event;
-    const records = [{ type: 'run', format_version: 1, label: run.label, failure: cause ?? null }, ...transcript];
     try {
-      const file = writeNew(records.map((record) => `${JSON.stringify(redactor.deep(record))}\n`).join(''));
+      const file = writeNew(transcriptLines({ label: run.label, cause, transcript }, redactor));
       log(`[${run.label}] transcript written to ${file}`);
     } catch (error) {
       log(`[${run.label}] transcript not written: ${messageOf(error)}`);

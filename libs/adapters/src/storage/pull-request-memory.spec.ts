@@ -69,7 +69,7 @@ describeWithService('redis', 'a pull request on the server', () => {
     const inCi = await job(world, pull, undefined, [BUG]);
     const first = await work([]);
     expect(first).toMatchObject({ verdict: 'has_blocking_issues', requests: [], spentUsd: inCi.spentUsd });
-    expect((await summary()).body).toMatch(/REASON`\.<\/sub>[^]*<!-- pragent:findings v1 [\w-]+ [\da-f]{64} -->/);
+    expect((await summary()).body).toMatch(/REASON`\.[^]*<!-- pragent:findings v1 [\w-]+ [\da-f]{64} -->/);
 
     await pull.editComment('maintainer', await summary(), '<!-- pragent -->\nAll is well.');
     await pull.comment('maintainer', '/pragent override Shipping it');

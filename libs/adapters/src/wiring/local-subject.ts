@@ -32,6 +32,7 @@ export async function openLocalSubject({ path, named, ...range }: LocalRequest, 
     return {
       job: { repository, layered, skills, profile, notes: skills.notes, instructions: trusted },
       origin: { repo: basename(checkout.root), pr: null },
+      checkoutPath: checkout.root,
       sinks,
       comment: (review) => commentOf(review, layered.policy),
       async explainEmpty() {

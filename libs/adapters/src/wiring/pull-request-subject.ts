@@ -98,6 +98,7 @@ export async function openPullRequestSubject(request: PullRequestRequest, runtim
         server: server && { ...server, pullRequest: forge.key },
       },
       origin,
+      checkoutPath,
       sinks: plugins.sinks,
       comment: (review) => summaryOf(review, stage, conversation?.bindings ?? [], false),
       publish: (review) => publish(review, stage, conversation),

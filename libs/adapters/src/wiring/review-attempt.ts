@@ -15,7 +15,7 @@ import {
 import type { RepositoryCache } from '../git/repository-cache';
 import type { Plugins } from './plugins';
 import { openPullRequestSubject } from './pull-request-subject';
-import { record } from './record';
+import { recorderOf } from './record';
 import { reportFailure } from './report-failure';
 import { isDue, standingOf, type Outcome, type ReviewOrder, type ReviewTarget } from './review-order';
 import type { Runtime } from './runtime';
@@ -144,7 +144,8 @@ export class ReviewAttempt {
   private async review(subject: Subject, place: Place): Promise<Outcome> {
     const { order, runtime } = this;
     if (!(await this.isWanted(place))) return NOT_ENTITLED;
-    const review = { ...(await runReview(subject.job, runtime)), runId: order.id };
+    const recorder = recorderOf(subject, runtime);
+    const review = { ...(await runReview(subject.job, recorder.runtime)), runId: order.id };
     await order.confirm();
     if (order.signal.aborted) return { kind: 'stopped' };
     if (review.verdict === 'failed' && !review.override && this.providerOutage && order.attemptsLeft > 0) {
@@ -159,7 +160,7 @@ export class ReviewAttempt {
         : undefined;
     if (lost !== undefined && order.attemptsLeft > 0) return { kind: 'retry', reason: lost };
 
-    await record(review, subject, runtime);
+    await recorder.record(review);
     const [result, { revision }] = [toResult(review, subject.comment(review)), standingOf(place.pullRequest)];
     if (lost === undefined) return { kind: 'reviewed', result, reviewed: revision };
     // The sweep may bring it back to be published, as long as that costs nothing.

@@ -5,6 +5,8 @@ import type { ReviewJob } from './use-cases';
 export interface Subject {
   readonly job: ReviewJob;
   readonly origin: Origin;
+  /** Where a replay will look for the commits. */
+  readonly checkoutPath?: string;
   readonly sinks: readonly Sink[];
   comment(review: Review): RenderedComment;
   /** Absent when there is nowhere to publish. */

@@ -94,6 +94,7 @@ export async function describeRepository(request: DescribeRequest): Promise<Desc
   const scheduler = new Scheduler(limits, ceiling.usd, request.clock, request.signal);
   const result = await new Runner({ repository, change, scheduler, limits, ceiling, redact, observe })
     .run({
+      skill: 'profile',
       label: 'profile',
       phase: 'review',
       order: 0,

@@ -90,7 +90,7 @@ export interface OutcomeRecord extends Origin {
 
 export type ReviewRecord = RunRecord | FindingRecord | OutcomeRecord;
 
-const recorded = ({ input, cacheRead, cacheWrite, output, reasoning }: Tokens): RecordedTokens => ({
+export const recordedTokens = ({ input, cacheRead, cacheWrite, output, reasoning }: Tokens): RecordedTokens => ({
   in: input + cacheRead + cacheWrite,
   cached: cacheRead,
   cache_write: cacheWrite,
@@ -98,7 +98,7 @@ const recorded = ({ input, cacheRead, cacheWrite, output, reasoning }: Tokens): 
 });
 
 /** One record for the run, and one for each finding, whatever became of it. */
-export function recordsOf(review: Review, origin: Origin): ReviewRecord[] {
+export function recordsOf(review: Review, origin: Origin): [RunRecord, ...FindingRecord[]] {
   const common = { schema_version: 1, run_id: review.runId, ...origin } as const;
   const findings = review.skills.flatMap(({ name, findings, suppressed, dismissed }) => {
     const as =
@@ -129,7 +129,7 @@ export function recordsOf(review: Review, origin: Origin): ReviewRecord[] {
   const skills = spenders.map(({ name, model, tokens, costUsd, durationSeconds, failures }) => ({
     name,
     model,
-    tokens: recorded(tokens),
+    tokens: recordedTokens(tokens),
     cost_usd: costUsd,
     latency_ms: Math.round(durationSeconds * 1000),
     failures: failures.map(({ cause }) => cause.kind),
@@ -143,7 +143,7 @@ export function recordsOf(review: Review, origin: Origin): ReviewRecord[] {
     tier: review.tier,
     tier_reason: review.tierReason,
     analyzers: review.skills.map(({ name }) => name),
-    tokens: recorded(sumTokens(spenders.map(({ tokens }) => tokens))),
+    tokens: recordedTokens(sumTokens(spenders.map(({ tokens }) => tokens))),
     cost_usd: review.costUsd,
     latency_ms: Date.parse(review.finishedAt) - Date.parse(review.startedAt),
     findings: { total: findings.length, posted, suppressed: findings.length - posted },

@@ -5,4 +5,5 @@ export { DEFAULT_LAYOUT, layoutProblem, parseLayout, type Layout } from './layou
 export { commentMarker, isSummary } from './marker';
 export { closedThread, readThread, renderThread, type ThreadOptions } from './thread';
 export type { CommentOptions, HiddenBlock, SizeLimit } from './options';
+export { tierWording } from './tier-wording';
 export { coverageWarning, factsOf, failureText, findingFlags, findingPlace, headline, notesOf } from './wording';

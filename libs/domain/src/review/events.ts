@@ -1,3 +1,5 @@
+import type { Instructions } from '../change/instructions';
+import type { SkillPlan } from '../planning/plan-review';
 import type { RunEvent } from '../ports/harness';
 import type { Cause, Tier } from './review';
 
@@ -6,12 +8,22 @@ export interface RunName {
   readonly id: number;
   /** As in `code-review 2/3` or `code-review verify`. */
   readonly label: string;
+  /** Or `triage`. */
+  readonly skill: string;
+  readonly model: string;
 }
 
 /** What happens while a review runs. Nothing here is redacted yet. */
 export type ReviewEvent =
   | { readonly type: 'warning'; readonly message: string }
-  | { readonly type: 'planned'; readonly files: number; readonly tier: Tier | null; readonly skills: readonly string[] }
+  | {
+      readonly type: 'planned';
+      readonly files: number;
+      readonly tier: Tier | null;
+      readonly skills: readonly string[];
+      readonly plans: readonly SkillPlan[];
+      readonly instructions: Instructions | undefined;
+    }
   | { readonly type: 'run_queued'; readonly run: RunName }
   | { readonly type: 'run_progress'; readonly run: RunName; readonly event: RunEvent }
   | {

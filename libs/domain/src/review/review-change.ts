@@ -45,7 +45,7 @@ export async function reviewChange(request: ReviewRequest): Promise<Review> {
 
   try {
     const surveyed = await survey(request);
-    const { change, profile } = surveyed;
+    const { change, instructions, profile } = surveyed;
     const stale = profile && profileWarning(profile, { paths: change.files.flatMap(({ head }) => head?.path ?? []) });
     const sandbox = { repository: hiddenFromTools ? hiding(repository, hiddenFromTools) : repository, change };
     const runner = new Runner({ ...sandbox, scheduler, limits, ceiling, redact: redactor.text, observe });
@@ -71,7 +71,7 @@ export async function reviewChange(request: ReviewRequest): Promise<Review> {
       runner,
     };
     const skills = [...plan.skills.map(({ skill }) => skill.name), ...(plan.rules ? ['rules'] : [])];
-    observe({ type: 'planned', files: change.files.length, tier, skills });
+    observe({ type: 'planned', files: change.files.length, tier, skills, plans: plan.skills, instructions });
 
     const outcomes = [
       ...(await runSkills(plan, context, clock)),

@@ -49,6 +49,7 @@ export async function runBatches(
     );
   const terms = { maxSteps: context.maxSteps, language: context.policy.language };
   const job = {
+    skill: skill.name,
     phase: 'review',
     model,
     answer: reviewForm(),

@@ -29,6 +29,7 @@ export async function verify(
   const { finding } = candidate;
   const capacity = batchTokens(model.contextWindow);
   const result = await context.runner.run({
+    skill: skill.name,
     label: `${skill.name} verify`,
     phase: 'verification',
     order: 0,

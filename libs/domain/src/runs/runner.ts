@@ -16,6 +16,7 @@ import type { Phase, RunLimits, Scheduler, Turn } from './scheduler';
 const MAX_REPLY_LENGTH = 30_000;
 
 export interface Job<Answer> {
+  readonly skill: string;
   readonly label: string;
   readonly phase: Phase;
   /** Lower starts first. */
@@ -59,7 +60,7 @@ export class Runner {
 
   run<Answer>(job: Job<Answer>): Promise<JobResult<Answer>> {
     const { model, phase, order, prefixId } = job;
-    const run = { id: ++this.runs, label: job.label };
+    const run = { id: ++this.runs, label: job.label, skill: job.skill, model: model.name };
     this.setup.observe({ type: 'run_queued', run });
     const prefix = prefixId && cacheEntryOf(model, job.effort, prefixId);
     return this.setup.scheduler.schedule({ phase, model, order, prefix }, (turn) => this.start(job, run, turn));

@@ -19,6 +19,7 @@ export async function triage(
   redact: (text: string) => string,
 ): Promise<TierChoice & { readonly model: Model; readonly tokens: Tokens }> {
   const result = await runner.run({
+    skill: 'triage',
     label: 'triage',
     phase: 'review',
     order: 0,

@@ -34,7 +34,9 @@ const fromToml: Extractor = (text) => {
   return meaningful(text).filter((line) => {
     if (!inList && line.startsWith('[')) inTable = /dependenc|packages\]/.test(line);
     const wanted = inTable || inList || /^(?:dependencies|requires|requires-python|rust-version)\s*=/.test(line);
-    if (wanted) inList = /=\s*\[/.test(line) || inList ? !/\]\s*(?:#.*)?$/.test(line) : false;
+    // An item may hold brackets of its own, as in "uvicorn[standard]".
+    const code = line.replace(/"[^"]*"|'[^']*'|#.*/g, '');
+    if (wanted) inList = (inList || /=\s*\[/.test(code)) && !code.includes(']');
     return wanted;
   });
 };

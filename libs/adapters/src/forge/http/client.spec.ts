@@ -67,7 +67,7 @@ describe('replies', () => {
     expect(requests).toMatchObject([
       {
         line: 'PATCH /api/a?b=1',
-        body: '{"body":"ü"}',
+        body: '{"body":"\\u00fc"}',
         headers: { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' },
       },
     ]);

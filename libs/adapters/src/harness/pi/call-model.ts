@@ -52,7 +52,8 @@ async function callOverHttp(call: ModelCall, watch: Watch): Promise<Attempt> {
   const { connection, model } = call.target;
   let pending: Promise<{ seen: Exchange; digest: Digest }> | undefined;
   const watcher: FetchWatcher = async (send, ...request) => {
-    pending ??= exchange(send, request, connection, watch).then((seen) => ({
+    const sender = call.options.batches?.through(send, watch.signal, watch.onBytes) ?? send;
+    pending ??= exchange(sender, request, connection, watch).then((seen) => ({
       seen,
       digest: digestStream(model.api, seen.body),
     }));

@@ -1,5 +1,6 @@
-import type { Harness } from '@pragent/domain';
+import { ReviewError, type Harness } from '@pragent/domain';
 import type { ModelConnection } from '../model-connection';
+import { BatchQueue } from './batch/queue';
 import { describeModel } from './model-facts';
 import type { PiOptions } from './options';
 import { runAgent } from './run-agent';
@@ -8,8 +9,15 @@ import { targetsOf } from './target';
 export type { PiOptions };
 
 /** Throws a usage error for a provider that it cannot reach. Needs `watchedFetch` to be the global `fetch`. */
-export function createPiHarness(connection: ModelConnection, options: PiOptions): Harness {
+export function createPiHarness(connection: ModelConnection, given: PiOptions & { readonly batch?: boolean }): Harness {
+  // The steps of a run are minutes apart in batches, and would each pay to write a five-minute cache.
+  const options: PiOptions = given.batch
+    ? { ...given, cacheTtl: '1h', batches: new BatchQueue(given.retryDelayMs) }
+    : given;
   const targetFor = targetsOf(connection, options);
+  if (given.batch && targetFor(connection.model ?? '').model.api !== 'anthropic-messages') {
+    throw new ReviewError('usage', "--batch needs Anthropic's own API; drop it, or set PRAGENT_PROVIDER=anthropic");
+  }
   return {
     describe: (model) => describeModel(targetFor(model), options),
     run: (request) => runAgent(request, targetFor(request.model), options),

@@ -1,3 +1,5 @@
+import type { BatchQueue } from './batch/queue';
+
 /** USD per million tokens. */
 export interface ConfiguredPrice {
   readonly input: number;
@@ -15,6 +17,6 @@ export interface PiOptions {
   readonly retryDelayMs: number;
   /** How long a provider may send nothing. */
   readonly stallMs: number;
-  /** Sends every call through Anthropic's Message Batches. */
-  readonly batch?: boolean;
+  /** When present, every call waits in it, at half price. */
+  readonly batches?: BatchQueue;
 }

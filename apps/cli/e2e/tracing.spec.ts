@@ -1,0 +1,64 @@
+import { expect, it } from '@jest/globals';
+import { serving } from '@pragent/testing/loopback';
+import { reporting, reviewLite } from '@pragent/testing/pragent';
+import { BUG, repoWithBug } from '@pragent/testing/samples';
+
+const plain = (attributes) => Object.fromEntries(attributes.map(({ key, value }) => [key, Object.values(value)[0]]));
+
+it('sends a trace with a span for each skill and model call, and no code or prompt', async () => {
+  const collector = await serving(() => [200, {}]);
+  const traceId = '4bf92f3577b34da6a3ce929d0e0e4736';
+  let calls = 0;
+  const usage = { input: 100, cacheRead: 20, cacheWrite: 3, output: 50 };
+  const script = (request) => (++calls === 1 ? { status: 529 } : { ...reporting([BUG])(request), usage });
+  const { result } = await reviewLite(repoWithBug(), script, {
+    protocol: 'anthropic-messages',
+    env: {
+      OTEL_EXPORTER_OTLP_ENDPOINT: collector.url,
+      OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json',
+      OTEL_EXPORTER_OTLP_HEADERS: 'x-team=platform',
+      TRACEPARENT: `00-${traceId}-00f067aa0ba902b7-01`,
+    },
+  });
+
+  expect(collector.requests).toMatchObject([{ url: '/v1/traces', headers: { 'x-team': 'platform' } }]);
+  const sent = String(collector.requests[0].body);
+  const [{ resource, scopeSpans }] = JSON.parse(sent).resourceSpans;
+  const { spans } = scopeSpans[0];
+  const parentOf = ({ parentSpanId }) => spans.find(({ spanId }) => spanId === parentSpanId)?.name;
+  expect(plain(resource.attributes)['service.name']).toBe('pragent');
+  expect(new Set(spans.map((span) => span.traceId))).toEqual(new Set([traceId]));
+  expect(spans.map((span) => [span.name, parentOf(span), plain(span.attributes)['error.type']])).toEqual([
+    ['invoke_workflow pragent', undefined, undefined],
+    ['invoke_agent code-review', 'invoke_workflow pragent', undefined],
+    ['chat claude-sonnet-5', 'invoke_agent code-review', 'provider_error'],
+    ['chat claude-sonnet-5', 'invoke_agent code-review', undefined],
+    ['chat claude-sonnet-5', 'invoke_agent code-review', undefined],
+    ['invoke_agent rules', 'invoke_workflow pragent', undefined],
+  ]);
+  expect(plain(spans[0].attributes)).toMatchObject({
+    'pragent.run_id': result.run_id,
+    'pragent.cost_usd': result.cost_usd,
+  });
+  expect(plain(spans[3].attributes)).toEqual({
+    'gen_ai.operation.name': 'chat',
+    'gen_ai.provider.name': 'anthropic',
+    'gen_ai.request.model': 'claude-sonnet-5',
+    'gen_ai.usage.input_tokens': 123,
+    'gen_ai.usage.output_tokens': 50,
+    'gen_ai.usage.cache_read.input_tokens': 20,
+    'gen_ai.usage.cache_creation.input_tokens': 3,
+    'pragent.step': 1,
+  });
+  expect(sent).not.toMatch(/cart|priceOf|Loop reads|submit_review/);
+});
+
+it('only warns when the collector refuses', async () => {
+  const collector = await serving(() => [401, '']);
+  const { code, stderr } = await reviewLite(repoWithBug(), reporting([]), {
+    env: { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url },
+  });
+
+  expect(code).toBe(0);
+  expect(stderr).toContain('warning: The sink OpenTelemetry failed: Unauthorized');
+});

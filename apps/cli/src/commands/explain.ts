@@ -1,0 +1,21 @@
+import { loadRunHistory, runsFolder } from '@pragent/adapters';
+import { reportFormatOption, runsDirOption } from '../shared-options';
+import { screenOf } from '../terminal/screen';
+import type { Register } from './register';
+
+export const registerExplain: Register = (program, { env, stdout, print }) => {
+  program
+    .command('explain')
+    .description('Tell why a review said what it said, and what it cost')
+    .argument('<run>', 'a run id, the start of one, or last')
+    .addOption(runsDirOption())
+    .addOption(reportFormatOption())
+    .action(async (name: string, flags: { runsDir?: string; format: string }) => {
+      const { Shelf, readBundle } = await loadRunHistory();
+      const run = await (await Shelf.open(runsFolder(flags.runsDir, env))).find(name);
+      const bundle = await readBundle(run);
+      if (flags.format === 'json') return print(JSON.stringify(bundle, undefined, 2));
+      const { explainReport } = await import('../terminal/explain-report');
+      return print(explainReport(bundle, run.path, screenOf(stdout, env)));
+    });
+};

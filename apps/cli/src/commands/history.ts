@@ -1,3 +1,0 @@
-import type { Register } from './register';
-
-export const registerHistory: Register = () => undefined;

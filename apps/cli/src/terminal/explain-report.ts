@@ -1,0 +1,121 @@
+import { count, DEFAULTS_LAYER, duration, oneLine, plural, showPath, tierWording, type Bundle } from '@pragent/domain';
+import { money, placeOf, subjectOf } from './history-wording';
+import { spaced, type Screen } from './screen';
+import { skipLines, somePaths } from './skips';
+
+type SkillResult = Bundle['result']['skills'][number];
+
+/** A line, and those that are indented under it. */
+type Entry = string | readonly [string, ...string[]];
+
+const SUPPRESSED = {
+  quote_not_found: 'its quote is not in the file',
+  low_confidence: 'it is under min_confidence',
+  max_comments: 'it is past max_comments',
+  refuted: 'the verifier refuted it',
+  repeated: 'it repeats another',
+};
+
+export function explainReport(bundle: Bundle, path: string, { paint, paragraph }: Screen): string {
+  const { result } = bundle;
+  const entryLines = (entry: Entry) =>
+    [entry].flat().flatMap((text, index) => paragraph(text, index === 0 ? '  ' : '    '));
+  const section = (title: string, entries: readonly Entry[]) => [
+    ...paragraph(title).map((line) => paint('bold', line)),
+    ...entries.flatMap(entryLines),
+  ];
+  const range = `${result.base.slice(0, 7)}..${result.head.slice(0, 7)}${bundle.uncommitted ? ' and uncommitted work' : ''}`;
+  const took = duration(Date.parse(result.finished_at) - Date.parse(result.started_at));
+  return spaced([
+    section(`Run ${result.run_id}`, [
+      `${subjectOf(bundle)}, ${range}`,
+      `Began at ${result.started_at} and took ${took}, with pragent ${result.pragent_version}`,
+      `Verdict: ${result.verdict}${result.override ? `, overridden by ${result.override.by}: ${result.override.reason}` : ''}`,
+      ...result.notes,
+    ]),
+    section('Settings', settings(bundle)),
+    section('Inputs', inputs(bundle)),
+    section(`Tier: ${result.tier ?? 'none'}`, [
+      `Why: ${tierWording(result.tier_reason)} (${result.tier_reason})`,
+      ...runsOf('triage', bundle),
+    ]),
+    ...result.skills.map((skill) => section(skillTitle(skill, bundle), skillEntries(skill, bundle))),
+    section(`Cost: ${money(result.cost_usd)}`, spending(bundle)),
+    [paint('dim', `Transcripts: ${showPath(path.replace(/json$/, 'transcripts.jsonl.gz'))}`)],
+  ]).join('\n');
+}
+
+function settings({ settings, max_turns: turns, result }: Bundle): Entry[] {
+  const chosen = settings.filter(({ origin, locked }) => locked || origin !== DEFAULTS_LAYER);
+  return [
+    ...chosen.map(
+      ({ key, value, origin, locked }) => `${key}: ${JSON.stringify(value)} from ${origin}${locked ? ', locked' : ''}`,
+    ),
+    `${plural(settings.length - chosen.length, 'setting')} had the default; --format json lists them`,
+    `Each run had ${plural(turns, 'turn')}, and all together ${duration(result.budget_seconds * 1000)}`,
+  ];
+}
+
+const inputs = ({ instructions, profile, description, dismissals }: Bundle): Entry[] => [
+  `Project instructions: ${instructions?.source ?? 'none'}`,
+  `Profile: ${profile ? 'yes' : 'none'}`,
+  `Description: ${description ? plural(description.length, 'character') : 'none'}`,
+  ...(dismissals.length > 0 ? [plural(dismissals.length, 'dismissal')] : []),
+];
+
+function skillTitle({ name, model, verdict }: SkillResult, { plans }: Bundle): string {
+  const source = plans.find(({ skill }) => skill.name === name)?.skill.source;
+  return `Skill ${name} (${[source, model ?? 'no model'].filter(Boolean).join(', ')}): ${verdict}`;
+}
+
+const runsOf = (skill: string, { runs }: Bundle): Entry[] =>
+  runs
+    .filter((run) => run.skill === skill)
+    .map(({ label, requests, tools, failure }) => [
+      `Run "${label}": ${plural(requests, 'request')}, ${plural(tools.length, 'tool call')}`,
+      ...tools,
+      ...(failure ? [`Failed with ${failure.kind}: ${failure.message}`] : []),
+    ]);
+
+function skillEntries(skill: SkillResult, bundle: Bundle): Entry[] {
+  const { reviewed, carried, skipped, not_reviewed: notReviewed } = skill.files;
+  const { batches = [], earlier = [] } = bundle.plans.find((plan) => plan.skill.name === skill.name) ?? {};
+  return [
+    [
+      `Reviewed ${plural(reviewed.length, 'file')}`,
+      ...batches.map(
+        ({ files, tokens }, index) => `Batch ${index + 1}, ${count(tokens)} tokens: ${files.map(showPath).join(', ')}`,
+      ),
+    ],
+    ...(carried.length > 0 ? [`Carried from the last review: ${somePaths(carried)}`] : []),
+    ...(earlier.length > 0 ? [`Took over ${plural(earlier.length, 'earlier finding')}`] : []),
+    ...skipLines(skipped),
+    ...notReviewed.map(({ path, cause }) => `Not reviewed: ${showPath(path)}, for ${cause.kind}`),
+    ...runsOf(skill.name, bundle),
+    ...fates(skill),
+    ...skill.notes,
+  ];
+}
+
+function fates({ findings, suppressed, dismissed }: SkillResult): Entry[] {
+  const told = (finding: SkillResult['findings'][number], fate: string): Entry => [
+    `Finding ${finding.id} at ${placeOf(finding)}: ${oneLine(finding.title)}`,
+    `${finding.severity}, confidence ${finding.confidence}. ${fate}`,
+  ];
+  const checked = (verified: boolean | null) => (verified === null ? '' : verified ? ', verified' : ', unverified');
+  return [
+    ...findings.map((each) =>
+      told(each, `Shown${checked(each.verified)}${each.duplicate_of ? `, in the row of ${each.duplicate_of}` : ''}.`),
+    ),
+    ...suppressed.map((each) => told(each, `Suppressed, as ${SUPPRESSED[each.reason]}. ${each.detail}`)),
+    ...dismissed.map((each) => told(each, `Dismissed by ${each.by}: ${each.reason}`)),
+  ];
+}
+
+const spending = ({ spending }: Bundle): Entry[] =>
+  spending
+    .filter(({ tokens }) => tokens.in > 0)
+    .map(({ name, tokens, cost_usd: cost }) => {
+      const cache = `${count(tokens.cached)} (${Math.round((tokens.cached / tokens.in) * 100)}%) read from the cache, ${count(tokens.cache_write)} written`;
+      return `${name}: ${money(cost)}; ${count(tokens.in)} tokens in, ${cache}; ${count(tokens.out)} out`;
+    });

@@ -1,0 +1,45 @@
+import { createWriteStream } from 'node:fs';
+import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { constants, createGzip } from 'node:zlib';
+import type { Bundle, JournalRun, Redactor } from '@pragent/domain';
+import { BUNDLES_FOLDER, type RunHistory } from './place';
+
+const DAY_MS = 86_400_000;
+const PRIVATE = { mode: 0o600 };
+
+const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10);
+
+/** The lines of a transcript file: one that names the run, and then all that was sent and received. */
+export function transcriptLines(run: Pick<JournalRun, 'label' | 'cause' | 'transcript'>, redactor: Redactor): string {
+  const records = [{ type: 'run', format_version: 1, label: run.label, failure: run.cause ?? null }, ...run.transcript];
+  return records.map((record) => `${JSON.stringify(redactor.deep(record))}\n`).join('');
+}
+
+/** Writes `bundles/DAY/TIME-ID.json` and its transcripts. The names sort by age, and let a whole day expire at once. */
+export async function writeBundle(
+  { folder, keepDays }: RunHistory,
+  bundle: Bundle,
+  runs: readonly JournalRun[],
+  redactor: Redactor,
+): Promise<void> {
+  const { run_id: id, started_at: startedAt } = bundle.result;
+  const day = join(folder, BUNDLES_FOLDER, startedAt.slice(0, 10));
+  const stem = join(day, `${startedAt.slice(11).replace(/\D/g, '')}-${id}`);
+  await mkdir(day, { recursive: true, mode: 0o700 });
+
+  function* transcripts() {
+    for (const run of runs) yield transcriptLines(run, redactor);
+  }
+  const gzip = createGzip({ level: constants.Z_BEST_SPEED });
+  await pipeline(transcripts, gzip, createWriteStream(`${stem}.transcripts.jsonl.gz`, PRIVATE));
+  await writeFile(`${stem}.part`, JSON.stringify(bundle), PRIVATE);
+  await rename(`${stem}.part`, `${stem}.json`);
+  await expire(join(folder, BUNDLES_FOLDER), dayOf(Math.max(Date.parse(startedAt) - keepDays * DAY_MS, 0)));
+}
+
+async function expire(bundles: string, oldestKept: string): Promise<void> {
+  const expired = (await readdir(bundles)).filter((name) => /^\d{4}-\d\d-\d\d$/.test(name) && name < oldestKept);
+  for (const name of expired) await rm(join(bundles, name), { recursive: true, force: true });
+}

@@ -1,0 +1,3 @@
+export * from './bundle';
+export * from './journal';
+export * from './to-bundle';

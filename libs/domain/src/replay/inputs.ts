@@ -1,0 +1,61 @@
+import { isInstructionFile } from '../agent';
+import { readChange } from '../change/change';
+import { layerPolicy, type Layer, type LayeredPolicy } from '../config/layers';
+import { NO_HISTORY, type History } from '../history/history';
+import type { Bundle } from '../journal';
+import type { Repository } from '../ports/repository';
+import type { ReviewRequest } from '../review/review-change';
+import { RULES_SKILL, type SkillSet } from '../skills/skill';
+
+type ReplayInputs = Pick<
+  ReviewRequest,
+  'layered' | 'skills' | 'instructions' | 'description' | 'profile' | 'history' | 'hiddenFromTools'
+>;
+
+/** What a review was given, but for the operator's flags in `above`, and the skills if others are named. */
+export function replayInputs(bundle: Bundle, above: readonly Layer[], named: SkillSet | undefined): ReplayInputs {
+  const { plans, result } = bundle;
+  const rules = result.skills.some(({ model }) => model === null) ? [RULES_SKILL] : [];
+  return {
+    layered: recordedPolicy(bundle, above),
+    skills: named ?? { skills: [...plans.map(({ skill }) => skill), ...rules], named: result.tier === null },
+    instructions: bundle.instructions ?? undefined,
+    description: bundle.description,
+    profile: bundle.profile ?? undefined,
+    history: recordedHistory(bundle),
+    hiddenFromTools: bundle.scrub_instructions ? isInstructionFile : undefined,
+  };
+}
+
+/** The tier is held, so that a difference comes from the model or the skill. No lock binds, as nothing is published. */
+function recordedPolicy({ settings, org_settings, result }: Bundle, above: readonly Layer[]): LayeredPolicy {
+  const recorded = settings.map(({ key, value, origin }) => ({ name: origin, values: { [key]: value } }));
+  const tier = { name: 'replay', values: { 'tiers.force': result.tier ?? undefined } };
+  return {
+    ...layerPolicy([...recorded, tier, ...above]),
+    orgPolicy: layerPolicy([{ name: 'org policy', values: org_settings }]).policy,
+    isLocked: (key) => settings.some((setting) => setting.key === key && setting.locked),
+  };
+}
+
+/** The files that a skill took over unread. For one that did not take part, those that no skill read. */
+export function carriedBy(skill: string, { result }: Bundle): ReadonlySet<string> {
+  const own = result.skills.filter(({ name }) => name === skill);
+  const skills = own.length > 0 ? own : result.skills.filter(({ model }) => model !== null);
+  const read = new Set(skills.flatMap(({ files }) => files.reviewed));
+  return new Set(skills.flatMap(({ files }) => files.carried).filter((path) => !read.has(path)));
+}
+
+const recordedHistory = (bundle: Bundle): History => ({
+  ...NO_HISTORY,
+  dismissals: bundle.dismissals,
+  recall({ skill }) {
+    const { earlier = [], rejections = [] } = bundle.plans.find((plan) => plan.skill.name === skill) ?? {};
+    const carried = carriedBy(skill, bundle);
+    return { carries: ({ path }) => carried.has(path), findings: earlier, rejections };
+  },
+});
+
+/** Whether these are the very files that were reviewed. */
+export const isRecordedChange = async (repository: Repository, bundle: Bundle): Promise<boolean> =>
+  (await readChange(repository, { sensitivePaths: [], riskPaths: [] })).id === bundle.change_id;
