@@ -22,7 +22,7 @@ function caseSchema() {
   const label = place.extend({ issue: z.string().trim().min(1, 'say what is wrong'), or: listOf(place).default([]) });
   return z.strictObject({
     version: z.literal(1).default(1),
-    description: z.string().default(''),
+    description: z.string().nullish(),
     before: z.record(z.string(), text).nullish(),
     after: z.record(z.string(), text.nullable(), { error: 'list the files that the change writes or deletes' }),
     expected: z.array(label, { error: 'list the findings that a review should report, or write [] for none' }),
@@ -37,7 +37,7 @@ export function readWrittenCase(name: string, file: string, text: string): EvalC
   const schema = caseSchema().transform((written, context): EvalCase => {
     const complain: Complain = (path, message) => context.addIssue({ code: 'custom', path: [...path], message });
     const change = changeOf(written, complain);
-    return { name, description: written.description, change, labels: labelsOf(written, change, complain) };
+    return { name, description: written.description ?? '', change, labels: labelsOf(written, change, complain) };
   });
   return readYaml({ name: showPath(file), text, errorCode: 'usage' }, schema);
 }
