@@ -4,10 +4,27 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 
-/** The conda-forge package that holds each program. */
-const PACKAGES = {
-  gitea: 'gitea',
-  'redis-server': 'redis-server',
+const condaForge = (name) => ({
+  installer: 'micromamba',
+  args: (prefix) => ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', name],
+});
+
+const npm = (name, version, ...flags) => ({
+  installer: 'npm',
+  version,
+  args: (prefix) => ['install', '--global', '--prefix', prefix, '--no-audit', ...flags, `${name}@${version}`],
+});
+
+/** Where each program comes from. One with a `version` is never taken from PATH, which may hold another. */
+export const SOURCES = {
+  gitea: condaForge('gitea'),
+  'redis-server': condaForge('redis-server'),
+  rg: condaForge('ripgrep'),
+  // open-code-review needs a later git than some systems have.
+  git: { ...condaForge('git>=2.41'), version: 'recent' },
+  // Its install script picks the binary that suits the processor.
+  opencode: npm('opencode-ai', '1.19.5', '--ignore-scripts=false'),
+  ocr: npm('@alibaba-group/open-code-review', '1.12.4', '--ignore-scripts'),
 };
 
 export const isRoot = process.getuid() === 0;
@@ -17,7 +34,8 @@ export const reachableTmp = isRoot ? '/tmp' : tmpdir();
 
 const CACHE = join(reachableTmp, `pragent-programs-${process.getuid()}`);
 
-const cached = (name) => join(CACHE, name, 'bin', name);
+const home = (name) => join(CACHE, [name, SOURCES[name].version].filter(Boolean).join('@'));
+const cached = (name) => join(home(name), 'bin', name);
 
 const onPath = (name) =>
   (process.env.PATH ?? '')
@@ -25,11 +43,14 @@ const onPath = (name) =>
     .map((folder) => join(folder, name))
     .find((path) => existsSync(path));
 
-export const canProvide = (name) => Boolean(onPath(name) || existsSync(cached(name)) || onPath('micromamba'));
+const installed = (name) => (SOURCES[name].version ? undefined : onPath(name));
+
+export const canProvide = (name) =>
+  Boolean(installed(name) || existsSync(cached(name)) || onPath(SOURCES[name].installer));
 
 /** The program's path: on PATH, else in the cache, where the first call installs it. */
 export async function provideProgram(name) {
-  const found = onPath(name);
+  const found = installed(name);
   if (found) return found;
 
   mkdirSync(CACHE, { recursive: true });
@@ -41,16 +62,16 @@ export async function provideProgram(name) {
 
 /** Each run installs into a folder of its own and then links it, so that none sees half of another's work. */
 async function install(name) {
-  console.error(`Installing ${name} from conda-forge into ${CACHE}…`);
+  const { installer, args } = SOURCES[name];
+  console.error(`Installing ${name} with ${installer} into ${CACHE}…`);
   const folder = mkdtempSync(join(CACHE, `${name}-`));
   const prefix = join(folder, 'env');
   chmodSync(folder, 0o755);
   try {
-    const channel = ['--override-channels', '-c', 'conda-forge'];
-    await promisify(execFile)('micromamba', ['create', '-y', '-q', '-p', prefix, ...channel, PACKAGES[name]]);
+    await promisify(execFile)(installer, args(prefix));
     // A cleaner of temporary files may have left the link and taken the program.
-    if (!existsSync(cached(name))) rmSync(join(CACHE, name), { force: true });
-    symlinkSync(prefix, join(CACHE, name));
+    if (!existsSync(cached(name))) rmSync(home(name), { force: true });
+    symlinkSync(prefix, home(name));
   } catch (error) {
     rmSync(folder, { recursive: true, force: true });
     if (!existsSync(cached(name))) throw error;

@@ -1,5 +1,5 @@
 import { beforeAll, describe, it } from '@jest/globals';
-import { canProvide } from './programs.mjs';
+import { canProvide, provideProgram, SOURCES } from './programs.mjs';
 
 /** The first use may have to download the program. */
 const START_WITHIN_MS = 300_000;
@@ -13,17 +13,25 @@ export async function useService(name) {
   return reply.json();
 }
 
-/** A `describe` for tests that need a service. Without its program they are skipped aloud, and in CI they fail. */
-export function describeWithService(name, title, tests) {
-  const program = PROGRAMS[name];
-  if (canProvide(program)) {
+/** A `describe` for tests that need a service. */
+export const describeWithService = (name, title, tests) =>
+  describeNeeding([PROGRAMS[name]], () => useService(name), title, tests);
+
+/** A `describe` for tests that run programs themselves. */
+export const describeWithPrograms = (programs, title, tests) =>
+  describeNeeding(programs, () => Promise.all(programs.map(provideProgram)), title, tests);
+
+/** Without one of the programs the tests are skipped aloud, and in CI they fail. */
+function describeNeeding(programs, prepare, title, tests) {
+  const missing = programs.find((program) => !canProvide(program));
+  if (!missing) {
     return describe(title, () => {
-      beforeAll(() => useService(name), START_WITHIN_MS);
+      beforeAll(prepare, START_WITHIN_MS);
       tests();
     });
   }
 
-  const reason = `"${title}" needs ${name}. Put ${program} on PATH, or micromamba, which then installs it.`;
+  const reason = `"${title}" needs ${missing}. Put ${SOURCES[missing].installer} on PATH, which then installs it.`;
   if (process.env.CI === 'true') return it(title, () => Promise.reject(new Error(reason)));
   process.stderr.write(`\nSKIPPED: ${reason}\n\n`);
   return describe.skip(title, tests);

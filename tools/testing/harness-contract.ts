@@ -1,285 +1,115 @@
 import { describe, expect, it } from '@jest/globals';
+import { loopContract } from './harness-loop-contract';
 import { modelAnswering, observeRun, read, submit } from './harness-run';
 
-const ANSWER = { calls: [submit()] };
-const LOOK = { calls: [read()] };
-const USAGE = { input: 100, output: 20, reasoning: 0, cacheRead: 3000, cacheWrite: 400 };
-const JSON_BLOCK = 'Done.\n```json\n{"findings":["in prose"]}\n```';
-const CUT_JSON = '{"findings":["first","seco';
+const ANSWER = { text: 'Done.\n```json\n{"findings":["a bug"]}\n```' };
+const USAGE = { input: 100, output: 20, reasoning: 0, cacheRead: 3000, cacheWrite: 0 };
 
 /**
- * What every `Harness` promises. `connect(env, { retryDelayMs?, stallMs? })` gives `{ harness, model }` for the
- * endpoint in `env`, with a retry delay of 1 ms unless told otherwise.
+ * What every `Harness` promises. Few cases, since each may start a process. `connect(provider)` gives `{ harness, model }`
+ * for a scripted provider, with a retry delay of 1 ms. `read(path)` is its model's call to read a file, and `errorKind`
+ * what it calls a provider's error.
  */
-export function harnessContract(protocol, connect) {
-  async function run(script, request = {}, options = {}) {
+export function commonContract(connect, { read, errorKind }) {
+  async function run(script, request = {}) {
     const provider = await modelAnswering(script);
-    const { harness, model } = connect(provider.env(protocol), options);
+    const { harness, model } = await connect(provider);
     return { ...(await observeRun(harness, { model, ...request })), requests: provider.requests };
   }
 
-  describe('a run', () => {
-    it('sends the prompt, runs the tools and returns the answer', async () => {
-      const result = await run([{ text: 'Looking.', calls: [read('é😀.ts'), read('b.ts')] }, ANSWER]);
+  describe('any harness', () => {
+    it('sends all of the prompt as written, lets the model read, and takes only the last message for the answer', async () => {
+      const system = 'You review code. {env:HOME} {file:missing}';
+      const shared = Array.from({ length: 9000 }, (_, line) => `${line} + "é😀" @a.ts {env:HOME}`).join('\n');
+      const early = { text: '```json\n{"findings":["too early"]}\n```', calls: [read('é😀.ts'), read('a.ts')] };
+      const result = await run([{ ...early, usage: USAGE }, ANSWER], { system, shared });
 
-      expect(result).toMatchObject({ ok: true, answer: ['a bug'] });
-      const opening = { system: 'You review code.', prompt: 'The diff.\nLook for bugs.' };
-      expect(result.requests).toMatchObject([
-        { protocol, step: 1, ...opening, tools: ['read_file', 'submit_review'] },
-        { step: 2, ...opening, toolResults: ['contents of é😀.ts', 'contents of b.ts'] },
-      ]);
+      expect(result).toMatchObject({ ok: true, answer: ['a bug'], requests: [{ step: 1 }, { step: 2 }] });
+      const [first, second] = result.requests;
+      expect(first.system).toContain(system);
+      expect(first.prompt.startsWith(shared)).toBe(true);
+      expect(first.prompt.slice(shared.length)).toContain('Look for bugs.');
+      expect(second.toolResults).toEqual(
+        ['é😀.ts', 'a.ts'].map((path) => expect.stringContaining(`contents of ${path}`)),
+      );
       expect(result.events.map(({ type, step }) => `${type} ${step}`).join(', ')).toBe(
         'step 1, first_token 1, step_done 1, tool 1, tool 1, step 2, first_token 2, step_done 2',
       );
-      expect(JSON.parse(JSON.stringify(result.transcript)).map(({ type }) => type)).toEqual(
-        'prompt response tool_result tool_result response'.split(' '),
-      );
+      expect(result.eventsOf('step_done')[0].tokens).toEqual(USAGE);
     });
 
-    it('hands a tool its arguments exactly as sent, and the model its error', async () => {
-      const args = { path: null, line: '7', extra: true };
-      const onCall = (_args, { step }) => ({ text: `bad path in step ${step}`, isError: true });
-      const result = await run([{ calls: [{ name: 'read_file', args }] }, ANSWER], { onCall });
-
-      expect(result.calls).toEqual([args]);
-      expect(result.requests[1].toolResults).toEqual(['bad path in step 1']);
-    });
-
-    it('tells the model of a tool that does not exist', async () => {
-      const result = await run([{ calls: [{ name: 'bash' }] }, ANSWER]);
-
-      expect(result.ok).toBe(true);
-      expect(result.requests[1].toolResults[0]).toMatch(/bash not found/);
-    });
-
-    it('ends at a submit call beside other calls', async () => {
-      const result = await run([{ calls: [read(), submit()] }]);
-
-      expect(result).toMatchObject({ answer: ['a bug'], calls: [], requests: [{ step: 1 }] });
-    });
-
-    it('accepts a JSON block', async () => {
-      expect(await run([{ text: JSON_BLOCK }])).toMatchObject({ answer: ['in prose'] });
-    });
-
-    it('accepts a long answer in thousands of deltas', async () => {
-      const findings = Array.from({ length: 2000 }, (_, index) => `finding "${index}" ✓\n`);
-
-      expect((await run([{ calls: [submit(findings)] }])).answer).toEqual(findings);
-    });
-
-    it('stops at the step limit, and runs no tool whose result nobody would read', async () => {
-      const result = await run([LOOK], { maxSteps: 3 });
+    it('stops a model that goes on past the step limit', async () => {
+      const result = await run([{ calls: [read()] }], { maxSteps: 3 });
 
       expect(result.failure).toEqual({ kind: 'step_limit' });
-      expect([result.requests.length, result.calls.length]).toEqual([3, 2]);
+      expect(result.eventsOf('step_done')).toHaveLength(3);
     });
-  });
 
-  describe.each([
-    ['bad arguments', { calls: [submit('none')] }, 'no list of findings'],
-    ['prose', { text: 'All fine.' }, 'no list of findings'],
-    ['an empty message', {}, 'empty'],
-    ['two submit calls', { calls: [submit(['one']), submit(['two'])] }, 'more than once'],
-    ['cut JSON', { calls: [{ name: 'submit_review', rawArgs: CUT_JSON }] }, 'not a complete JSON object'],
-  ])('an answer with %s', (_name, wrong, problem) => {
-    it('gets a repair turn, even past the last step', async () => {
-      const result = await run([wrong, ANSWER], { maxSteps: 1 });
+    it('repairs a wrong answer in the same conversation, even past the last step', async () => {
+      const result = await run([{ text: 'All fine.' }, { calls: [submit()] }], { maxSteps: 1 });
 
       expect(result.answer).toEqual(['a bug']);
-      expect(result.requests[1]).toMatchObject({
-        step: 2,
-        lastMessage: expect.stringMatching(`Try again.*${problem}`),
-      });
+      expect(result.requests[1]).toMatchObject({ step: 2, lastMessage: expect.stringMatching('Try again: no list') });
       expect(result.eventsOf('repair')).toHaveLength(1);
     });
 
-    it('gets only one', async () => {
-      const result = await run([wrong]);
+    it('never accepts an answer that the output limit cut off', async () => {
+      const { failure } = await run([{ ...ANSWER, stop: 'length' }]);
 
-      expect(result.failure).toMatchObject({ kind: 'no_answer', detail: expect.stringContaining(problem) });
-      expect(result.requests).toHaveLength(2);
-    });
-  });
-
-  describe('a response that was cut off', () => {
-    it.each(['length', 'refusal', 'content_filter'])('by %s is billed, and neither accepted nor run', async (stop) => {
-      for (const reply of [{ text: JSON_BLOCK }, ANSWER, LOOK]) {
-        const result = await run([{ ...reply, stop, usage: USAGE }]);
-
-        expect(result).toMatchObject({ failure: { kind: 'no_answer' }, calls: [], settled: [USAGE] });
-        expect(result.eventsOf('step_done')).toEqual([{ type: 'step_done', step: 1, tokens: USAGE }]);
-      }
+      expect(failure).toEqual({
+        kind: 'no_answer',
+        detail: expect.stringContaining('output limit'),
+        answer: ANSWER.text,
+      });
     });
 
-    it('is quoted whole in the failure', async () => {
-      const { failure } = await run([{ calls: [{ name: 'submit_review', rawArgs: CUT_JSON }], stop: 'length' }]);
+    it('never accepts a stream that ends early, and gives up after four', async () => {
+      const result = await run([{ ...ANSWER, fault: 'cut' }]);
 
-      expect(failure).toMatchObject({ detail: expect.stringContaining('output limit'), answer: CUT_JSON });
+      expect(result.failure).toMatchObject({ kind: errorKind, attempts: 4 });
+      expect(result.eventsOf('retry')).toHaveLength(3);
     });
 
-    it("in a tool's JSON runs none of its calls", async () => {
-      const result = await run([{ calls: [read(), { name: 'read_file', rawArgs: '{"path":"src/a' }] }, ANSWER]);
-
-      expect(result).toMatchObject({ ok: true, calls: [] });
-      expect(result.requests[1].lastMessage).toContain('not a complete JSON object');
-    });
-  });
-
-  describe('a transient fault', () => {
-    const unfinished = { calls: [read('never.ts'), submit(['unfinished'])] };
-
-    it.each([
-      ...[408, 429, 500, 503, 529].map((status) => [`HTTP ${status}`, { status }, 'unbilled']),
-      ['Too many tokens', { status: 429, body: { error: { message: 'Too many tokens' } } }, 'unbilled'],
-      ['ended before', { ...unfinished, fault: 'cut' }, 'unknown'],
-      ['Overloaded', { ...unfinished, fault: 'overloaded' }, 'unknown'],
-      ['text/html', { fault: 'html' }, 'unbilled'],
-      ['ECONNRESET', { fault: 'reset' }, 'unknown'],
-    ])('(%s) retries the step and no tool', async (reason, fault, usage) => {
-      const result = await run([LOOK, fault, ANSWER], { maxSteps: 2 });
-
-      expect(result).toMatchObject({ answer: ['a bug'], calls: [{ path: 'a.ts' }] });
-      expect(result.requests[2].raw).toBe(result.requests[1].raw);
-      expect(result.eventsOf('retry')).toMatchObject([{ step: 2, reason: expect.stringContaining(reason) }]);
-      expect(result.settled).toEqual([result.requests[0].usage, usage, result.requests[2].usage]);
-      expect(result.eventsOf('step_done')).toHaveLength(usage === 'unbilled' ? 2 : 3);
-    });
-
-    it('includes a stream that stalls', async () => {
-      const result = await run([{ ...unfinished, fault: 'stall' }, ANSWER], {}, { stallMs: 300 });
+    it('outlasts an outage, and keeps the steps before it', async () => {
+      const outage = { status: 503, headers: { 'retry-after': '0.001' } };
+      let hasRetried = false;
+      const script = ({ step }) => (step === 1 ? { calls: [read()] } : hasRetried ? ANSWER : outage);
+      const result = await run(script, { onEvent: ({ type }) => (hasRetried ||= type === 'retry') });
 
       expect(result.answer).toEqual(['a bug']);
-      expect(result.settled[0]).toBe('unknown');
-      expect(result.eventsOf('retry')[0].reason).toBe('The provider sent nothing for 0.3s.');
+      expect(result.requests.filter(({ step }) => step === 1)).toHaveLength(1);
     });
 
-    it('is retried three times, each wait twice the last', async () => {
-      const result = await run([{ status: 503, body: { error: { message: 'Down' } } }]);
+    it('reports a refused key, and does not retry', async () => {
+      const result = await run([{ status: 401, body: { error: { message: 'Bad key' } } }]);
 
-      expect(result.failure).toEqual({ kind: 'provider_error', status: 503, detail: 'Down', attempts: 4 });
-      expect(result.eventsOf('retry').map(({ delayMs }) => delayMs)).toEqual([1, 2, 4]);
-      expect(result.requests).toHaveLength(4);
+      expect(result.failure).toMatchObject({ kind: errorKind, status: 401, detail: 'Bad key', attempts: 1 });
+      expect(result.requests).toHaveLength(1);
     });
 
-    it('waits as long as Retry-After says', async () => {
-      const busy = (after) => ({ status: 429, headers: { 'retry-after': after } });
-      const result = await run([busy('0.02'), busy(new Date(0).toUTCString()), ANSWER]);
+    it('reports an overflow, and does not go on from a summary', async () => {
+      const message = 'prompt is too long: 201234 tokens > 200000 maximum';
+      const result = await run([{ status: 400, body: { error: { message } } }]);
 
-      expect(result.eventsOf('retry').map(({ delayMs }) => delayMs)).toEqual([20, 0]);
-    });
-  });
-
-  describe('a lasting fault', () => {
-    it.each([
-      [401, { body: { error: { message: 'Bad key' } } }, 'Bad key'],
-      [403, {}, '403'],
-      [404, {}, '404'],
-      [400, { body: '' }, 'Bad Request'],
-      [429, { body: { error: { message: 'Pay', code: 'insufficient_quota' } } }, 'Pay (insufficient_quota)'],
-      [429, { headers: { 'retry-after': '86400' } }, '429'],
-    ])('(%i %j) is not retried', async (status, reply, detail) => {
-      const result = await run([{ status, ...reply }]);
-
-      expect(result.failure).toEqual({
-        kind: 'provider_error',
-        status,
-        detail: expect.stringContaining(detail),
-        attempts: 1,
-      });
-      expect(result.settled).toEqual(['unbilled']);
+      expect(result.failure).toEqual({ kind: 'context_overflow', detail: message });
+      expect(result.requests).toHaveLength(1);
     });
 
-    it.each([
-      'prompt is too long: 201234 tokens > 200000 maximum',
-      "This model's maximum context length is 8192 tokens.",
-      'the request exceeds the available context size',
-    ])('"%s" is an overflow', async (message) => {
-      const { failure } = await run([{ status: 400, body: { error: { message } } }]);
-
-      expect(failure).toEqual({ kind: 'context_overflow', detail: message });
-    });
-
-    it('includes a redirect, which is not followed', async () => {
-      const elsewhere = await modelAnswering([ANSWER]);
-      const result = await run([{ status: 307, headers: { location: `${elsewhere.url}/v1/messages` } }]);
-
-      expect(result.failure).toMatchObject({
-        status: 307,
-        attempts: 1,
-        detail: expect.stringContaining(elsewhere.url),
-      });
-      expect(elsewhere.requests).toEqual([]);
-    });
-  });
-
-  describe('the meter', () => {
-    it('is told at least what each call then uses', async () => {
-      const onCall = () => ({ text: '行\n'.repeat(9000), isError: false });
-      const { admitted, requests } = await run([LOOK, ANSWER], { shared: 'const x = 1;\n'.repeat(2000), onCall });
-
-      expect(admitted).toHaveLength(2);
-      requests.forEach(({ usage, body }, index) => {
-        expect(admitted[index].inputTokens).toBeGreaterThan(usage.input + usage.cacheRead + usage.cacheWrite);
-        expect(admitted[index].maxOutputTokens).toBe(body.max_tokens ?? body.max_output_tokens);
-      });
-    });
-
-    it.each([
-      ['CJK', '龘靐齉'],
-      ['base64', 'q7Zx+/9K'],
-      ['emoji', '🧑‍🔬🫠'],
-    ])('is told a token for each byte of %s, in the prompt and from a tool', async (_name, piece) => {
-      const text = piece.repeat(3000);
-      const onCall = () => ({ text, isError: false });
-      const { admitted } = await run([{ ...LOOK, usage: USAGE }, ANSWER], { shared: text, task: text, onCall });
-      const [first, second] = admitted;
-
-      expect(first.sharedTokens).toBeGreaterThan(Buffer.byteLength(text));
-      expect(first.inputTokens - first.sharedTokens).toBeGreaterThan(Buffer.byteLength(text));
-      expect(second.inputTokens).toBeGreaterThan(3520 + Buffer.byteLength(text));
-      expect(second.sharedTokens).toBeUndefined();
-    });
-
-    it('can lower the output limit, and is blamed for an answer that this cuts off', async () => {
-      const result = await run([LOOK, { ...ANSWER, stop: 'length', usage: USAGE }], { outputCap: 3000 });
-
-      expect(result.requests.map(({ body }) => body.max_tokens ?? body.max_output_tokens)).toEqual([3000, 3000]);
-      expect(result.failure).toEqual({ kind: 'budget_exceeded' });
-      expect(result.settled[1]).toEqual(USAGE);
-      expect((await run([{ stop: 'refusal' }], { outputCap: 3000 })).failure.kind).toBe('no_answer');
-    });
-
-    it.each([
-      ['step', LOOK],
-      ['retry', { status: 500 }],
-    ])('can forbid a %s', async (_name, first) => {
-      const result = await run([first, ANSWER], { admits: 1 });
-
-      expect(result).toMatchObject({ failure: { kind: 'budget_exceeded' }, requests: [{ step: 1 }] });
-    });
-
-    it('hears "unknown" from a provider that counts nothing', async () => {
-      expect(await run([{ ...ANSWER, usage: {} }])).toMatchObject({ ok: true, settled: ['unknown'] });
-    });
-  });
-
-  describe('an abort', () => {
-    it.each([
-      ['step', ANSWER, []],
-      ['first_token', { ...ANSWER, fault: 'stall' }, ['unknown']],
-      ['retry', { status: 500 }, ['unbilled']],
-      ['tool', { ...LOOK, usage: USAGE }, [USAGE]],
-    ])('at a %s event ends the run, though nothing else would', async (type, reply, settled) => {
+    it('ends on an abort, though the provider never would', async () => {
       const stop = new AbortController();
-      const request = {
-        signal: stop.signal,
-        onEvent: (event) => event.type === type && stop.abort(),
-        onCall: () => new Promise(() => {}),
-      };
-      const result = await run([reply], request, { retryDelayMs: 3_600_000, stallMs: 3_600_000 });
+      const onEvent = ({ type }) => type === 'first_token' && stop.abort();
+      const result = await run([{ ...ANSWER, fault: 'stall' }], { signal: stop.signal, onEvent });
 
-      expect(result).toMatchObject({ failure: { kind: 'aborted' }, settled });
+      expect(result.failure).toEqual({ kind: 'aborted' });
     });
   });
+}
+
+/**
+ * The whole contract, with the sandbox and spend cases. `connect(env, { retryDelayMs?, stallMs? })` gives
+ * `{ harness, model }` for the endpoint in `env`, with a retry delay of 1 ms unless told otherwise.
+ */
+export function harnessContract(protocol, connect) {
+  commonContract((provider) => connect(provider.env(protocol), {}), { read, errorKind: 'provider_error' });
+  loopContract(protocol, connect);
 }

@@ -16,6 +16,15 @@ const answerForm = {
   repairRequest: (problem) => `Try again: ${problem}`,
 };
 
+/** Each file holds what `read_file` says that it does. */
+export const snapshotOf = (paths) => ({
+  head: {
+    entries: async () => paths.map((path) => ({ path, kind: 'file' })),
+    read: async (path) => ({ kind: 'text', text: `contents of ${path}` }),
+  },
+  diffs: () => [],
+});
+
 /** Runs a small review on `harness`, and returns the outcome beside all that the harness did on the way. */
 export async function observeRun(harness, { onCall, onEvent, admits = Infinity, outputCap, ...overrides }) {
   const seen = { events: [], calls: [], admitted: [], settled: [] };
@@ -38,6 +47,7 @@ export async function observeRun(harness, { onCall, onEvent, admits = Infinity, 
         },
       },
     ],
+    exploration: { snapshot: snapshotOf(['a.ts', 'é😀.ts']), tools: ['read_file'] },
     answer: answerForm,
     maxSteps: 5,
     meter: {

@@ -60,6 +60,7 @@ const options = (): Record<string, Option[]> => ({
     new Option('--concurrency <n>', 'runs in flight at once (default: 4)'),
     new Option('--max-turns <n>', 'model turns in one run (default: 20)'),
     new Option('--context-limit <tokens>', "the model's context window, when pragent does not know it"),
+    new Option('--harness <name>').hideHelp(),
     new Option('--max-tokens <n>').hideHelp(),
   ],
   'The result, to one target or both:': [
@@ -81,8 +82,10 @@ export function readCommandLine(args: readonly string[], name: string): CommandL
   for (const [heading, group] of Object.entries(options())) {
     for (const option of group) command.addOption(option.helpGroup(heading));
   }
-  const flags = (): AgentFlags =>
-    Object.fromEntries(Object.entries(command.opts()).filter(([, value]) => value !== ''));
+  const flags = (): AgentFlags => ({
+    ...Object.fromEntries(Object.entries(command.opts()).filter(([, value]) => value !== '')),
+    unattended: true,
+  });
 
   try {
     command.parse(args, { from: 'user' });

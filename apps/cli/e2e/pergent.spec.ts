@@ -74,16 +74,33 @@ describe('on a laptop', () => {
     expect(stdout).toContain('claude-sonnet-4 (anthropic) answered');
   });
 
-  it("says that opencode's own config is not used, and only when there is no provider", async () => {
-    const { dir } = repoWithBug();
-    const without = await pergent('--local --skill code-review', dir, { PERGENT_USE_OPENCODE_CONFIG: 'true' });
-    const mistyped = await pergent('--local --timeout 600', dir, anthropicAt(await modelThat(() => submit())));
+  it('refuses a timeout without a unit', async () => {
+    const env = anthropicAt(await modelThat(() => submit()));
+    const { code, stderr } = await pergent('--local --timeout 600', repoWithBug().dir, env);
 
-    expect(without).toMatchObject({ code: 2, stdout: '' });
-    expect(without.stderr).toContain("OPENCODE_PROVIDER is not set, and this program cannot use opencode's own config");
-    expect(mistyped.code).toBe(2);
-    expect(mistyped.stderr).toMatch(/^.*--timeout="600" is not a duration.*\n$/);
+    expect(code).toBe(2);
+    expect(stderr).toMatch(/^.*--timeout="600" is not a duration.*\n$/);
   });
+});
+
+it("takes an empty provider in CI for a mistake, unless opencode's own config is asked for", async () => {
+  // A dry run only looks for opencode.
+  const PATH = `${dirname(fileWith('opencode', ''))}:${process.env.PATH}`;
+  const plan = (flags, env) =>
+    pergent(`--dry-run --skill code-review ${flags}`, repoWithBug().dir, {
+      PATH,
+      GITLAB_CI: 'true',
+      OPENCODE_PROVIDER: '',
+      ...env,
+    });
+  const warned = { code: 0, stderr: expect.stringContaining('no sandbox') };
+
+  expect(await plan('--base main')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('OPENCODE_PROVIDER is not set'),
+  });
+  expect(await plan('--base main', { PERGENT_USE_OPENCODE_CONFIG: 'true' })).toMatchObject(warned);
+  expect(await plan('--local')).toMatchObject(warned);
 });
 
 it('runs agent mode', async () => {

@@ -3,10 +3,10 @@ import type { Layer } from '@pragent/domain';
 /** The defaults that go with the name that the program is called by. */
 export interface Persona {
   readonly name: string;
-  readonly layers: readonly Layer[];
+  readonly layers: readonly (Layer & { readonly opencodeOnLaptop?: boolean })[];
   readonly previousReview: boolean;
   readonly defaultBase?: string;
-  /** Why a review cannot go on without a model, when it cannot. */
+  /** Why a review cannot go on when it has neither a provider nor opencode, if it cannot. */
   readonly withoutModel?: string;
 }
 
@@ -18,6 +18,7 @@ export const PERGENT: Persona = {
   layers: [
     {
       name: 'the defaults of pergent',
+      opencodeOnLaptop: true,
       values: {
         'comment.inline': 'none',
         status: false,
@@ -30,5 +31,5 @@ export const PERGENT: Persona = {
   previousReview: false,
   defaultBase: 'main',
   withoutModel:
-    "OPENCODE_PROVIDER is not set, and this program cannot use opencode's own config; set OPENCODE_PROVIDER, OPENCODE_MODEL and OPENCODE_API_KEY",
+    "OPENCODE_PROVIDER is not set; set it with OPENCODE_MODEL and OPENCODE_API_KEY, or PERGENT_USE_OPENCODE_CONFIG=true for opencode's own config, which has no sandbox",
 };

@@ -3,6 +3,7 @@ import { DEFAULTS_LAYER, oneLine, ReviewError, visible, type LayeredPolicy, valu
 import { Option } from 'commander';
 import { EXIT } from '../exit-codes';
 import { runtimeOf, type Invocation } from '../invocation';
+import { harnessOption } from '../review/flags';
 import { screenOf, spaced, type Screen, type Style } from '../terminal/screen';
 import type { Register } from './register';
 
@@ -23,6 +24,7 @@ export const registerDoctor: Register = (program, invocation, exit) => {
     .option('--skill <name|path...>', 'check these skills')
     .option('--org-policy <file>', "the organisation's defaults and locks")
     .option('--model <name>', 'the model to try')
+    .addOption(harnessOption())
     .action(async (flags: DoctorFlags) => exit(await doctor(flags, invocation)));
 };
 

@@ -7,7 +7,6 @@ const FORMATS = ['text', 'markdown', 'json', 'sarif'] as const;
 export type Format = (typeof FORMATS)[number];
 
 export interface ReviewFlags extends OperatorFlags {
-  readonly local?: boolean;
   readonly pr?: string;
   readonly platform?: ForgeType;
   readonly publish: boolean;
@@ -28,6 +27,9 @@ export interface ReviewFlags extends OperatorFlags {
 }
 
 const group = (heading: string, ...options: Option[]) => options.map((option) => option.helpGroup(heading));
+
+export const harnessOption = (): Option =>
+  new Option('--harness <pi|opencode>', 'opencode: use your own, with no sandbox or spend ceiling (default: pi)');
 
 export const reviewOptions = (): Option[] => [
   ...group(
@@ -57,6 +59,7 @@ export const reviewOptions = (): Option[] => [
     repeatable('--skills-dir <dir>', 'a folder of skills'),
     new Option('--tier <tier>', 'how much review, in place of the rules that choose').choices(TIERS),
     new Option('--model <name>', 'the model, for every tier and skill'),
+    harnessOption(),
     new Option('--org-policy <file>', "the organisation's defaults and locks"),
     batchOption(),
     new Option('--dry-run', 'print the plan and its estimated cost; calls no model'),

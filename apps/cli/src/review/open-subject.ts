@@ -27,9 +27,10 @@ export async function openSubject(flags: ReviewFlags, runtime: Runtime, { person
   const byPlugin = plugins && (await findPluginForge(url, plugins, runtime));
   const isLocal = !plugins || !(byPlugin ?? url ?? platform ?? ci);
 
-  if (!operator.connection && persona.withoutModel) throw new ReviewError('usage', persona.withoutModel);
+  const hasModel = (operator.connection ?? operator.opencode) !== undefined;
+  if (!hasModel && persona.withoutModel) throw new ReviewError('usage', persona.withoutModel);
   // In a pipeline, a secret that was never defined must not quietly turn the review off.
-  if (!operator.connection && !namesSkills(named) && (ci ?? (!isLocal && publishes))) {
+  if (!hasModel && !namesSkills(named) && (ci ?? (!isLocal && publishes))) {
     const where = ci ? ' in this CI job' : '';
     throw new ReviewError('usage', `no model is configured${where}; ${HOW_TO_SET_A_MODEL}, or pass --skill rules`);
   }

@@ -14,12 +14,13 @@ export async function testCommand(
   const layered = policyOf(operator, await readOrgPolicy(operator), await readConfig(workTree(repoPath)));
   const started = Date.now();
   const result = await runModelTest(layered, runtime);
-  const name = visible(redactor.text(`${result.model} (${operator.connection?.provider ?? ''})`));
+  const name = visible(redactor.text(`${result.model} (${operator.connection?.provider ?? "opencode's own config"})`));
   if (!result.ok) {
     log.error(`${name} did not answer. ${result.cause.message}`);
     return EXIT.noReview;
   }
-  if (!result.calledTool) log.warn('The model did not call the tool that it was given. A review needs tool calls.');
+  if (!result.calledTool && !operator.opencode)
+    log.warn('The model did not call the tool that it was given. A review needs tool calls.');
   await print(`${name} answered in ${duration(Date.now() - started)}.`);
   return EXIT.done;
 }

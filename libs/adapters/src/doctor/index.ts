@@ -6,7 +6,7 @@ import { detectCi } from '../forge/locate';
 import { openCheckout, workTree } from '../git';
 import { chooseSkills } from '../wiring/choose-skills';
 import { staleProfileWarning } from '../wiring/local-subject';
-import { policyOf, readOrgPolicy } from '../wiring/operator';
+import { hasModel, policyOf, readOrgPolicy } from '../wiring/operator';
 import { loadPlugins } from '../wiring/plugins';
 import type { Runtime } from '../wiring/runtime';
 import { runModelTest } from '../wiring/use-cases';
@@ -64,20 +64,17 @@ export async function examine(
     if (names.length > 0) checkup.note('plugins', 'ok', names.join(', '));
   });
   await checkup.attempt('skills', async () => {
-    const observe: Runtime['observe'] = (event) => {
-      if (event.type === 'warning') checkup.note('skills', 'warning', event.message);
-    };
     const sources = { named: { skills: request.skills, folders: [] }, layered, org, operatorFiles: diskFiles };
     const { skills, notes } = await chooseSkills(
       { ...sources, repository: { files: diskFiles, root } },
-      { ...runtime, observe },
+      noting('skills', runtime, checkup),
     );
     checkup.note('skills', 'ok', `${plural(skills.length, 'skill')}: ${skills.map(({ name }) => name).join(', ')}`);
     for (const note of notes) checkup.note('skills', 'warning', note);
   });
 
   if (modelProblem !== undefined) checkup.note('model', 'problem', modelProblem);
-  else if (!operator.connection)
+  else if (!hasModel(operator))
     checkup.note('model', detectCi(env) ? 'problem' : 'warning', `None is configured; ${HOW_TO_SET_A_MODEL}`);
   else await checkup.attempt('model', () => checkModel(layered, runtime, checkup));
 
@@ -85,6 +82,13 @@ export async function examine(
   await checkup.attempt('forge', () => checkForge({ ...request, remoteUrl }, runtime, checkup));
   return { diagnoses: checkup.diagnoses, layered: configured?.layered };
 }
+
+const noting = (topic: Diagnosis['topic'], runtime: Runtime, checkup: Checkup): Runtime => ({
+  ...runtime,
+  observe(event) {
+    if (event.type === 'warning') checkup.note(topic, 'warning', event.message);
+  },
+});
 
 function checkGit(version: string | undefined, checkup: Checkup): void {
   const [major = 0, minor = 0] =
@@ -99,8 +103,9 @@ function checkGit(version: string | undefined, checkup: Checkup): void {
 }
 
 async function checkModel(layered: LayeredPolicy, runtime: Runtime, checkup: Checkup): Promise<void> {
-  const result = await runModelTest(layered, runtime);
+  const result = await runModelTest(layered, noting('model', runtime, checkup));
   if (!result.ok) throw new ReviewError('usage', `${result.model} did not answer. ${result.cause.message}`);
-  if (result.calledTool) checkup.note('model', 'ok', `${result.model} answered, and can call tools`);
+  if (runtime.operator.opencode) checkup.note('model', 'ok', `${result.model} answered`);
+  else if (result.calledTool) checkup.note('model', 'ok', `${result.model} answered, and can call tools`);
   else checkup.note('model', 'warning', `${result.model} answered without calling its tool; choose a model that can`);
 }

@@ -1,4 +1,5 @@
-// Nothing here loads pi: import './pi' on demand.
+// Nothing here loads a harness: import './pi' or './opencode' on demand.
+export { chooseOpencode, whatChoosesOpencode, type OpencodeChoice } from './choose-harness';
 export { modelSecrets, readModelConnection, type ModelConnection } from './model-connection';
 export { defaultModels } from './providers';
 export { watchedFetch } from './watch-fetch';

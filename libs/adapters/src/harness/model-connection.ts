@@ -58,6 +58,8 @@ function providerWithKey(env: Environment, model = ''): string | undefined {
   return candidates.find((provider) => provider === makerOf(model)) ?? candidates[0];
 }
 
+export const hasUsualKey = (env: Environment): boolean => providerWithKey(env) !== undefined;
+
 const protocolAt = (endpoint: Variable, provider: string): Protocol =>
   provider === 'anthropic' && endpoint.name !== 'OPENCODE_BASE_URL' ? 'anthropic-messages' : 'openai-completions';
 

@@ -1,4 +1,5 @@
 import { HOW_TO_SET_A_MODEL, ReviewError, RULES_SKILL, type Skill, type SkillSet } from '@pragent/domain';
+import { hasModel } from './operator';
 import { warnerOf, type Runtime } from './runtime';
 import { catalogueRoster, namedRoster, type Roster, type RosterEntry } from './skill-roster';
 import { namesSkills, type SkillSources } from './skill-sources';
@@ -18,7 +19,7 @@ async function rosterFor(sources: SkillSources, runtime: Runtime): Promise<Roste
   if (namesSkills(sources.named)) return namedRoster(sources, runtime);
   const { required, disabled } = sources.layered.policy.skills;
   // Without a model, the catalogue serves only to check those names.
-  const needsCatalogue = runtime.operator.connection !== undefined || required.length + disabled.length > 0;
+  const needsCatalogue = hasModel(runtime.operator) || required.length + disabled.length > 0;
   return needsCatalogue ? catalogueRoster(sources, runtime) : RULES_ALONE;
 }
 
@@ -28,7 +29,7 @@ export async function chooseSkills(sources: SkillSources, runtime: Runtime): Pro
   const roster = await rosterFor(sources, runtime);
   const skills = roster.entries.filter(({ disabledBy }) => disabledBy === undefined).map(marked);
   const notes = [...roster.notes];
-  if (runtime.operator.connection) return { skills, named, notes };
+  if (hasModel(runtime.operator)) return { skills, named, notes };
 
   const required = skills.find((skill) => skill.kind === 'model' && skill.required);
   if (required) {

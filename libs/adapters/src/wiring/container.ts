@@ -25,7 +25,13 @@ export function createContainer(operator: Operator, policy: Policy): Container {
 }
 
 async function connectModels(operator: Operator, policy: Policy): Promise<Models> {
-  const { connection, contextLimit, retryDelayMs, stallMs, batch } = operator;
+  const { connection, opencode, contextLimit, retryDelayMs, stallMs, batch } = operator;
+  if (opencode) {
+    const { createOpencodeHarness } = await import('../harness/opencode');
+    const harness = createOpencodeHarness({ ...opencode, contextLimit, retryDelayMs });
+    // A skill's choice of model would be a choice among the user's providers, which no repository may make.
+    return () => ({ name: opencode.modelName, harness, ...harness.describe(opencode.modelName) });
+  }
   if (!connection) return undefined;
   const { createPiHarness } = await import('../harness/pi');
   const options = { contextLimit, retryDelayMs, stallMs, batch, cacheTtl: policy.cache_ttl, prices: policy.prices };

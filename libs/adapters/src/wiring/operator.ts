@@ -4,6 +4,7 @@ import {
   anAmount,
   DEFAULTS_LAYER,
   firstSet,
+  HOW_TO_SET_A_MODEL,
   layerPolicy,
   MODEL_FLAG,
   parseOrgPolicy,
@@ -18,11 +19,24 @@ import {
   type Tier,
 } from '@pragent/domain';
 import { diskFiles, FileError, type Files } from '@pragent/skills';
-import { defaultModels, modelSecrets, readModelConnection, type ModelConnection } from '../harness';
+import { detectCi } from '../forge/locate';
+import {
+  chooseOpencode,
+  defaultModels,
+  modelSecrets,
+  readModelConnection,
+  whatChoosesOpencode,
+  type ModelConnection,
+  type OpencodeChoice,
+} from '../harness';
 
 /** As they were typed. */
 export interface OperatorFlags {
   readonly model?: string;
+  readonly harness?: string;
+  /** The changes come from anyone and nobody watches, so opencode is refused. */
+  readonly unattended?: boolean;
+  readonly local?: boolean;
   /** Leaves the model's variables unread. */
   readonly withoutModel?: boolean;
   readonly tier?: Tier;
@@ -39,6 +53,8 @@ export interface OperatorFlags {
 /** What the operator's flags and variables say. A repository has no say in any of it. */
 export interface Operator {
   readonly connection: ModelConnection | undefined;
+  /** When present it takes the place of a connection, and is started in `env`. */
+  readonly opencode: (OpencodeChoice & { readonly env: Environment }) | undefined;
   readonly limits: RunLimits;
   readonly contextLimit: number | undefined;
   readonly retryDelayMs: number;
@@ -51,10 +67,39 @@ export interface Operator {
   readonly above: readonly Layer[];
 }
 
+/** The defaults that go with the executable's name. */
+interface Defaults extends Layer {
+  readonly opencodeOnLaptop?: boolean;
+}
+
+export const hasModel = ({ connection, opencode }: Operator): boolean => (connection ?? opencode) !== undefined;
+
+function readOpencode(flags: OperatorFlags, env: Environment, defaults?: readonly Defaults[]): Operator['opencode'] {
+  // The server alone has no name's defaults.
+  if (flags.unattended ?? !defaults) {
+    const chosenBy = whatChoosesOpencode(flags, env);
+    if (chosenBy === undefined) return undefined;
+    const problem = `${chosenBy} chooses opencode, which has no sandbox, so agent mode and the server refuse it`;
+    throw new ReviewError('usage', `${problem}; remove it, and ${HOW_TO_SET_A_MODEL}`);
+  }
+  if (flags.withoutModel) return undefined;
+  const isLaptop = flags.local ?? !(detectCi(env) ?? firstSet(env, 'CI'));
+  const fallback = isLaptop ? defaults?.find(({ opencodeOnLaptop }) => opencodeOnLaptop)?.name : undefined;
+  const choice = chooseOpencode(flags, env, fallback);
+  if (choice && flags.batch) throw new ReviewError('usage', 'opencode cannot use --batch; drop it, or set a provider');
+  return choice && { ...choice, env };
+}
+
 const everyModel = (name: string | undefined) =>
   Object.fromEntries(['triage', 'lite', 'full', 'oversized'].map((use) => [`models.${use}`, name]));
 
-export function readOperator(flags: OperatorFlags, env: Environment, defaults: readonly Layer[] = []): Operator {
+/** Shows `doctor` and `--dry-run` what is really in force. */
+const opencodeLayer = ({ chosenBy, modelName }: OpencodeChoice): Layer => ({
+  name: chosenBy,
+  values: { ...everyModel(modelName), max_cost_usd: 'none', max_pr_cost_usd: 'none' },
+});
+
+export function readOperator(flags: OperatorFlags, env: Environment, defaults?: readonly Defaults[]): Operator {
   const { batch = false } = flags;
   const limits = {
     timeoutMs: readSetting('timeout', flags.timeout, env, aDuration) ?? (batch ? 24 * 3_600_000 : 600_000),
@@ -63,13 +108,15 @@ export function readOperator(flags: OperatorFlags, env: Environment, defaults: r
   };
   const contextLimit = readSetting('context-limit', flags.contextLimit, env, wholeNumber(0));
   const maxCost = readSetting('max-cost', flags.maxCost, env, anAmount);
-  const connection = flags.withoutModel ? undefined : readModelConnection(env, flags);
+  const opencode = readOpencode(flags, env, defaults);
+  const connection = flags.withoutModel || opencode ? undefined : readModelConnection(env, flags);
   const models = Object.entries(defaultModels(connection?.provider)).map(
     ([use, name]) => [`models.${use}`, name] as const,
   );
   const hasModelFlag = Boolean(flags.model);
   return {
     connection,
+    opencode,
     limits,
     contextLimit: contextLimit === 0 ? undefined : contextLimit,
     retryDelayMs: readSetting('retry-delay', undefined, env, aDuration) ?? 5000,
@@ -78,7 +125,7 @@ export function readOperator(flags: OperatorFlags, env: Environment, defaults: r
     orgPolicyPath: firstSet({ flag: flags.orgPolicy }, 'flag')?.value ?? readVariable(env, 'ORG_POLICY')?.value,
     below: [
       { name: DEFAULTS_LAYER, values: Object.fromEntries(models) },
-      ...defaults,
+      ...(defaults ?? []),
       // The variable serves only the tiers that no config file names.
       { name: 'PRAGENT_MODEL', values: everyModel(connection?.model) },
     ],
@@ -86,6 +133,7 @@ export function readOperator(flags: OperatorFlags, env: Environment, defaults: r
       { name: flags.maxCost === undefined ? 'PRAGENT_MAX_COST' : '--max-cost', values: { max_cost_usd: maxCost } },
       { name: '--tier', values: { 'tiers.force': flags.tier } },
       { name: MODEL_FLAG, values: everyModel(hasModelFlag ? connection?.model : undefined) },
+      ...(opencode ? [opencodeLayer(opencode)] : []),
     ],
   };
 }

@@ -14,18 +14,18 @@ import {
 } from '@pragent/domain';
 import { CLOCK, createContainer, MODELS, SCANNER } from './container';
 import type { Runtime } from './runtime';
+import { admitOpencode } from './use-opencode';
 
 /** What to review, and by which rules. */
 export type ReviewJob = Omit<ReviewRequest, keyof Runtime | 'models' | 'runId' | 'limits' | 'scanner' | 'clock'> & {
   readonly server?: ServerReview;
 };
 
-async function requestFor(
-  job: ReviewJob,
-  { operator, version, redactor, signal, observe }: Runtime,
-): Promise<ReviewRequest> {
+async function requestFor(job: ReviewJob, runtime: Runtime): Promise<ReviewRequest> {
+  const { operator, version, redactor, signal, observe } = runtime;
   const container = createContainer(operator, job.layered.policy);
   const needsModel = job.skills.skills.some(({ kind }) => kind === 'model');
+  if (needsModel) admitOpencode(job.layered, runtime);
   return {
     ...job,
     runId: randomUUID(),
@@ -51,8 +51,10 @@ export const runDryRun = async (job: ReviewJob, runtime: Runtime): Promise<DryRu
 /** Tries the model of the lite tier. */
 export async function runModelTest(
   layered: LayeredPolicy,
-  { operator, redactor, signal }: Runtime,
+  runtime: Runtime,
 ): Promise<ModelTest & { readonly model: string }> {
+  const { operator, redactor, signal } = runtime;
+  admitOpencode(layered, runtime);
   const models = await createContainer(operator, layered.policy).getAsync(MODELS);
   const model = modelToUse('lite', { layered, models }, 'the test');
   const deadline = AbortSignal.any([signal, AbortSignal.timeout(operator.limits.timeoutMs)]);

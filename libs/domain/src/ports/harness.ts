@@ -1,3 +1,6 @@
+import type { ToolName } from '../skills/skill';
+import type { Tree } from './repository';
+
 /** No token is counted twice: `input` is without cached tokens, and `output` is without `reasoning`. */
 export interface Tokens {
   readonly input: number;
@@ -84,6 +87,12 @@ export type RunEvent =
   | { readonly type: 'retry'; readonly step: number; readonly delayMs: number; readonly reason: string }
   | { readonly type: 'repair'; readonly step: number; readonly problem: string };
 
+/** What the tools can see, without the sensitive files. The runs of a review share one. */
+export interface Snapshot {
+  readonly head: Tree;
+  diffs(): readonly { readonly path: string; readonly text: string }[];
+}
+
 export interface RunRequest<Answer> {
   readonly model: string;
   readonly effort?: Effort;
@@ -93,6 +102,8 @@ export interface RunRequest<Answer> {
   /** The rest of the first message. */
   readonly task: string;
   readonly tools: readonly AgentTool[];
+  /** In place of `tools`, for an agent that brings its own: what it may read, and which of ours they may stand for. */
+  readonly exploration?: { readonly snapshot: Snapshot; readonly tools: readonly ToolName[] };
   readonly answer: AnswerForm<Answer>;
   /** Model turns, not counting retries or the repair turn. */
   readonly maxSteps: number;
@@ -103,7 +114,7 @@ export interface RunRequest<Answer> {
   readonly onEvent: (event: RunEvent) => void;
 }
 
-/** `detail` and `answer` are whole and raw: the caller redacts, then shortens. */
+/** `detail`, `stderr` and `answer` are whole and raw: the caller redacts, then shortens. */
 export type RunFailure =
   | { readonly kind: 'context_overflow'; readonly detail: string }
   | {
@@ -112,6 +123,16 @@ export type RunFailure =
       readonly status?: number;
       readonly attempts: number;
     }
+  | {
+      readonly kind: 'opencode_error';
+      /** opencode's name for it. */
+      readonly name: string;
+      readonly detail: string;
+      readonly status?: number;
+      readonly attempts: number;
+    }
+  /** `status` is an exit code or a signal's name, and is absent when opencode could not be started. */
+  | { readonly kind: 'exit_error'; readonly status?: number | string; readonly stderr: string }
   /** Empty, cut off at the output limit, refused, or still malformed after the repair turn. */
   | { readonly kind: 'no_answer'; readonly detail: string; readonly answer?: string }
   /** `budget` names what ran out, when that was not the review's own ceiling. */

@@ -28,7 +28,8 @@ function finalJson(message: string): Parsed<unknown> {
   const text = message.trim();
   const opening = text.endsWith('```') ? [...text.slice(0, -3).matchAll(/^ *```(?:json)?\s/gim)].at(-1) : undefined;
   const json = opening ? text.slice(opening.index + opening[0].length, -3) : text;
-  if (!json.trimStart().startsWith('{')) return { ok: false, problem: 'it was not submitted through the tool.' };
+  if (!json.trimStart().startsWith('{'))
+    return { ok: false, problem: 'it was prose, with no answer in the required form.' };
   try {
     return { ok: true, answer: JSON.parse(json) };
   } catch (error) {

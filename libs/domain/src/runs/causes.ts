@@ -5,6 +5,7 @@ import { count, duration, oneLine, plural, shorten } from '../text/words';
 
 const DETAIL_LENGTH = 500;
 const ANSWER_EXCERPT_LENGTH = 200;
+const STDERR_LINES = 5;
 
 /** How far a run had come when it failed, and the limits that it ran under. */
 export interface Circumstances {
@@ -48,6 +49,25 @@ export function causeOf(failure: RunFailure, run: Circumstances, redact: (text: 
         failure.attempts > 1 && `Gave up after ${failure.attempts} attempts.`,
         (failure.status === 401 || failure.status === 403) && 'Check the API key.',
       );
+    case 'opencode_error':
+      return cause(
+        failure.kind,
+        `opencode reported ${quote(failure.name)}${failure.status ? ` (HTTP ${failure.status})` : ''}:`,
+        sentence(failure.detail),
+        failure.attempts > 1 && `Gave up after ${failure.attempts} attempts.`,
+        (failure.status === 401 || failure.status === 403) && 'Sign in with `opencode auth login`.',
+      );
+    case 'exit_error': {
+      const { status } = failure;
+      if (status === undefined) return cause(failure.kind, `opencode could not be run: ${sentence(failure.stderr)}`);
+      const ending = typeof status === 'number' ? `exited with code ${status}` : `was ended by ${status}`;
+      const lastLines = redact(failure.stderr).trim().split('\n').slice(-STDERR_LINES).join('\n');
+      return cause(
+        failure.kind,
+        `opencode ${ending} at step ${run.step} without producing a review.`,
+        lastLines && `It last said: ${sentence(lastLines)}`,
+      );
+    }
     case 'no_answer':
       return cause(
         failure.kind,

@@ -3,7 +3,7 @@ import { ASSUMED_PRICE, NO_TOKENS, sumTokens, totalTokens } from '../budget/cost
 import { taskAllowance } from '../budget/forecast';
 import type { Model } from '../planning/plan-review';
 import { batchTokens, CHARACTERS_PER_TOKEN } from '../planning/tokens';
-import type { AnswerForm, Effort, RunEvent, RunOutcome, Tokens } from '../ports/harness';
+import type { AnswerForm, Effort, RunEvent, RunOutcome, Snapshot, Tokens } from '../ports/harness';
 import type { ReviewObserver, RunName } from '../review/events';
 import type { Cause } from '../review/review';
 import type { ToolName } from '../skills/skill';
@@ -12,6 +12,7 @@ import type { Sandbox } from '../tools/tool';
 import { allTools, openToolbox, type Toolbox } from '../tools/toolbox';
 import { causeOf, type Circumstances } from './causes';
 import type { Phase, RunLimits, Scheduler, Turn } from './scheduler';
+import { snapshotOf } from './snapshot';
 
 const MAX_REPLY_LENGTH = 30_000;
 
@@ -54,9 +55,12 @@ export const cacheEntryOf = (model: Model, effort: Effort | undefined, prefixId:
 /** Takes a job through the scheduler and the harness, to an answer or a cause. */
 export class Runner {
   private readonly tools = allTools();
+  private readonly snapshot: Snapshot;
   private runs = 0;
 
-  constructor(private readonly setup: RunnerSetup) {}
+  constructor(private readonly setup: RunnerSetup) {
+    this.snapshot = snapshotOf(setup);
+  }
 
   run<Answer>(job: Job<Answer>): Promise<JobResult<Answer>> {
     const { model, phase, order, prefixId } = job;
@@ -77,6 +81,7 @@ export class Runner {
           ...job.prompt(),
           model: job.model.name,
           tools: toolbox.tools,
+          exploration: job.exploration && { snapshot: this.snapshot, tools: job.exploration.tools },
           answer: job.answer,
           effort: job.effort,
           maxSteps: job.exploration ? limits.maxSteps : 1,
