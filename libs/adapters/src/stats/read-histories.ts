@@ -1,10 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { lineReader, plural, ReviewError, StatsLedger, type StatsQuery, type StatsReport } from '@pragent/domain';
-import { splitRecords } from '../git/split-records';
 import { unreadable } from './find-histories';
 
-/** A record takes a few kilobytes. A longer line is cut, and so counts as malformed. */
-const LINE_BYTES = 1024 * 1024;
+/** A record takes a few kilobytes. Past this length, a file without line ends is not held in memory. */
+const LONGEST_LINE = 1024 * 1024;
 
 export interface HistoryReading {
   readonly report: StatsReport;
@@ -22,26 +21,21 @@ export async function readHistories(
   const counts = { lines: 0, repeated_runs: 0, repeated_outcomes: 0, malformed_lines: 0, newer_lines: 0 };
   const firstSkipped: { malformed?: string; newer?: string } = {};
 
-  async function readFile(file: string): Promise<void> {
-    let number = 0;
-    for await (const { bytes } of splitRecords(createReadStream(file, { signal }), '\n', LINE_BYTES)) {
-      number++;
-      for (const record of readLine(bytes.toString())) {
-        counts.lines++;
-        if (record.type === 'run') counts.repeated_runs += Number(!ledger.addRun(record));
-        else if (record.type === 'finding_outcome') counts.repeated_outcomes += Number(!ledger.addOutcome(record));
-        else if (record.type !== 'finding') {
-          counts[`${record.type}_lines`]++;
-          firstSkipped[record.type] ??= `${file}:${number}`;
-        }
+  function take(line: string, file: string, number: number): void {
+    for (const record of readLine(line)) {
+      counts.lines++;
+      if (record.type === 'run') counts.repeated_runs += Number(!ledger.addRun(record));
+      else if (record.type === 'finding_outcome') counts.repeated_outcomes += Number(!ledger.addOutcome(record));
+      else if (record.type !== 'finding') {
+        counts[`${record.type}_lines`]++;
+        firstSkipped[record.type] ??= `${file}:${number}`;
       }
     }
   }
 
   for (const file of files) {
-    await readFile(file).catch((error: unknown) => {
-      throw unreadable(file, error);
-    });
+    let number = 0;
+    for await (const lines of linesOf(file, signal)) for (const line of lines) take(line, file, ++number);
   }
 
   const { malformed, newer } = firstSkipped;
@@ -58,4 +52,20 @@ export async function readHistories(
     report: { ...ledger.report(), input: { files: files.length, ...counts } },
     warnings: warnings.filter((warning) => warning !== undefined),
   };
+}
+
+/** Many lines at a time, since an `await` for each is slow. */
+async function* linesOf(file: string, signal: AbortSignal): AsyncGenerator<string[]> {
+  const chunks: AsyncIterable<string> = createReadStream(file, { encoding: 'utf8', signal });
+  let unfinished = '';
+  try {
+    for await (const chunk of chunks) {
+      const lines = (unfinished + chunk).split('\n');
+      unfinished = lines.pop()?.slice(0, LONGEST_LINE) ?? '';
+      yield lines;
+    }
+  } catch (error) {
+    throw unreadable(file, error);
+  }
+  yield [unfinished];
 }

@@ -1,15 +1,17 @@
 import { feedbackFigures, skillFeedback } from './feedback';
 import type { CountedOutcome, CountedRun } from './read-record';
 import type { DayFigures, GroupFigures, Grouping, StatsQuery, StatsReport } from './report';
-import { decidingOutcome } from './stance';
+import { weightier } from './stance';
 import { Tally, type Spending } from './tally';
 
 type GroupName = GroupFigures['name'];
+type KeptOutcome = Omit<CountedOutcome, 'type' | 'schema_version' | 'outcome_id'>;
 
 /** Takes the records of any number of histories, in any order, and counts each once. */
 export class StatsLedger {
   private readonly runIds = new Set<string>();
-  private readonly outcomes = new Map<string, CountedOutcome>();
+  private readonly outcomes = new Map<string, KeptOutcome>();
+  private readonly names = new Map<string, string>();
   private readonly total = new Tally();
   private readonly groups = new Map<GroupName, Tally>();
   private readonly days = new Map<string, Tally>();
@@ -33,7 +35,7 @@ export class StatsLedger {
   addOutcome(outcome: CountedOutcome): boolean {
     const known = this.outcomes.get(outcome.outcome_id);
     if (!known || Date.parse(outcome.collected_at) < Date.parse(known.collected_at)) {
-      this.outcomes.set(outcome.outcome_id, outcome);
+      this.outcomes.set(outcome.outcome_id, this.compact(outcome));
     }
     return !known;
   }
@@ -54,20 +56,46 @@ export class StatsLedger {
     };
   }
 
+  /** Every outcome is held until the end, so they share one copy of each name. */
+  private compact({
+    repo,
+    pr,
+    skill,
+    model,
+    fingerprint,
+    severity,
+    confidence,
+    outcome,
+    collected_at,
+  }: CountedOutcome) {
+    const shared = <Name extends string>(name: Name) => entryOf(this.names, name, () => name) as Name;
+    return {
+      repo: shared(repo),
+      pr,
+      skill: shared(skill),
+      model: model && shared(model),
+      fingerprint,
+      severity,
+      confidence,
+      outcome: shared(outcome),
+      collected_at,
+    };
+  }
+
   private covers(moment: string): boolean {
     return this.query.since === undefined || Date.parse(moment) >= this.query.since;
   }
 
-  private judgedFindings(): CountedOutcome[] {
-    const byFinding = groupBy(this.outcomes.values(), ({ repo, pr, skill, fingerprint }) =>
-      JSON.stringify([repo, pr, skill, fingerprint]),
-    );
-    return [...byFinding.values()]
-      .flatMap((outcomes) => decidingOutcome(outcomes) ?? [])
-      .filter((outcome) => this.covers(outcome.collected_at));
+  private judgedFindings(): KeptOutcome[] {
+    const deciding = new Map<string, KeptOutcome>();
+    for (const outcome of this.outcomes.values()) {
+      const finding = JSON.stringify([outcome.repo, outcome.pr, outcome.skill, outcome.fingerprint]);
+      deciding.set(finding, weightier(deciding.get(finding) ?? outcome, outcome));
+    }
+    return [...deciding.values()].filter((outcome) => this.covers(outcome.collected_at));
   }
 
-  private groupFigures(findings: readonly CountedOutcome[]): GroupFigures[] {
+  private groupFigures(findings: readonly KeptOutcome[]): GroupFigures[] {
     const { by } = this.query;
     const judged = groupBy(findings, (each) => (by === 'month' ? monthOf(each.collected_at) : each[by]));
     const groups = [...new Set([...this.groups.keys(), ...judged.keys()])].map((name) => ({
@@ -98,19 +126,16 @@ const byName = (a: { name: GroupName }, b: { name: GroupName }) => ((a.name ?? '
 const byCost = (a: GroupFigures, b: GroupFigures) =>
   (b.cost_usd ?? 0) - (a.cost_usd ?? 0) || b.runs - a.runs || byName(a, b);
 
-function tallyIn<Key>(tallies: Map<Key, Tally>, key: Key): Tally {
-  let tally = tallies.get(key);
-  if (!tally) tallies.set(key, (tally = new Tally()));
-  return tally;
+function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
+  let value = map.get(key);
+  if (value === undefined) map.set(key, (value = create()));
+  return value;
 }
 
-function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+const tallyIn = <Key>(tallies: Map<Key, Tally>, key: Key) => entryOf(tallies, key, () => new Tally());
+
+function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
+  for (const item of items) entryOf(groups, keyOf(item), () => []).push(item);
   return groups;
 }

@@ -51,7 +51,7 @@ const RECORD_START = /(?=\{"type":")/;
 
 /** Gives a function from one line of a history to what it holds: nothing if blank, and usually one record. */
 export function lineReader(): (line: string) => Reading[] {
-  const schema = createSchema();
+  const schema = z.compile(createSchema());
   const newer = z.object({ schema_version: z.number().gt(1) });
 
   function read(value: unknown): Reading {

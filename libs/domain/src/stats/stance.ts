@@ -24,11 +24,9 @@ const byWeight = (a: Signal, b: Signal): number =>
  * The latest outcome decides, and of those collected together a rejection does. People also resolve the threads that
  * they disagree with, so `resolved` decides only when there is nothing else.
  */
-export const decidingOutcome = <T extends Signal>(outcomes: readonly T[]): T | undefined =>
-  outcomes.toSorted(byWeight).at(-1);
+export const weightier = <T extends Signal>(a: T, b: T): T => (byWeight(a, b) < 0 ? b : a);
 
 /** What one finding's outcomes amount to. Pass each `outcome_id` once, as it was first collected. */
 export function stanceOf(outcomes: readonly Signal[]): Stance | undefined {
-  const deciding = decidingOutcome(outcomes);
-  return deciding && STANCES[deciding.outcome];
+  return outcomes.length === 0 ? undefined : STANCES[outcomes.reduce(weightier).outcome];
 }

@@ -42,10 +42,10 @@ function advice(given: GateAdvice): string {
     case 'raise': {
       const { min_confidence: gate, hidden, kept } = given;
       const effect = `${count(hidden.rejected)} rejected and ${count(hidden.accepted)} accepted suggestions`;
-      return `Set min_confidence: ${gate}. It would have hidden ${effect}, leaving ${percent(kept.false_positive_rate)} rejected.`;
+      return `Set min_confidence: ${gate}. That hides ${effect}, and leaves ${percent(kept.false_positive_rate)} rejected.`;
     }
     case 'no_gate_helps':
-      return `No min_confidence brings its suggestions down to ${percent(GATE_ADVICE.targetRate)} rejected. Revise the skill.`;
+      return `Revise the skill: no min_confidence keeps ${GATE_ADVICE.leastKept} suggestions or more with at most ${percent(GATE_ADVICE.targetRate)} rejected.`;
     case 'not_gated':
       return 'It has no model, so min_confidence does not apply.';
   }
