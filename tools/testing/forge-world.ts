@@ -49,6 +49,9 @@ export interface WorldPullRequest {
   /** Starts a thread on a line of the head side. */
   commentOnLine(user: UserName, place: { path: string; line: number }, body: string): Promise<WorldComment>;
   reply(user: UserName, to: WorldInlineComment, body: string): Promise<void>;
+  react(user: UserName, to: WorldComment, emoji: '+1' | '-1' | 'eyes'): Promise<void>;
+  /** As a person does in the browser. */
+  resolve(user: UserName, thread: WorldInlineComment): Promise<void>;
   /** A comment of either kind, whoever wrote it. */
   editComment(user: UserName, comment: WorldComment, body: string): Promise<void>;
   /** Makes the label first if the repository lacks it. */

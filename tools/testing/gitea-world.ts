@@ -91,7 +91,7 @@ export async function giteaWorld(files = FIRST_FILES) {
   };
 }
 
-/** A `WorldPullRequest` that can also `resolve` a thread. */
+/** A `WorldPullRequest`. */
 function pullRequestIn({ api, submitForm, root }, { number, html_url }) {
   const [issue, pull] = [`${root}/issues/${number}`, `${root}/pulls/${number}`];
   const plain = ({ id, user, body }) => ({ id: String(id), author: user.login, body });
@@ -122,6 +122,8 @@ function pullRequestIn({ api, submitForm, root }, { number, html_url }) {
         line,
         content,
       }),
+
+    react: (user, { id }, content) => api(user, 'POST', `${root}/issues/comments/${id}/reactions`, { content }),
 
     resolve: (user, { id }) =>
       submitForm(user, '/issues/resolve_conversation', { origin: 'timeline', action: 'Resolve', comment_id: id }),

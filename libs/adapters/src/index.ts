@@ -4,6 +4,7 @@ export { detectCi } from './forge/locate';
 export { workTree } from './git';
 export { watchedFetch } from './harness';
 export { debugFiles } from './sinks/debug-files';
+export { collectFeedback, findFeedbackForge } from './wiring/collect-feedback';
 export { findForge, findPluginForge, loadPluginsOutside } from './wiring/find-forge';
 export { recorderOf, writeRecords } from './wiring/record';
 export { openLocalSubject } from './wiring/local-subject';

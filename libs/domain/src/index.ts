@@ -17,6 +17,7 @@ export * from './config/settings';
 export * from './config/variables';
 export * from './errors';
 export * from './evaluation';
+export * from './feedback';
 export * from './findings/finding';
 export * from './findings/rows';
 export * from './history/hidden-block';

@@ -129,6 +129,7 @@ export function forgeStore(dir, headRefOf) {
           body,
           createdAt,
           updatedAt: createdAt,
+          reactions: [],
           ...more,
         };
         pull.comments.push(comment);
@@ -177,8 +178,13 @@ export function forgeStore(dir, headRefOf) {
       touch(comment);
       Object.assign(comment, { body, editor: user(login), editedAt: comment.updatedAt });
     },
-    resolve(thread, resolved) {
-      thread.resolved = resolved;
+    /** `emoji` is `+1`, `-1`, or a name that the forge knows. */
+    react(comment, login, emoji) {
+      comment.reactions.push({ user: user(login), emoji });
+      touch(comment);
+    },
+    resolve(thread, resolved, by) {
+      Object.assign(thread, { resolved, resolvedBy: resolved ? by : undefined });
       thread.comments.forEach(touch);
     },
   };

@@ -86,6 +86,8 @@ function worldPull(forge, users, { pullPath, noteEvent }, pull) {
     async reply(user, to, body) {
       pull.comment(users[user].login, body, { thread: stored(to).thread });
     },
+    react: async (user, to, emoji) => forge.react(stored(to), users[user].login, emoji),
+    resolve: async (user, first) => forge.resolve(stored(first).thread, true, forge.user(users[user].login)),
     editComment: async (user, comment, body) => forge.edit(stored(comment), users[user].login, body),
     async addLabel(user, name) {
       pull.setLabel(users[user].login, name, true);

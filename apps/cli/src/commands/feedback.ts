@@ -1,3 +1,64 @@
+import {
+  collectFeedback,
+  findFeedbackForge,
+  FORGE_TYPES,
+  loadPluginsOutside,
+  writeRecords,
+  type ForgeType,
+  type OperatorFlags,
+} from '@pragent/adapters';
+import { oneLine, plural, readVariable, visible, type OutcomeRecord } from '@pragent/domain';
+import { Option } from 'commander';
+import { EXIT } from '../exit-codes';
+import { runtimeOf, type Invocation } from '../invocation';
+import { reportFormatOption, runsDirOption } from '../shared-options';
 import type { Register } from './register';
 
-export const registerFeedback: Register = () => undefined;
+interface FeedbackFlags extends OperatorFlags {
+  readonly pr: string;
+  readonly platform?: ForgeType;
+  readonly format: 'text' | 'json';
+}
+
+export const registerFeedback: Register = (program, invocation, exit) => {
+  program
+    .command('feedback')
+    .description("Record what people did about a pull request's findings; calls no model and posts nothing")
+    .requiredOption('--pr <url>', 'the pull request, open or closed')
+    .addOption(new Option('--platform <forge>', 'when it cannot be detected').choices(FORGE_TYPES))
+    .option('--org-policy <file>', "the organisation's defaults and locks")
+    .addOption(runsDirOption())
+    .addOption(reportFormatOption())
+    .action(async (flags: FeedbackFlags) => exit(await feedback(flags, invocation)));
+};
+
+async function feedback(flags: FeedbackFlags, invocation: Invocation): Promise<number> {
+  const { env, log, print } = invocation;
+  // The model's key is wanted only in place of a state key.
+  const withoutModel = readVariable(env, 'STATE_KEY') !== undefined;
+  const failures: string[] = [];
+  const runtime = runtimeOf({ ...flags, withoutModel }, invocation, (event) => {
+    if (event.type === 'warning') failures.push(event.message);
+  });
+
+  const plugins = await loadPluginsOutside('.', runtime);
+  const found = await findFeedbackForge({ url: flags.pr, platform: flags.platform }, plugins, runtime);
+  const pullRequest = await found.forge.readPullRequest();
+  const collected = await collectFeedback({ ...found, pullRequest, checkoutPath: '.' }, runtime);
+  if (!collected) log.warn("The token's account has posted no review here. Use the token that the reviews use.");
+
+  const outcomes = collected ?? [];
+  if (outcomes.length > 0) await writeRecords(outcomes, plugins.sinks, runtime);
+  await print(flags.format === 'json' ? JSON.stringify({ schema_version: 1, outcomes }, null, 2) : report(outcomes));
+  // Recording is all that this command is for.
+  for (const failure of failures) log.error(failure);
+  return failures.length > 0 ? EXIT.notDelivered : EXIT.done;
+}
+
+function report(outcomes: readonly OutcomeRecord[]): string {
+  const lines = outcomes.map(({ fingerprint, outcome, skill, severity, by }) => {
+    const about = oneLine(visible(`${skill}, ${severity}${by === null ? '' : `, by ${by}`}`));
+    return `${fingerprint}  ${outcome.replace('_', ' ').padEnd(11)}  ${about}`;
+  });
+  return [...lines, `${plural(outcomes.length, 'outcome')} collected.`].join('\n');
+}

@@ -21,7 +21,8 @@ import { orUnavailable } from './errors';
 const IDENTITY_WITHIN_MS = 2000;
 
 type Answer =
-  | { readonly outcome: 'queued'; readonly id: string }
+  /** Without an id, what is queued is the collection of feedback. */
+  | { readonly outcome: 'queued'; readonly id?: string }
   | { readonly outcome: 'cancelling' }
   | { readonly outcome: 'ignored'; readonly reason: string };
 
@@ -67,7 +68,9 @@ export class WebhooksController {
     const pull = { forge: site.id, repo, number };
     if (!site.allows(repo)) return ignored('the repository is not among the repos of this forge');
     if (event.kind === 'close') {
-      return (await this.intake.alert(pull)) ? { outcome: 'cancelling' } : ignored('there is no review to cancel');
+      const [cancels, collects] = await Promise.all([this.intake.alert(pull), this.intake.collectFeedback(pull)]);
+      if (cancels) return { outcome: 'cancelling' };
+      return collects ? { outcome: 'queued' } : ignored('there is no review to cancel');
     }
     if (event.draft && trigger !== 'command') {
       await this.intake.alert(pull);

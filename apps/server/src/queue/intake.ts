@@ -3,12 +3,14 @@ import type { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
 import type { Config } from '../config/read-config';
-import type { PullName } from '../redis/keys';
+import { keys, type PullName } from '../redis/keys';
 import { demandField } from './demand';
 import { firstIdAt, newReviewId, type ReviewRecord } from './review-record';
 import { scriptRunner } from './scripts';
 
 export const QUEUE = 'reviews';
+/** The name of a job that collects feedback. A review's job is named for its pull request. */
+export const FEEDBACK_JOB = 'feedback';
 export const DAY_MS = 86_400_000;
 
 /** A stream of pushes puts a review off by at most this many debounce periods. */
@@ -27,6 +29,8 @@ export interface Intake {
   request(wish: ReviewWish): Promise<string>;
   /** Has any review of the pull request check whether it is still wanted. Resolves to whether there is one. */
   alert(pull: PullName): Promise<boolean>;
+  /** Has a worker collect the feedback on a pull request. Resolves to false if that was never reviewed. */
+  collectFeedback(pull: PullName): Promise<boolean>;
   /** Resolves to false if the review had already ended. */
   cancel(review: ReviewRecord): Promise<boolean>;
 }
@@ -59,6 +63,18 @@ export function createIntake(client: Redis, queue: Queue<PullName>, config: Conf
       return id;
     },
     alert: async (pull) => (await run('alert', pull, {})) === 1,
+    async collectFeedback(pull) {
+      if (!(await client.hexists(keys.pull(pull), 'reviewed'))) return false;
+      await queue.add(FEEDBACK_JOB, pull, {
+        // Joins one that is waiting. BullMQ allows no colon in an id.
+        jobId: `${FEEDBACK_JOB}-${encodeURIComponent(keys.pull(pull))}`,
+        removeOnComplete: true,
+        priority: LOWEST_PRIORITY,
+        attempts: config.attempts,
+        backoff: { type: 'exponential', delay: config.backoff },
+      });
+      return true;
+    },
     cancel: async (review) =>
       (await run('cancel', review, { id: review.id, reason: 'Cancelled through the API.' })) === 1,
   };

@@ -7,7 +7,8 @@ import type { Services, WorkerServices } from '../services';
 import type { PullName } from '../redis/keys';
 import { INTAKE } from '../tokens';
 import { attemptReview } from './attempt';
-import { QUEUE, type Intake } from './intake';
+import { attemptCollection } from './feedback';
+import { FEEDBACK_JOB, QUEUE, type Intake } from './intake';
 
 /** The worker. Its decorator takes options that only the config knows, so the class is made here. */
 export function reviewProcessor(services: Services, { runner, client }: WorkerServices): Type {
@@ -33,7 +34,9 @@ export function reviewProcessor(services: Services, { runner, client }: WorkerSe
 
     async process(job: Job<PullName>, token?: string): Promise<void> {
       const place = { ...services, runner, client, intake: this.intake, evicted: this.eviction.signal };
-      const waitMs = stopping.aborted ? 0 : await attemptReview(String(job.id), job.data, place);
+      const attempt = () =>
+        job.name === FEEDBACK_JOB ? attemptCollection(job.data, place) : attemptReview(String(job.id), job.data, place);
+      const waitMs = stopping.aborted ? 0 : await attempt();
       if (waitMs === undefined) return;
       await job.moveToDelayed(Date.now() + Math.ceil(waitMs), token);
       throw new DelayedError();

@@ -65,6 +65,7 @@ async function sweepRepository(
   await redis.pexpire(key, config.retention_days * DAY_MS + (config.sweep_every ?? 0));
   const stillOpen = new Set([ENROLLED, ...open.map(({ number }) => String(number))]);
   const closed = before.filter((field) => !stillOpen.has(field));
+  for (const number of closed) await intake.collectFeedback({ ...name, number: Number(number) });
   if (closed.length > 0) await redis.hdel(key, ...closed);
 
   const heads = await redis.hgetall(key);

@@ -375,6 +375,33 @@ export function forgeContract(createWorld, connect, { largestPage = 100 } = {}) 
       await forge.setResolved(await thread('fixed'), false);
       expect(await inline('fixed')).toMatchObject({ resolved: false });
     });
+
+    it('tells who rated or resolved its threads, and leaves itself out', async () => {
+      const { pull, forge } = await open();
+      const inline = async (body) => withBody(await pull.inlineComments(), body)[0];
+      await post(forge, draftAt('rated', 'cart.js', { head: 6 }), draftAt('tidied', 'cart.js', { head: 7 }));
+      const [rated, tidied] = [await inline('rated'), await inline('tidied')];
+      const theirs = await pull.commentOnLine('author', { path: ODD_PATH, line: 1 }, 'their thread');
+      for (const comment of [rated, theirs, await pull.comment('bot', 'a summary')]) {
+        await pull.react('maintainer', comment, '-1');
+      }
+      await pull.react('stranger', rated, '+1');
+      await pull.react('author', rated, 'eyes');
+      await pull.react('bot', tidied, '+1');
+      await pull.resolve('author', rated);
+      await pull.resolve('bot', tidied);
+
+      const feedback = await forge.listThreadFeedback();
+      expect(feedback.toSorted((a, b) => a.body.localeCompare(b.body))).toEqual([
+        {
+          body: 'rated',
+          thumbsUp: [personOf('stranger')],
+          thumbsDown: [personOf('maintainer')],
+          resolvedBy: personOf('author'),
+        },
+        { body: 'tidied', thumbsUp: [], thumbsDown: [], resolvedBy: undefined },
+      ]);
+    });
   });
 
   describe('statuses', () => {

@@ -1,15 +1,12 @@
 import {
   briefOf,
   commandLayers,
-  entitlement,
   ForgeError,
   keep,
   labelLayer,
-  openMemory,
   publish,
   readConversation,
   readTargetRules,
-  readVariable,
   summaryOf,
   ReviewError,
   type Remembering,
@@ -19,12 +16,14 @@ import {
 import { treeFiles, type SkillChoice } from '@pragent/skills';
 import { openPullRequest } from '../git';
 import { chooseSkills } from './choose-skills';
+import { feedbackAtReview } from './feedback-at-review';
 import type { FoundForge } from './find-forge';
 import type { Plugins } from './plugins';
 import { policyOf, readOrgPolicy } from './operator';
 import { warnerOf, type Runtime } from './runtime';
 import { orClose, type Subject } from './subject';
 import { pathInCheckout, targetFiles } from './target-files';
+import { venueOf } from './venue';
 
 export interface PullRequestRequest extends Remembering, FoundForge {
   readonly plugins: Plugins;
@@ -52,16 +51,8 @@ export async function openPullRequestSubject(request: PullRequestRequest, runtim
     }
     const rules = await readTargetRules(repository);
     const { policy } = policyOf(operator, org, rules.config);
-    const stage: Stage = {
-      forge,
-      pullRequest,
-      policy,
-      stateKey: readVariable(env, 'STATE_KEY')?.value ?? operator.connection?.apiKey,
-      isEntitled: entitlement(policy.waivers, pullRequest, forge),
-      memory: server && (await openMemory(server.storage, { forge, pullRequest, policy }, runtime)),
-      needsRetry: !server,
-      warn,
-    };
+    const venue = await venueOf({ forge, pullRequest, policy }, server?.storage, runtime);
+    const stage: Stage = { ...venue, forge, needsRetry: !server, warn };
 
     // Publishing or storing without the conversation would forget the earlier blockers, unless they are not wanted anyway.
     const unlessNeeded = (error: unknown) => {
@@ -84,6 +75,7 @@ export async function openPullRequestSubject(request: PullRequestRequest, runtim
     const skills = await chooseSkills({ named, layered, org, operatorFiles, checkoutRoot, repository: own }, runtime);
     const brief = briefOf(stage, conversation, request);
     const notes = [...rules.notes, ...(labelled?.notes ?? []), ...skills.notes, ...brief.notes];
+    const feedback = feedbackAtReview({ venue, conversation, origin, head: repository.head }, runtime);
 
     return {
       job: {
@@ -100,9 +92,11 @@ export async function openPullRequestSubject(request: PullRequestRequest, runtim
       origin,
       checkoutPath,
       sinks: plugins.sinks,
-      comment: (review) => summaryOf(review, stage, conversation?.bindings ?? [], false),
-      publish: (review) => publish(review, stage, conversation),
+      comment: (review) =>
+        summaryOf(review, stage, { bindings: conversation?.bindings, posted: feedback.posted() }, false),
+      publish: async (review) => publish(review, stage, conversation, await feedback.follow(review)),
       keep: server && ((review) => keep(review, stage, conversation)),
+      outcomes: feedback.outcomes,
       close: () => repository.close(),
     };
   });

@@ -17,7 +17,7 @@ import type { Plugins } from './plugins';
 import { openPullRequestSubject } from './pull-request-subject';
 import { recorderOf } from './record';
 import { reportFailure } from './report-failure';
-import { isDue, standingOf, type Outcome, type ReviewOrder, type ReviewTarget } from './review-order';
+import { cacheKeyOf, isDue, standingOf, type Outcome, type ReviewOrder, type ReviewTarget } from './review-order';
 import type { Runtime } from './runtime';
 import type { Subject } from './subject';
 import { runReview } from './use-cases';
@@ -39,7 +39,7 @@ interface Place {
 
 const NOT_ENTITLED: Outcome = { kind: 'unwanted', reason: 'Its author is not entitled to give commands.' };
 
-function isPermanent(error: unknown): boolean {
+export function isPermanent(error: unknown): boolean {
   if (error instanceof ForgeError) return error.kind !== 'unavailable';
   return error instanceof ReviewError && (error.code === 'usage' || error.code === 'skills_invalid');
 }
@@ -102,7 +102,7 @@ export class ReviewAttempt {
       throw new ReviewError('internal', 'its worker died, and no attempt is left; check the memory of the workers');
     }
 
-    const key = `${order.site.address.webUrl}/${order.repo.toLowerCase()}`;
+    const key = cacheKeyOf(order);
     const objects = await workshop.cache.lease({ ...pullRequest, key, remote: forge.remote, signal: order.signal });
     try {
       const subject = await this.open(place, objects.path);

@@ -57,11 +57,21 @@ export type Outcome =
   /** By the signal, or because the pull request moved on. */
   | { readonly kind: 'stopped' };
 
+/** The reason is redacted. */
+export type Collected =
+  | { readonly kind: 'collected'; readonly outcomes: number }
+  | { readonly kind: 'failed' | 'retry'; readonly reason: string };
+
 export interface ReviewRunner {
   /** Never rejects. */
   review(order: ReviewOrder): Promise<Outcome>;
+  /** Records what people did about the pull request's findings, and calls no model. Never rejects. */
+  collectFeedback(target: ReviewTarget, signal: AbortSignal, warn: (message: string) => void): Promise<Collected>;
   look(target: ReviewTarget, signal: AbortSignal): Promise<Standing>;
 }
+
+/** Names the repository in the cache. */
+export const cacheKeyOf = ({ site, repo }: ReviewTarget): string => `${site.address.webUrl}/${repo.toLowerCase()}`;
 
 export const standingOf = ({ state, headId, targetBranch }: PullRequest): Standing => ({
   isOpen: state === 'open',

@@ -4,6 +4,7 @@ import { connectForge } from '../forge/connect';
 import { openRepositoryCache, type CacheOptions } from '../git/repository-cache';
 import type { RunHistory } from '../run-history';
 import { redisStorage } from '../storage/redis';
+import { collectOnServer } from './feedback-on-server';
 import { policyOf, readOrgPolicy, type Operator } from './operator';
 import { loadPlugins } from './plugins';
 import { ReviewAttempt, type Workshop } from './review-attempt';
@@ -48,6 +49,7 @@ export async function createReviewRunner(setup: RunnerSetup): Promise<ReviewRunn
   };
   return {
     review: (order) => new ReviewAttempt(order, workshop).run(),
+    collectFeedback: (target, signal, warn) => collectOnServer({ target, signal, warn }, workshop),
     look: async (target, signal) => standingOf(await (await connect(target, signal)).readPullRequest()),
   };
 }

@@ -58,6 +58,27 @@ const binding = z.object({
   deepens: z.string().optional(),
 });
 
+const codeMark = z.object({ length: z.int(), hash: z.string() });
+
+/** A finding that people were shown. It outlives the finding, since feedback may come later. */
+const postedFinding = z.object({
+  fingerprint: z.string(),
+  /** The fingerprint that leads its row. */
+  row: z.string(),
+  runId: z.string(),
+  skill: z.string(),
+  model: z.string().nullable(),
+  severity,
+  confidence: z.number(),
+  file: z.string(),
+  category: z.string(),
+  contentId: z.string(),
+  /** Its code at the head, while it is open and has lines there. */
+  mark: codeMark.optional(),
+  /** `ended`: dismissed, or gone with no sign of a fix. */
+  fate: z.enum(['open', 'fixed', 'ended']),
+});
+
 /** All that one review of a pull request hands to the next. */
 export const stateSchema = z.object({
   version: z.literal(1),
@@ -67,13 +88,22 @@ export const stateSchema = z.object({
   triage: z.object({ tier: z.enum(TIERS), reason: z.string() }).optional(),
   skills: z.array(storedSkill),
   bindings: z.array(binding),
+  posted: z.array(postedFinding).optional(),
 });
 
 export type ReviewState = z.output<typeof stateSchema>;
 export type StoredFinding = z.output<typeof storedFinding>;
 export type Binding = z.output<typeof binding>;
+export type CodeMark = z.output<typeof codeMark>;
+export type PostedFinding = z.output<typeof postedFinding>;
 
-export function stateOf(review: Review, bindings: readonly Binding[] = []): ReviewState {
+/** The part of the state that comes from the pull request, and not from the review. */
+export interface Carryover {
+  readonly bindings?: readonly Binding[];
+  readonly posted?: readonly PostedFinding[];
+}
+
+export function stateOf(review: Review, { bindings = [], posted }: Carryover = {}): ReviewState {
   const contentIds = new Map(review.files.map(({ path, contentId }) => [path, contentId]));
   const store = (finding: Finding) =>
     storedFinding.parse({ ...finding, contentId: contentIds.get(finding.file) ?? '' });
@@ -96,12 +126,14 @@ export function stateOf(review: Review, bindings: readonly Binding[] = []): Revi
 
   const { head, changeId, spentUsd, tier, tierReason: reason, skills } = review;
   const triage = tier && reason.startsWith('triage') ? { tier, reason } : undefined;
-  return { version: 1, head, changeId, spentUsd, triage, skills: skills.map(storeSkill), bindings: [...bindings] };
+  const carried = { bindings: [...bindings], posted: posted && [...posted] };
+  return { version: 1, head, changeId, spentUsd, triage, skills: skills.map(storeSkill), ...carried };
 }
 
 /** The part that must outlive a lack of room. It carries no file, since their suggestions are gone. */
 export const blockersOf = (state: ReviewState): ReviewState => ({
   ...state,
+  posted: undefined,
   skills: state.skills.map(({ name, setupId, findings }) => ({
     name,
     setupId,

@@ -56,6 +56,15 @@ export interface Thread {
   readonly hasReplies: boolean;
 }
 
+/** What others did on a `Thread`. The token's own identity is never among them. */
+export interface ThreadFeedback {
+  readonly body: string;
+  /** Who reacted to its first comment. */
+  readonly thumbsUp: readonly Person[];
+  readonly thumbsDown: readonly Person[];
+  readonly resolvedBy: Person | undefined;
+}
+
 /** A line of the diff, with its number on each side that has it: both, for an unchanged line. */
 export interface DiffPosition {
   readonly base?: number;
@@ -131,6 +140,8 @@ export interface FeedbackReader {
   /** From every page, oldest first, without the forge's own system notes. */
   listComments(): Promise<readonly Comment[]>;
   listThreads(): Promise<readonly Thread[]>;
+  /** Of every thread. Without it, dismissals and fixes are the only feedback. */
+  listThreadFeedback?(): Promise<readonly ThreadFeedback[]>;
   /** Whether the person may push to the repository. When the forge leaves it in doubt, the answer is no. */
   canWrite(person: Person): Promise<boolean>;
   /** Who last added this label. */

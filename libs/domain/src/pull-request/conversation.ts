@@ -1,6 +1,6 @@
 import type { Policy } from '../config/policy';
 import { readHiddenBlock, type Seal } from '../history/hidden-block';
-import type { Binding, ReviewState } from '../history/state';
+import type { Binding, PostedFinding, ReviewState } from '../history/state';
 import type { ChangeReader, Comment, FeedbackReader, PullRequest } from '../ports/forge';
 import { isSummary } from '../render';
 import type { PullRequestMemory } from '../storage/pull-request-memory';
@@ -26,6 +26,10 @@ export interface Conversation {
   /** Of entitled people only. */
   readonly commands: readonly Command[];
   readonly bindings: readonly Binding[];
+  /** `undefined` when no earlier review can be trusted. */
+  readonly posted: readonly PostedFinding[] | undefined;
+  /** Whether the token's identity has written an inline comment. */
+  readonly hasThreads: boolean;
   /** Whether a `/pragent review full` has yet to be carried out. */
   readonly wantsFull: boolean;
 }
@@ -43,7 +47,8 @@ export async function readConversation(venue: Venue): Promise<Conversation> {
   );
 
   const seal = sealOf(venue);
-  // Whoever can edit an unsigned block has write access. Where that is enough to waive, it may still tie down commands.
+  // Whoever can edit an unsigned block has write access. Where that is enough to waive, it may still tie down commands
+  // and feedback.
   const anyWriterMayWaive = policy.waivers.users.length === 0 && policy.waivers.allow_author;
   const block = summary && (seal || anyWriterMayWaive) ? readHiddenBlock(summary.body, seal) : undefined;
   const stored = await memory?.load();
@@ -55,5 +60,14 @@ export async function readConversation(venue: Venue): Promise<Conversation> {
   for (const command of comments.flatMap(commandsIn)) if (await isEntitled(command.author)) commands.push(command);
   const bindings = bind(commands, { known, shown, hasReview: Boolean(shown ?? stored) }, pullRequest.headId);
   const wantsFull = bindings.some((binding) => binding.deepens !== undefined && !known.includes(binding));
-  return { summary, state: stored?.state ?? (seal && block), commands, bindings, wantsFull };
+  const last = stored?.state ?? block;
+  return {
+    summary,
+    state: stored?.state ?? (seal && block),
+    commands,
+    bindings,
+    posted: last && (last.posted ?? []),
+    hasThreads: comments.some(({ kind, isOwn }) => kind === 'inline' && isOwn),
+    wantsFull,
+  };
 }

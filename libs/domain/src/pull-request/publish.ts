@@ -1,6 +1,6 @@
 import type { Finding } from '../findings/finding';
 import { writeHiddenBlock } from '../history/hidden-block';
-import { stateOf, type Binding } from '../history/state';
+import { stateOf, type Carryover } from '../history/state';
 import { ForgeError, type Comment, type Forge } from '../ports/forge';
 import { storageError } from '../ports/storage';
 import { commentOf, type RenderedComment } from '../review/comment';
@@ -30,14 +30,9 @@ const footerOf =
     `To dismiss, comment \`${dismissCommand(fingerprint)}\`${needsRetry ? ' and retry the job' : ''}.`;
 
 /** The summary comment. Without `fitted` it is whole, as for printing. */
-export function summaryOf(
-  review: Review,
-  stage: Stage,
-  bindings: readonly Binding[],
-  fitted: boolean,
-): RenderedComment {
+export function summaryOf(review: Review, stage: Stage, carryover: Carryover, fitted: boolean): RenderedComment {
   const { forge, policy } = stage;
-  const hiddenBlock = writeHiddenBlock(stateOf(review, bindings), sealOf(stage));
+  const hiddenBlock = writeHiddenBlock(stateOf(review, carryover), sealOf(stage));
   const basePaths = new Map(review.files.map(({ path, previousPath }) => [path, previousPath]));
   return commentOf(review, policy, {
     limit: fitted ? forge.traits.commentLimit : undefined,
@@ -57,7 +52,7 @@ const warningOf =
   };
 
 /** Catches up with the pull request, and stores the state where there is storage. `undefined` when superseded. */
-async function wrapUp(review: Review, stage: Stage, before: Conversation | undefined) {
+async function wrapUp(review: Review, stage: Stage, before: Conversation | undefined, posted: Carryover['posted']) {
   const { forge, pullRequest, memory } = stage;
   const orWarn = warningOf(stage);
 
@@ -73,8 +68,9 @@ async function wrapUp(review: Review, stage: Stage, before: Conversation | undef
   );
   // Storing comes before publishing, so that no crash can leave a blocker shown and forgotten.
   const { dismissals } = waiversOf(conversation?.commands ?? [], bindings, pullRequest.headId);
-  if (memory && !(await memory.save(stateOf(review, bindings), dismissals))) return undefined;
-  return { conversation, bindings };
+  const carryover = { bindings, posted };
+  if (memory && !(await memory.save(stateOf(review, carryover), dismissals))) return undefined;
+  return { conversation, carryover };
 }
 
 /** Stores what `publish` would, and writes nothing to the forge. */
@@ -82,26 +78,31 @@ export const keep = async (
   review: Review,
   stage: Stage,
   before: Conversation | undefined,
-): Promise<'kept' | 'superseded'> => ((await wrapUp(review, stage, before)) ? 'kept' : 'superseded');
+): Promise<'kept' | 'superseded'> => ((await wrapUp(review, stage, before, before?.posted)) ? 'kept' : 'superseded');
 
 /**
  * Safe to repeat. Only a lost summary is a failure; a refused status or inline comment is a warning.
  * When the state cannot be stored, it rejects with a `StorageError` and has posted nothing.
  */
-export async function publish(review: Review, stage: Stage, before: Conversation | undefined): Promise<Delivery> {
+export async function publish(
+  review: Review,
+  stage: Stage,
+  before: Conversation | undefined,
+  posted: Carryover['posted'],
+): Promise<Delivery> {
   const { forge, pullRequest, policy, memory, warn } = stage;
   const orWarn = warningOf(stage);
-  const wrapped = await wrapUp(review, stage, before);
+  const wrapped = await wrapUp(review, stage, before, posted);
   if (!wrapped) return { kind: 'superseded' };
 
-  const { conversation, bindings } = wrapped;
+  const { conversation, carryover } = wrapped;
   if (!conversation) warn('The review is posted as a new comment, so there may now be two.');
-  const { markdown } = summaryOf(review, stage, bindings, true);
+  const { markdown } = summaryOf(review, stage, carryover, true);
   const summary = await ensureSummary(forge, conversation?.summary, markdown).catch(forgeError);
   const isLost = summary instanceof ForgeError;
   if (!isLost) {
     await memory
-      ?.markShown(stateOf(review, bindings))
+      ?.markShown(stateOf(review, carryover))
       .catch((error: unknown) => warn(`The review was not marked as published: ${storageError(error).message}`));
   }
   if (!isLost && policy.comment.inline !== 'none') {

@@ -16,7 +16,7 @@ import { showPath } from '../text/visible';
 const MAX_NEW_THREADS = 30;
 
 export interface ThreadWork {
-  readonly forge: Publisher & Pick<FeedbackReader, 'listThreads'>;
+  readonly forge: Publisher & Pick<FeedbackReader, 'listThreads' | 'listThreadFeedback'>;
   readonly pullRequest: PullRequest;
   readonly policy: Policy;
   readonly findingFooter: ThreadOptions['findingFooter'];
@@ -26,7 +26,11 @@ export interface ThreadWork {
 /** Gives each finding on a diff line one thread, ever, and closes the threads of findings that are gone. */
 export async function ensureThreads(review: Review, work: ThreadWork): Promise<void> {
   const { forge, pullRequest, policy, findingFooter, warn } = work;
-  const options = { commentId: policy.comment.id, findingFooter };
+  const options = {
+    commentId: policy.comment.id,
+    findingFooter,
+    asksForThumbs: forge.listThreadFeedback !== undefined,
+  };
   const rows = rowsOf(review);
   const rowOf = new Map(
     rows.flatMap((row) => [row, ...row.duplicates].map(({ finding }) => [finding.fingerprint, row])),

@@ -73,7 +73,7 @@ export interface FindingRecord extends Origin {
 export interface OutcomeRecord extends Origin {
   readonly type: 'finding_outcome';
   readonly schema_version: 1;
-  /** The review that last showed the finding. */
+  /** The review that raised the finding. Its skill, model and confidence are those of that review. */
   readonly run_id: string;
   /** The same however often, and by whichever job, this outcome is collected. */
   readonly outcome_id: string;

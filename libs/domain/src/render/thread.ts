@@ -8,14 +8,17 @@ import { fold, paragraphs } from './structure';
 
 const TEXT_LENGTH = 2000;
 const MARKER = /^<!-- pragent:finding (\S+) ([\da-f]{12}) (open|closed) -->/;
+const THUMBS = '<sub>Right or wrong? A 👍 or 👎 helps to tune these reviews.</sub>';
 
 export interface ThreadOptions extends Pick<RowStyle, 'findingFooter'> {
   readonly commentId: string;
+  readonly asksForThumbs: boolean;
   readonly suggestionFence?: (lines: number) => string;
 }
 
 /** The body of an inline comment. */
-export function renderThread(whole: Row, { commentId, findingFooter, suggestionFence }: ThreadOptions): string {
+export function renderThread(whole: Row, options: ThreadOptions): string {
+  const { commentId, findingFooter, asksForThumbs, suggestionFence } = options;
   const row = clipRow(whole, TEXT_LENGTH);
   const { suggestion, position, line, endLine, fingerprint } = row.finding;
   // One click commits this code, so it must be exactly what the model wrote, for exactly the lines of the comment.
@@ -27,6 +30,7 @@ export function renderThread(whole: Row, { commentId, findingFooter, suggestionF
     `<!-- pragent:finding ${percentEncode(commentId)} ${fingerprint} open -->`,
     rowHeading(row, style),
     rowBody(row, style, info === undefined ? undefined : fenced(info, suggestion)),
+    asksForThumbs ? THUMBS : '',
   ]);
 }
 

@@ -33,6 +33,8 @@ function rootFor(forge, token) {
   const actor = ({ id, login, isBot, deleted }) =>
     deleted ? null : { __typename: isBot ? 'Bot' : 'User', databaseId: id, login: login.replace('[bot]', '') };
 
+  const userNode = (user) => (user && !user.deleted ? { databaseId: user.id, login: user.login } : null);
+
   const commentNode = (comment) => ({
     fullDatabaseId: String(comment.id),
     body: comment.body,
@@ -41,6 +43,10 @@ function rootFor(forge, token) {
     lastEditedAt: comment.editedAt,
     author: actor(comment.author),
     state: comment.pending ? 'PENDING' : 'SUBMITTED',
+    reactions: page(comment.reactions, ({ user, emoji }) => ({
+      content: { '+1': 'THUMBS_UP', '-1': 'THUMBS_DOWN' }[emoji] ?? emoji.toUpperCase(),
+      user: userNode(user),
+    })),
   });
 
   function threadNode(thread) {
@@ -50,6 +56,7 @@ function rootFor(forge, token) {
       id: `PRRT_${btoa(`${repo.path} ${number} ${thread.id}`)}`,
       path: thread.anchor.path,
       isResolved: thread.resolved,
+      resolvedBy: userNode(thread.resolvedBy),
       comments: page(thread.comments.filter(isShown), commentNode),
     };
   }
@@ -81,7 +88,7 @@ function rootFor(forge, token) {
     const thread = findThread(threadId);
     if (!allows(token, 'contents', 'write') || !allows(token, 'pulls', 'write'))
       fail('FORBIDDEN', notAccessible(token));
-    forge.resolve(thread, resolved);
+    forge.resolve(thread, resolved, token.user);
     return { thread: threadNode(thread) };
   }
 

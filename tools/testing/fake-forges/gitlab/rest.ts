@@ -156,7 +156,7 @@ export const findRoute = router({
     const thread = threadOf(call);
     if (typeof body.resolved !== 'boolean') refuse(400, 'resolved is missing');
     if (!repo.mayWrite(token.user) && ![pull.author, thread.comments[0].author].includes(token.user)) forbidden();
-    forge.resolve(thread, body.resolved);
+    forge.resolve(thread, body.resolved, token.user);
     return { json: discussionJson(thread.comments[0]) };
   }),
 });

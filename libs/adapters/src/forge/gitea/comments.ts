@@ -1,4 +1,4 @@
-import type { Comment, Thread } from '@pragent/domain';
+import type { Comment, Person, Thread } from '@pragent/domain';
 import * as z from 'zod';
 import { encodeSegment, unlessAnswered } from '../http';
 import { personReply, type PullApi } from './api';
@@ -17,7 +17,7 @@ const inlineReply = commentReply.extend({
   position: z.number(),
   /** The line on the base side, despite its name. */
   original_position: z.number(),
-  resolver: z.unknown().transform(Boolean),
+  resolver: personReply.nullish(),
 });
 
 const reviewReply = z.object({
@@ -30,6 +30,7 @@ const reviewReply = z.object({
 
 export type Review = z.infer<typeof reviewReply>;
 type InlineComment = z.infer<typeof inlineReply>;
+type ReviewComment = InlineComment & { readonly review: Review };
 
 /** Both kinds of comment draw their ids from one sequence. */
 const oldestFirst = (a: { readonly id: number }, b: { readonly id: number }): number => a.id - b.id;
@@ -56,7 +57,7 @@ export const commentsOf = async ({ http, pullPath }: PullApi, review: Review): P
   (await unlessAnswered([404], http.list(`${pullPath}/reviews/${review.id}/comments`, inlineReply))) ?? [];
 
 /** Gitea lists inline comments only review by review. A reply joins the review that it answers. */
-async function listInline(api: PullApi): Promise<(InlineComment & { readonly review: Review })[]> {
+export async function listInline(api: PullApi): Promise<ReviewComment[]> {
   const comments = [];
   for (const review of await listReviews(api)) {
     if (review.state === 'PENDING' || review.comments_count === 0) continue;
@@ -78,16 +79,19 @@ export async function listComments(api: PullApi): Promise<Comment[]> {
 const onSameLine = (a: InlineComment, b: InlineComment): boolean =>
   a.path === b.path && a.position === b.position && a.original_position === b.original_position;
 
+export const startsThread = ({ user, review }: ReviewComment, self: Person | undefined): boolean =>
+  user.id === self?.id && review.user?.id === self.id;
+
 export async function listThreads(api: PullApi): Promise<Thread[]> {
   const self = await api.self();
   const comments = await listInline(api);
   const others = comments.filter(({ user }) => user.id !== self?.id);
   return comments
-    .filter(({ user, review }) => user.id === self?.id && review.user?.id === self.id)
+    .filter((comment) => startsThread(comment, self))
     .map((comment) => ({
       id: String(comment.id),
       body: comment.body,
-      resolved: comment.resolver,
+      resolved: Boolean(comment.resolver),
       hasReplies: others.some((other) => other.id > comment.id && onSameLine(other, comment)),
     }));
 }

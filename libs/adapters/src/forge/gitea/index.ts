@@ -4,6 +4,7 @@ import { encodePath, encodeSegment, gitRemote, pullRequestKey } from '../http';
 import { checkAccess } from './access';
 import { giteaApi, type PullApi } from './api';
 import { createComment, editComment, listComments, listThreads, setResolved } from './comments';
+import { listThreadFeedback } from './feedback';
 import { whoLabelled } from './labels';
 import { headRefOf, readPullRequest } from './pull-request';
 import { createThreads } from './reviews';
@@ -42,6 +43,7 @@ function giteaPullRequest(api: PullApi): Forge {
     },
     listComments: () => listComments(api),
     listThreads: () => listThreads(api),
+    listThreadFeedback: () => listThreadFeedback(api),
     canWrite: (person) => canWrite(api, person),
     whoLabelled: (label) => whoLabelled(api, label),
     createComment: (body) => createComment(api, body),

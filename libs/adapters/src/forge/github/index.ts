@@ -4,6 +4,7 @@ import { encodePath, encodeSegment, gitRemote, pullRequestKey } from '../http';
 import { checkAccess } from './access';
 import { githubApi, type PullApi } from './api';
 import { createComment, editComment, listComments } from './comments';
+import { listThreadFeedback } from './feedback';
 import { canWrite, whoLabelled } from './people';
 import { readPullRequest } from './pull-request';
 import { ensureStatus } from './status';
@@ -35,6 +36,7 @@ function githubPullRequest(api: PullApi): Forge {
     },
     listComments: () => listComments(api),
     listThreads: () => listThreads(api),
+    listThreadFeedback: () => listThreadFeedback(api),
     canWrite: (person) => canWrite(api, person),
     whoLabelled: (label) => whoLabelled(api, label),
     createComment: (body) => createComment(api, body),

@@ -46,12 +46,12 @@ const LATER_REPLIES = {
   data: z.object({ node: z.object({ comments: threadComments }) }),
 };
 
-interface Listing<Node> {
+export interface Listing<Node> {
   readonly viewer: { readonly databaseId: number };
   readonly repository: { readonly pullRequest: { readonly list: Page<Node> } };
 }
 
-const listing = <Node>(connection: string, fields: string, node: z.ZodType<Node>): Operation<Listing<Node>> => ({
+export const listing = <Node>(connection: string, fields: string, node: z.ZodType<Node>): Operation<Listing<Node>> => ({
   ...READING,
   document: `query ($owner: String!, $name: String!, $number: Int!, $after: String) {
     viewer { databaseId }
@@ -68,7 +68,10 @@ const listing = <Node>(connection: string, fields: string, node: z.ZodType<Node>
 const CONVERSATION = listing('comments', COMMENT_FIELDS, commentNode);
 const THREADS = listing('reviewThreads', `id path isResolved comments(first: 100) { ${THREAD_COMMENTS} }`, threadNode);
 
-async function readListing<Node>(api: PullApi, operation: Operation<Listing<Node>>) {
+export async function readListing<Node>(
+  api: PullApi,
+  operation: Operation<Listing<Node>>,
+): Promise<{ ownId: string; nodes: Node[] }> {
   const [owner, name] = api.connection.repo.split('/');
   const read = (after: string | null) => graphql(api, operation, { owner, name, number: api.number, after });
   const { viewer, repository } = await read(null);

@@ -33,6 +33,8 @@ export function gitlabApi(connection: ForgeConnection): Api {
   };
 }
 
+export const graphqlUrl = ({ connection }: Api): string => `${connection.apiUrl.replace(/\/v4$/, '')}/graphql`;
+
 /** GitLab answers a job token with a bare 401, which would send people looking for an expired token. */
 export function refuseJobToken({ connection }: Api): void {
   if (!connection.token?.trim().startsWith('glcbt-')) return;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { unlessAnswered } from '../http';
-import type { MergeRequestApi } from './api';
+import { graphqlUrl, type MergeRequestApi } from './api';
 import type { Note } from './discussions';
 
 const EDITORS = `query ($project: ID!, $iid: String!, $after: String) {
@@ -26,8 +26,8 @@ const editorsReply = z.object({
  */
 export async function editedNoteIds(api: MergeRequestApi, notes: readonly Note[]): Promise<ReadonlySet<number>> {
   const suspects = new Set(notes.filter((note) => note.updated_at !== note.created_at).map(({ id }) => id));
-  const { apiUrl, repo } = api.connection;
-  const url = `${apiUrl.replace(/\/v4$/, '')}/graphql`;
+  const { repo } = api.connection;
+  const url = graphqlUrl(api);
 
   for (let after: string | null = null; suspects.size > 0;) {
     const body: object = { query: EDITORS, variables: { project: repo, iid: String(api.number), after } };

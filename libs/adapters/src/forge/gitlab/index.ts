@@ -4,6 +4,7 @@ import { encodePath, encodeSegment, gitRemote, pullRequestKey } from '../http';
 import { canWrite, checkAccess } from './access';
 import { gitlabApi, type MergeRequestApi } from './api';
 import { createComment, editNote, listComments } from './comments';
+import { listThreadFeedback } from './feedback';
 import { whoLabelled } from './labels';
 import { headRef, readPullRequest } from './merge-request';
 import { ensureStatus } from './status';
@@ -40,6 +41,7 @@ function gitlabMergeRequest(api: MergeRequestApi): Forge {
     },
     listComments: () => listComments(api),
     listThreads: () => listThreads(api),
+    listThreadFeedback: () => listThreadFeedback(api),
     canWrite: (person) => canWrite(api, person),
     whoLabelled: (label) => whoLabelled(api, label),
     createComment: (body) => createComment(api, body),
