@@ -24,3 +24,9 @@ jobs:
           GITEA_TOKEN: ${{ secrets.PRAGENT_BOT_TOKEN }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           PRAGENT_RUNS_DIR: /tmp/pragent-runs
+      # For explain, replay and stats. Later versions of this action refuse any server but GitHub's.
+      - uses: actions/upload-artifact@v3
+        if: always()
+        with:
+          name: pragent-runs
+          path: /tmp/pragent-runs

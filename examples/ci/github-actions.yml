@@ -29,3 +29,9 @@ jobs:
           GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           PRAGENT_RUNS_DIR: /tmp/pragent-runs
+      # For explain, replay and stats. It holds code, and whoever can read the repository can download it.
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: pragent-runs-${{ github.run_attempt }}
+          path: /tmp/pragent-runs

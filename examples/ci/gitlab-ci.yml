@@ -8,5 +8,11 @@ pragent:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_STRATEGY: none
+    PRAGENT_RUNS_DIR: $CI_PROJECT_DIR/pragent-runs
   script:
     - pragent --fail-on blocking
+  # For explain, replay and stats. It holds code.
+  artifacts:
+    when: always
+    access: developer
+    paths: [pragent-runs]

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
-import { reporting, submit } from '@pragent/testing/pragent';
+import { modelThat, pragent, reporting, submit } from '@pragent/testing/pragent';
 import { BUG, FAKE_TOKEN } from '@pragent/testing/samples';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
 import { API_TOKEN, eventually, WEBHOOK_SECRET } from '@pragent/testing/server';
@@ -37,6 +38,19 @@ describeWithService('redis', 'one server', () => {
       expect(opened.requests).toHaveLength(paid);
       expect(opened.statuses()).toEqual(['failure', 'success']);
       expect(opened.summaries()).toHaveLength(1);
+    });
+
+    it('replays a re-review from its history, on the file that was sent', async () => {
+      const opened = office.openPull({ files: { 'src/other.js': 'other();\n' } });
+      await handle(server, opened.event('open'));
+      opened.push('newer');
+      const { id } = await handle(server, opened.event('push'));
+      const model = await modelThat(reporting([BUG]));
+      const args = ['replay', id, '--runs-dir', join(office.dir, 'data/runs'), '--format=json'];
+      const { stdout } = await pragent(args, { cwd: opened.pull.repo.dir, env: model.env() });
+
+      expect(JSON.parse(stdout).replays).toMatchObject([{ pr: 1, kept: [{ title: BUG.title }], lost: [], gained: [] }]);
+      expect(model.requests.map(({ raw }) => raw)).toEqual(opened.requests.slice(2).map(({ raw }) => raw));
     });
 
     it('stops a review for a newer head, but not for a late webhook or a command', async () => {
@@ -102,6 +116,8 @@ describeWithService('redis', 'one server', () => {
       const { result } = await handle(server, next.event('open'));
       expect(result.skills[0].failures[0].cause.kind).toBe('budget_exceeded');
       expect([next.requests, next.statuses()]).toEqual([[], ['error']]);
+      const [highest] = (await server.api('GET', '/v1/stats')).body.spend.repositories;
+      expect(highest).toEqual({ repository: expect.stringContaining(costly.name), usd: 4 });
     });
 
     it('posts nothing in a trial, and still carries its files', async () => {

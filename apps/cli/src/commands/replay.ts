@@ -17,7 +17,7 @@ export const registerReplay: Register = (program, invocation, exit) => {
     .option('--model <name>', 'in place of the recorded models')
     .addOption(repeatable('--skill <name|path>', 'in place of the recorded skills'))
     .addOption(repeatable('--skills-dir <dir>', 'a folder of such skills'))
-    .option('--repo-path <dir>', 'a clone with the commits (default: where the run was, then the current folder)')
+    .addOption(repeatable('--repo-path <dir>', 'a clone with the commits, if not where the run was, or here'))
     .addHelpText('after', EXAMPLES)
     .action(async (names: string[], flags: ReplayFlags) => {
       const { replayCommand } = await import('../replay/replay-command');

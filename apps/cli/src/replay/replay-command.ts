@@ -18,7 +18,7 @@ export interface ReplayFlags extends OperatorFlags {
   readonly last?: string;
   readonly skill?: readonly string[];
   readonly skillsDir?: readonly string[];
-  readonly repoPath?: string;
+  readonly repoPath?: readonly string[];
   readonly format: string;
 }
 
@@ -40,7 +40,7 @@ export async function replayCommand(names: string[], flags: ReplayFlags, invocat
   // Replays that run together each need a progress display of their own.
   const newRuntime = () => runtimeOf(flags, invocation, showProgress({ ...log, isLive: false }).observe);
   const request = {
-    repoPath: flags.repoPath,
+    clones: flags.repoPath,
     skills: await skillsForReplay({ skills: flags.skill ?? [], folders: flags.skillsDir ?? [] }, newRuntime()),
     outcomes: await shelf.outcomes(),
     overrides: { maxTurns: (flags.maxTurns ?? readVariable(env, 'MAX_TURNS')) !== undefined },

@@ -13,6 +13,14 @@ const json = (schema: z.ZodType, io: 'input' | 'output' = 'output') => ({
 });
 const reply = (description: string, schema: z.ZodType) => ({ description, content: json(schema) });
 const failure = (description: string) => reply(description, z.object({ error: z.string() }));
+const spend = z
+  .object({
+    month: z.string(),
+    org_usd: z.number(),
+    day: z.string(),
+    repositories: z.array(z.object({ repository: z.string(), usd: z.number() })).describe('Today, highest first'),
+  })
+  .describe('What counts against the budgets now, with calls in flight at their worst case');
 const inPath = (name: string) => [{ name, in: 'path', required: true, schema: { type: 'string' } }];
 const inQuery = (query: z.ZodObject) =>
   Object.entries(z.toJSONSchema(query).properties ?? {}).map(([name, schema]) => ({ name, in: 'query', schema }));
@@ -94,7 +102,7 @@ export function openApiDocument(version: string): object {
         get: guarded(
           'getStats',
           'Gives the length of the queue, and totals of the reviews that ended',
-          { 200: reply('The figures', figuresSchema.extend({ days: z.int(), queue })), ...malformed },
+          { 200: reply('The figures', figuresSchema.extend({ days: z.int(), queue, spend })), ...malformed },
           { parameters: inQuery(statsQuery) },
         ),
       },

@@ -13,6 +13,7 @@ import {
   Post,
   Query,
 } from '@nestjs/common';
+import { currentSpend } from '@pragent/adapters/server';
 import type { Queue } from 'bullmq';
 import type { Archive } from '../queue/archive';
 import { QUEUE, type Intake } from '../queue/intake';
@@ -65,9 +66,11 @@ export class ReviewsController {
   @Get('stats')
   async stats(@Query() query: unknown) {
     const { days } = parseRequest(statsQuery, query);
-    const reading = Promise.all([queueCounts(this.queue, this.services.redis), this.archive.figures(days)]);
-    const [queue, figures] = await orUnavailable(reading);
-    return { days, queue, ...figures };
+    const { redis } = this.services;
+    const [queue, figures, { month, orgUsd, day, repositories }] = await orUnavailable(
+      Promise.all([queueCounts(this.queue, redis), this.archive.figures(days), currentSpend(redis, Date.now())]),
+    );
+    return { days, queue, ...figures, spend: { month, org_usd: orgUsd, day, repositories } };
   }
 
   private async find(id: string): Promise<ReviewRecord> {

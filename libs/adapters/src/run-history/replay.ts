@@ -18,8 +18,8 @@ import { orClose } from '../wiring/subject';
 import { runReview } from '../wiring/use-cases';
 
 export interface ReplayRequest {
-  /** In place of the place that the bundle names, and then the current folder. */
-  readonly repoPath: string | undefined;
+  /** By default the one that the bundle names, and then the current folder. */
+  readonly clones: readonly string[] | undefined;
   readonly skills: SkillSet | undefined;
   readonly outcomes: readonly OutcomeRecord[];
   /** Whether the operator's limit replaces the recorded one. */
@@ -41,7 +41,7 @@ export async function replay(bundle: Bundle, request: ReplayRequest, runtime: Ru
     limits: request.overrides.maxTurns ? operator.limits : { ...operator.limits, maxSteps: bundle.max_turns },
   };
   const inputs = replayInputs(bundle, operator.above, request.skills);
-  const repository = await openRecordedChange(bundle, request.repoPath, runtime);
+  const repository = await openRecordedChange(bundle, request.clones, runtime);
   try {
     const review = await runReview({ repository, ...inputs }, { ...runtime, operator: asBefore });
     return compareReplay(bundle, review, request.outcomes);
@@ -50,10 +50,10 @@ export async function replay(bundle: Bundle, request: ReplayRequest, runtime: Ru
   }
 }
 
-async function openRecordedChange(bundle: Bundle, repoPath: string | undefined, { env, signal }: Runtime) {
+async function openRecordedChange(bundle: Bundle, clones: ReplayRequest['clones'], { env, signal }: Runtime) {
   const { base, head } = bundle.result;
   const { uncommitted } = bundle;
-  const places = repoPath === undefined ? [bundle.checkout ?? [], '.'].flat() : [repoPath];
+  const places = clones ?? [bundle.checkout ?? [], '.'].flat();
 
   async function openAt(place: string): Promise<OpenRepository | undefined> {
     const checkout = await openCheckout(place, env);
@@ -64,7 +64,7 @@ async function openRecordedChange(bundle: Bundle, repoPath: string | undefined, 
     return undefined;
   }
   const unlessAbsent = (error: unknown) => {
-    const absent = repoPath === undefined ? ['commit_missing', 'checkout_missing'] : ['commit_missing'];
+    const absent = clones ? ['commit_missing'] : ['commit_missing', 'checkout_missing'];
     if (error instanceof ReviewError && absent.includes(error.code)) return undefined;
     throw error;
   };

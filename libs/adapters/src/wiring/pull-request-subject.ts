@@ -90,7 +90,7 @@ export async function openPullRequestSubject(request: PullRequestRequest, runtim
         server: server && { ...server, pullRequest: forge.key },
       },
       origin,
-      checkoutPath,
+      checkoutPath: repository.checkoutRoot,
       sinks: plugins.sinks,
       comment: (review) =>
         summaryOf(review, stage, { bindings: conversation?.bindings, posted: feedback.posted() }, false),

@@ -44,10 +44,6 @@ export function isPermanent(error: unknown): boolean {
   return error instanceof ReviewError && (error.code === 'usage' || error.code === 'skills_invalid');
 }
 
-/** A cause does not say whether the provider may recover, but the last entry of the run's transcript does. */
-const endedInOutage = (transcript: readonly object[]): boolean =>
-  transcript.findLast((entry): entry is { kind: unknown } => 'kind' in entry)?.kind === 'transient';
-
 /** One attempt at one review on the server, with a runtime and a redactor of its own. */
 export class ReviewAttempt {
   private readonly runtime: Runtime;
@@ -80,9 +76,7 @@ export class ReviewAttempt {
 
   private observe(event: ReviewEvent): void {
     if (event.type === 'warning') this.order.warn(this.runtime.redactor.text(event.message));
-    if (event.type === 'run_finished' && event.cause?.kind === 'provider_error' && endedInOutage(event.transcript)) {
-      this.providerOutage = event.cause.message;
-    }
+    if (event.type === 'run_finished' && event.isOutage) this.providerOutage = event.cause?.message;
   }
 
   private async begin(): Promise<Outcome> {

@@ -122,6 +122,8 @@ export type RunFailure =
       readonly detail: string;
       readonly status?: number;
       readonly attempts: number;
+      /** An outage or a rate limit, which may be over later. */
+      readonly isTransient?: boolean;
     }
   | {
       readonly kind: 'opencode_error';

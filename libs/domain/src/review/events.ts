@@ -30,6 +30,8 @@ export type ReviewEvent =
       readonly type: 'run_finished';
       readonly run: RunName;
       readonly cause?: Cause;
+      /** Whether the provider failed in a way that may be over later. */
+      readonly isOutage?: boolean;
       readonly transcript: readonly object[];
     };
 

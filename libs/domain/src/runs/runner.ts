@@ -97,7 +97,9 @@ export class Runner {
 
     if (!outcome.ok && outcome.failure.kind === 'budget_exceeded') turn.ranOutOfMoney();
     const result = this.judge(job, outcome, toolbox, progress);
-    observe({ type: 'run_finished', run, cause: result.ok ? undefined : result.cause, transcript: outcome.transcript });
+    const isOutage = !outcome.ok && outcome.failure.kind === 'provider_error' && outcome.failure.isTransient;
+    const cause = result.ok ? undefined : result.cause;
+    observe({ type: 'run_finished', run, cause, isOutage, transcript: outcome.transcript });
     return result;
   }
 

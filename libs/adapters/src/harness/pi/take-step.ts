@@ -22,7 +22,7 @@ function failureOf({ kind, detail, status }: Fault, reply: Reply | undefined, at
   if (kind === 'overflow') return { kind: 'context_overflow', detail };
   if (kind === 'stopped' || kind === 'output_limit')
     return { kind: 'no_answer', detail, answer: reply && rawAnswer(reply) };
-  return { kind: 'provider_error', detail, status, attempts };
+  return { kind: 'provider_error', detail, status, attempts, isTransient: kind === 'transient' };
 }
 
 /** `undefined` when the meter allows no call, or too little output for the answer. */

@@ -1,4 +1,4 @@
-import type { Budget, BudgetScope, Reservation, SpendLedger } from '@pragent/domain';
+import type { Budget, BudgetScope, CurrentSpend, Reservation, SpendLedger } from '@pragent/domain';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
 import { answered, DAY_MS, keyOf, runScript } from './connection';
@@ -65,6 +65,20 @@ const keysOf = ({ budgets, at }: Reservation) =>
 
 const holdOf = ({ usd, id }: Reservation) => `${units(usd)} ${id}`;
 
+const chargesOf = (client: Redis, scope: BudgetScope, owner: string, at: number) =>
+  answered(client.hgetall(keyOf('spend', ...pageOf({ scope, owner }, at))));
+
+export async function currentSpend(client: Redis, at: number): Promise<CurrentSpend> {
+  const [month, day] = await Promise.all([
+    chargesOf(client, 'organisation', '', at),
+    chargesOf(client, 'repository', '', at),
+  ]);
+  const repositories = Object.entries(day)
+    .map(([repository, amount]) => ({ repository, usd: storedUsd.parse(amount) }))
+    .sort((a, b) => b.usd - a.usd);
+  return { month: monthOf(at), orgUsd: storedUsd.parse(month[''] ?? 0), day: dayOf(at), repositories };
+}
+
 export function redisSpend(client: Redis, retentionMs: number): SpendLedger {
   // However short the retention, a period's spend lasts until the period ends.
   const lifeMs: Record<BudgetScope, number> = {
@@ -73,8 +87,6 @@ export function redisSpend(client: Redis, retentionMs: number): SpendLedger {
     pull_request: retentionMs,
     review: retentionMs,
   };
-  const chargesOf = (scope: BudgetScope, owner: string, at: number) =>
-    answered(client.hgetall(keyOf('spend', ...pageOf({ scope, owner }, at))));
 
   return {
     async reserve(reservation) {
@@ -97,13 +109,7 @@ export function redisSpend(client: Redis, retentionMs: number): SpendLedger {
       await runScript(client, SETTLE, keysOf(reservation), args);
     },
     spentOn: async (pullRequest) =>
-      storedUsd.optional().parse((await chargesOf('pull_request', pullRequest, 0))[pullRequest]),
-    async current(at) {
-      const [month, day] = await Promise.all([chargesOf('organisation', '', at), chargesOf('repository', '', at)]);
-      const repositories = Object.entries(day)
-        .map(([repository, amount]) => ({ repository, usd: storedUsd.parse(amount) }))
-        .sort((a, b) => b.usd - a.usd);
-      return { month: monthOf(at), orgUsd: storedUsd.parse(month[''] ?? 0), day: dayOf(at), repositories };
-    },
+      storedUsd.optional().parse((await chargesOf(client, 'pull_request', pullRequest, 0))[pullRequest]),
+    current: (at) => currentSpend(client, at),
   };
 }
