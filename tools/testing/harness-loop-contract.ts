@@ -153,7 +153,13 @@ export function loopContract(protocol, connect) {
     it('is retried three times, each wait twice the last', async () => {
       const result = await run([{ status: 503, body: { error: { message: 'Down' } } }]);
 
-      expect(result.failure).toEqual({ kind: 'provider_error', status: 503, detail: 'Down', attempts: 4 });
+      expect(result.failure).toEqual({
+        kind: 'provider_error',
+        status: 503,
+        detail: 'Down',
+        attempts: 4,
+        isTransient: true,
+      });
       expect(result.eventsOf('retry').map(({ delayMs }) => delayMs)).toEqual([1, 2, 4]);
       expect(result.requests).toHaveLength(4);
     });
@@ -182,6 +188,8 @@ export function loopContract(protocol, connect) {
         status,
         detail: expect.stringContaining(detail),
         attempts: 1,
+        // Too long to wait for here, but a queue may try again.
+        isTransient: 'headers' in reply,
       });
       expect(result.settled).toEqual(['unbilled']);
     });
