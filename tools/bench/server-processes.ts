@@ -8,36 +8,6 @@ import { WEBHOOK_SECRET } from './server-world';
 const API_TOKEN = 'benchmark-api-token-0123456789';
 const READY_WITHIN_MS = 60_000;
 
-/** CPU time so far, in milliseconds, of a process and of its children that have ended. It reads Linux's /proc. */
-export function cpuOf(pid) {
-  const [user, system, childUser, childSystem] = readFileSync(`/proc/${pid}/stat`, 'utf8')
-    .split(') ')[1]
-    .split(' ')
-    .slice(11, 15)
-    .map((ticks) => ticks * 10);
-  return { own: user + system, children: childUser + childSystem };
-}
-
-export const ownMemory = (pid) => Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
-
-/** Of all descendants, in MB. Dozens of gits share one program's pages, so each counts only its share of those. */
-export function childrenMemory(pid) {
-  const read = (of, file) => readFileSync(`/proc/${of}/${file}`, 'utf8');
-  const shareOf = (child) => {
-    try {
-      // Between fork and exec a child shows its parent's pages.
-      if (read(child, 'cmdline') === read(pid, 'cmdline')) return 0;
-      return Number(/^Pss:\s+(\d+)/m.exec(read(child, 'smaps_rollup'))[1]) / 1024 + childrenMemory(child);
-    } catch {
-      return 0;
-    }
-  };
-  return read(pid, `task/${pid}/children`)
-    .split(' ')
-    .filter(Boolean)
-    .reduce((sum, child) => sum + shareOf(child), 0);
-}
-
 /** `pragent serve` in one role, with a data folder of its own, as on a machine of its own. */
 export async function startRole(executable, role, { world, redis, concurrency }) {
   const cwd = mkdtempSync(join(tmpdir(), 'pragent-bench-'));

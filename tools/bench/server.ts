@@ -1,10 +1,10 @@
-import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { startRedis } from '../services/redis.mjs';
 import { median } from './measure';
+import { cpuOf, ownMemory, treeMemory } from './proc';
 import { sendWebhooks } from './server-load';
-import { childrenMemory, cpuOf, ownMemory, startRole } from './server-processes';
+import { startRole } from './server-processes';
 import { startWorld } from './server-world';
 
 const [REPOSITORIES, WORKERS, CONCURRENCY, WEBHOOKS_A_SECOND] = [50, 2, 32, 50];
@@ -78,7 +78,7 @@ async function run(cast) {
     const loads = await Promise.all(
       workers.map(async ({ pid, inFlight }) => ({
         own: ownMemory(pid),
-        all: ownMemory(pid) + childrenMemory(pid),
+        all: treeMemory(pid),
         inFlight: await inFlight(),
       })),
     );
@@ -132,9 +132,7 @@ function report({ world, workers }, { seconds, samples, records, perReview, repl
     ['webhook ms, p99', percentile(replyTimes, 0.99)],
     ...perReview.map(([name, value]) => [`per review, ${name}`, value]),
   ];
-  console.log(
-    `${records.length} lite-tier reviews on ${WORKERS} workers, on ${cpus().length} × ${cpus()[0].model}, Node ${process.version}`,
-  );
+  console.log(`${records.length} lite-tier reviews on ${WORKERS} workers`);
   console.table(Object.fromEntries(figures.map(([name, value]) => [name, Number(value.toFixed(1))])));
   console.table(memoryRows(samples));
   if (lost + doubled > 0) throw new Error(`Reviews were lost or doubled. A worker's log ends:\n${workers[0].log()}`);

@@ -1,5 +1,4 @@
-import { appendFileSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { inventedHistory } from './invented-history';
 import { measure } from './measure';
@@ -34,31 +33,26 @@ function writeHistories(folder, only) {
   return written;
 }
 
-export async function statsBench(executable) {
-  const scratch = mkdtempSync(join(tmpdir(), 'pragent-bench-'));
+export async function statsBench({ executable, scratch }) {
   const histories = new Map();
   const rows = {};
-  try {
-    for (const { name, by, only } of WORKLOADS) {
-      const folder = join(scratch, only ?? 'mix');
-      if (!histories.has(folder)) histories.set(folder, writeHistories(folder, only));
-      const { runs, bytes } = histories.get(folder);
-      const args = [executable, 'stats', folder, `--by=${by}`, '--format=json'];
-      const { seconds, megabytes, stdout } = await measure(process.execPath, args, { env: { PATH: process.env.PATH } });
-      const { total, input } = JSON.parse(stdout);
-      if (total.runs !== runs || input.lines !== LINES || input.malformed_lines > 0) {
-        throw new Error(`stats counted ${total.runs} of ${runs} runs, from ${JSON.stringify(input)}`);
-      }
-      rows[name] = {
-        runs,
-        'judged findings': total.feedback.accepted + total.feedback.rejected,
-        'MB read': Math.round(bytes / 2 ** 20),
-        seconds: Number(seconds.toFixed(1)),
-        'peak MB': Math.round(megabytes),
-      };
+  for (const { name, by, only } of WORKLOADS) {
+    const folder = join(scratch, only ?? 'mix');
+    if (!histories.has(folder)) histories.set(folder, writeHistories(folder, only));
+    const { runs, bytes } = histories.get(folder);
+    const args = [executable, 'stats', folder, `--by=${by}`, '--format=json'];
+    const { seconds, megabytes, stdout } = await measure(process.execPath, args, { env: { PATH: process.env.PATH } });
+    const { total, input } = JSON.parse(stdout);
+    if (total.runs !== runs || input.lines !== LINES || input.malformed_lines > 0) {
+      throw new Error(`stats counted ${total.runs} of ${runs} runs, from ${JSON.stringify(input)}`);
     }
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
+    rows[name] = {
+      runs,
+      'judged findings': total.feedback.accepted + total.feedback.rejected,
+      'MB read': Math.round(bytes / 2 ** 20),
+      seconds: Number(seconds.toFixed(1)),
+      'peak MB': Math.round(megabytes),
+    };
   }
   console.log(`stats over ${LINES.toLocaleString('en')} invented lines in ${LINES / LINES_PER_FILE} files`);
   console.table(rows);

@@ -16,12 +16,12 @@ const reading = typicalReview('lib/request/0/file0.js', 250);
 const answeringAtOnce = (request) => reading({ ...request, step: Infinity });
 
 /** The simulated bill of each tier, on Anthropic's default models and under the default ceiling. */
-export async function tierCosts(scratch, review) {
+export async function tierCosts({ scratch, pragent }) {
   const rows = {};
   for (const { name, tier, target, flags = [], ...size } of CHANGES) {
     const change = generateChange(join(scratch, `tier ${name}`), size);
     const billed = (script) =>
-      review(change, script, flags, { protocol: 'anthropic-messages', env: { PRAGENT_MODEL: '' } });
+      pragent(change, flags, { script, protocol: 'anthropic-messages', env: { PRAGENT_MODEL: '' } });
     const [atOnce, withReads] = [await billed(answeringAtOnce), await billed(reading)];
     if (withReads.result.tier !== tier) throw new Error(`The ${name} change was reviewed as ${withReads.result.tier}.`);
 
@@ -37,5 +37,6 @@ export async function tierCosts(scratch, review) {
       ...(tier === 'full' && { 'cached / uncached': Number(cachedShareOf(first).toFixed(3)) }),
     };
   }
-  return rows;
+  console.log('Simulated bills of a scripted model on generated changes. They say nothing of review quality.');
+  console.table(rows);
 }

@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
 
 /** Commit ranges of fastify/fastify, and their sizes. */
-export const WORKLOADS = [
-  { name: 'small', base: '9bbf60978d01', head: '21b4c3c10103', files: 3, lines: 59 },
-  { name: 'medium', base: 'ada0623dce9e', head: 'f3fd0f3df84b', files: 21, lines: 942 },
-  { name: 'large', base: '59f21ed6bbbb', head: '83e69762aff0', files: 300, lines: 36_419 },
-];
+export const WORKLOADS = {
+  small: { base: '9bbf60978d01', head: '21b4c3c10103', files: 3, lines: 59 },
+  medium: { base: 'ada0623dce9e', head: 'f3fd0f3df84b', files: 21, lines: 942 },
+  large: { base: '59f21ed6bbbb', head: '83e69762aff0', files: 300, lines: 36_419 },
+};
 
 const WORDS = 'request reply route schema hook plugin header stream error option context logger'.split(' ');
 const LINES_PER_FILE = 400;
@@ -39,4 +39,13 @@ export function generateChange(dir, { files, lines, untouched = 100 }) {
   execFileSync('git', ['init', '--quiet', '--bare', '--initial-branch=main', dir]);
   execFileSync('git', ['fast-import', '--quiet'], { cwd: dir, input: commit(before) + commit(after) });
   return { repo: dir, base: 'main~1', head: 'main' };
+}
+
+/** The peers read a work tree. */
+export function checkOut(dir, { repo, base, head }) {
+  const git = (cwd, ...args) => execFileSync('git', args, { cwd, encoding: 'utf8' }).trim();
+  const [from, to] = [base, head].map((name) => git(repo, 'rev-parse', name));
+  git('.', 'clone', '--quiet', '--shared', '--no-checkout', repo, dir);
+  git(dir, 'checkout', '--quiet', '--detach', to);
+  return { repo: dir, base: from, head: to };
 }

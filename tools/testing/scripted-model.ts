@@ -12,7 +12,7 @@ import {
   type Protocol,
   type Script,
 } from './scripted-model-parts/types';
-import { WRITERS } from './scripted-model-parts/write-events';
+import { wholeCompletion, WRITERS } from './scripted-model-parts/write-events';
 
 export { cachedShareOf, typicalReview } from './scripted-model-parts/typical-review';
 export type { ModelReply, ModelRequest, Protocol, Script };
@@ -50,6 +50,9 @@ function stream(response: ServerResponse, request: ModelRequest, reply: ModelRep
   }));
   const output = tokensIn(text + calls.map(({ name, json }) => name + json).join(''));
   request.usage = { ...NO_TOKENS, ...(reply.usage ?? { ...promptUsage, output }) };
+  if (request.protocol === 'openai-completions' && !request.body.stream) {
+    return response.setHeader('content-type', 'application/json').end(wholeCompletion(id, text, calls, request.usage));
+  }
   const events = WRITERS[request.protocol]({
     ...reply,
     id,

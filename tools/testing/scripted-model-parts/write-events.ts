@@ -137,3 +137,14 @@ export const WRITERS: Record<Protocol, (answer: Answer) => Events> = {
   'openai-responses': openAiResponses,
   'openai-completions': openAiCompletions,
 };
+
+/** For a client that does not stream. */
+export function wholeCompletion(id, content, calls, usage) {
+  const toolCalls = calls.map(({ id, name, json }) => ({ id, type: 'function', function: { name, arguments: json } }));
+  const message = { role: 'assistant', content, tool_calls: toolCalls };
+  return JSON.stringify({
+    id,
+    choices: [{ index: 0, message, finish_reason: calls.length > 0 ? 'tool_calls' : 'stop' }],
+    usage: { prompt_tokens: usage.input, completion_tokens: usage.output },
+  });
+}

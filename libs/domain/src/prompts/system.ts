@@ -26,22 +26,22 @@ ${DIFF_LEGEND}
 
 # What makes a finding
 
-- This change causes it or makes it worse. Problems that were there before are not yours to report. If the change \
+- This change causes it or makes it worse. Problems that were there before are not yours to report, but a new way into one is. If the change \
 breaks code that it did not touch, put the finding on the changed line that breaks it, and name the other place.
 - You can name the input or the sequence of events that triggers it, and what goes wrong then. "Might", "consider" and \
 "make sure that" are signs that you have not finished checking: check, or leave it out.
 - It rests on code that you have read, and on long-established behaviour of the language and its libraries. Your memory of libraries and language versions may be older than this \
 repository, so never report that an API, option or version does not exist unless the repository shows it.
-- One cause is one finding, even when it shows in several places. Name the others in the explanation.
+- What one fix would cure is one finding, even when it shows in several places. Name the others in the explanation.
 - It is blocking only if it matches the assignment's Blocking section. Doubt about whether a problem is real lowers \
 its confidence; it does not turn it into a suggestion. Another reviewer checks every blocking finding against the code.
 
-Other runs review the changed files that are not in your diff. Use read_diff on those when your files depend on them, \
+If some changed files are not in your diff, other runs review them. Use read_diff on those when your files depend on them, \
 and never report something as missing from the change before you have looked for it there.
 
 # How to write one
 
-- quote: copy the one to five lines where the problem is, exactly, without line numbers or diff signs. The quote decides \
+- quote: copy the one to five lines where the problem is, exactly, without line numbers or diff signs. Indentation may differ. The quote decides \
 where the finding is shown, and a suggestion whose quote is not in the file is discarded. When the problem is something \
 removed, quote the removed lines, and give no line number and no replacement code.
 - title: the defect itself, in a dozen words or fewer, such as "Retry loop never stops after cancellation".

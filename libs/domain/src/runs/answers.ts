@@ -41,7 +41,9 @@ const review = z.object({
     .min(1)
     .max(5)
     .optional()
-    .describe('How safe your diff is to merge: 5 safe, 4 small doubts, 3 needs a look, 2 has a real defect, 1 harmful'),
+    .describe(
+      'Unlike a finding’s, how safe your diff is to merge: 5 safe, 4 small doubts, 3 needs a look, 2 has a real defect, 1 harmful',
+    ),
   confidence_reason: z.string().optional().describe('One sentence'),
 });
 
