@@ -7,6 +7,9 @@ export const WORKLOADS = {
   large: { base: '59f21ed6bbbb', head: '83e69762aff0', files: 300, lines: 36_419 },
 };
 
+/** What every reviewer's model greps for. A bare word would also hit fastify's SVG files, which one peer sends whole. */
+export const SEARCH = 'reply.header';
+
 const WORDS = 'request reply route schema hook plugin header stream error option context logger'.split(' ');
 const LINES_PER_FILE = 400;
 

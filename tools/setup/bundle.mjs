@@ -2,6 +2,7 @@ import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } f
 import { dirname, join, parse } from 'node:path';
 import { build } from 'esbuild';
 import { copyServerAssets, serverLibraries } from './bundle-server.mjs';
+import { quickStart } from './bundle-quick-start.mjs';
 import { importSource } from './import-source.mjs';
 
 const BANNER = `#!/usr/bin/env node
@@ -22,16 +23,6 @@ const namedExports = {
     bundler.onLoad({ filter: /./, namespace: 'named' }, ({ path, pluginData: resolveDir }) => ({
       contents: `export { ${NAMED_EXPORTS[path]} } from '${path}';`,
       resolveDir,
-    }));
-  },
-};
-
-/** Mistral's SDK keeps all of zod alive, and so its fifty languages would be parsed at every start. */
-const englishOnly = {
-  name: 'english-only',
-  setup(bundler) {
-    bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
-      contents: "export { default as en } from './en.js';",
     }));
   },
 };
@@ -60,7 +51,7 @@ export async function bundle(root, executable) {
     loader: { '.md': 'text' },
     alias: { '@secretlint/profiler': './tools/setup/no-profiler.mjs' },
     banner: { js: BANNER },
-    plugins: [englishOnly, namedExports, serverLibraries],
+    plugins: [quickStart, namedExports, serverLibraries],
     metafile: true,
     logLevel: 'warning',
   });

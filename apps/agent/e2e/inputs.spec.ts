@@ -136,6 +136,17 @@ it('dismissals and the description reach the runs that they are for, as Windows 
   expect(stderr).toMatch(/^dismissals: code-review=2 absent=1\nchange description: \d+ bytes$/m);
 });
 
+it('a long list of dismissals is cut after those of the files at hand, and says so', async () => {
+  const entry = (file, title) => ({ file, title, severity: 'blocking', reason: 'Intended. '.repeat(30) });
+  const elsewhere = Array.from({ length: 100 }, (_, index) => entry(`other/${index}.js`, 'Elsewhere'));
+  const dismissals = json({ 'code-review': [...elsewhere, entry(BUG.file, 'At hand')] });
+  const script = (request) => (isVerification(request) ? decide(true) : submit([BUG]));
+  const { requests } = await agent(repo, { dismissals }, { script });
+
+  const cut = expect.stringMatching(/past-dismissals>\n.*At hand[^]*The list leaves out \d+ more/);
+  expect(requests.map(({ prompt }) => prompt)).toEqual([cut, cut]);
+});
+
 it('an optional input that cannot be used is a warning', async () => {
   const pipe = join(tempDir(), 'pipe');
   execFileSync('mkfifo', [pipe]);

@@ -24,6 +24,13 @@ it('names the layer of each setting, and tries the model', async () => {
   }
 });
 
+it('checks the model alone with --test', async () => {
+  const model = await modelThat(() => ({ calls: [call('submit_greeting', { greeting: 'Hello' })] }));
+  const { code, stdout } = await pragent(['doctor', '--test'], { env: model.env() });
+
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/^scripted-model .* answered in .*\n$/)]);
+});
+
 it('reports every problem at once, each with its fix', async () => {
   const cwd = repoWithBug({ '.pragent/config.yml': 'langauge: de\n' }).dir;
   const env = {

@@ -1,8 +1,10 @@
+import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { githubWorld, gitlabWorld } from '@pragent/testing/fake-forges/world';
 import { EXECUTABLE, filesSent, modelThat, pragent, reporting, submit } from '@pragent/testing/pragent';
 import { BUG, CART, fileWith, repoWithBug } from '@pragent/testing/samples';
+import { tempDir } from '@pragent/testing/temp-dir';
 
 const executable = join(dirname(EXECUTABLE), 'pergent.js');
 const pergent = (line, cwd, env) => pragent(line.split(' '), { cwd, env, executable });
@@ -50,6 +52,17 @@ describe('on a laptop', () => {
     });
     expect(model.requests[0]).toMatchObject({ protocol: 'openai-completions', model: 'your-model' });
     expect(stderr).toContain('--max-tokens and its variable are ignored');
+  });
+
+  it('stores nothing unless a folder is named, and speaks under its own name', async () => {
+    const [repo, state] = [repoWithBug(), tempDir()];
+    const env = { ...anthropicAt(await modelThat(() => submit())), XDG_STATE_HOME: state };
+
+    await pergent('--skill code-review', repo.dir, env);
+    expect(readdirSync(state)).toEqual([]);
+    await pergent(`--skill code-review --runs-dir ${state}`, repo.dir, env);
+    expect(readdirSync(state)).toContain('runs.jsonl');
+    expect((await pergent('--wrong', repo.dir, env)).stderr).toMatch(/^pergent: .*see pergent --help/);
   });
 
   it('has no spend ceiling unless a flag or a variable sets one', async () => {

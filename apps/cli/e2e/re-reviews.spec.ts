@@ -1,5 +1,6 @@
-import { expect, it } from '@jest/globals';
+import { describe, expect, it } from '@jest/globals';
 import { anotherPullRequest, pullRequestIn, reviewer } from '@pragent/testing/ci-job';
+import { githubWorld } from '@pragent/testing/fake-forges/world';
 import { describeOnGitea, giteaWorld } from '@pragent/testing/gitea-world';
 import { decide, filesSent, isVerification, submit } from '@pragent/testing/pragent';
 import { BUG, CART, numberedLines } from '@pragent/testing/samples';
@@ -33,19 +34,6 @@ describeOnGitea('re-reviews on a real Gitea', () => {
     expect(rebased.result.skills[0].findings).toMatchObject([{ file: 'lib/f0.js', line: 1 }]);
   });
 
-  it('carries nothing under another model, with --full, or for a file that failed', async () => {
-    const { job } = await pullRequestIn(giteaWorld, {
-      change: { 'a.js': numberedLines(60), 'z.js': numberedLines(60) },
-    });
-    const args = ['--context-limit=4000'];
-    await job((request) => (filesSent(request).includes('z.js') ? { status: 400 } : submit()), { args });
-
-    expect((await job(reviewer(), { args })).sent).toEqual(['z.js']);
-    expect((await job(reviewer(), { args: ['--full'] })).sent).toHaveLength(2);
-    expect((await job(reviewer(), { args: ['--no-previous-review'] })).sent).toHaveLength(2);
-    expect((await job(reviewer(), { args: ['--model=claude-opus-5'] })).sent).toHaveLength(2);
-  });
-
   it('keeps a blocker through --full, a new tier, a lucky rerun and a reformatting, until it is refuted', async () => {
     const { job, push } = await pullRequestIn(giteaWorld);
     const [{ fingerprint }] = (await job(reviewer([BUG]))).result.skills[0].findings;
@@ -69,18 +57,6 @@ describeOnGitea('re-reviews on a real Gitea', () => {
     const outage = await job((request) => (isVerification(request) ? { status: 400 } : submit()));
     expect(blockers(outage)).toMatchObject([{ fingerprint, verified: false }]);
     expect((await job(reviewer([], false))).result.verdict).toBe('no_blocking_issues');
-  });
-
-  it('reports a new blocker at the place of one that was fixed', async () => {
-    const { job, push } = await pullRequestIn(giteaWorld);
-    await job(reviewer([BUG]));
-    await push({ 'src/prices.js': 'export const priceOf = (item) => item?.cents;\n' });
-    const successor = { ...BUG, title: 'The total becomes NaN' };
-    const { result } = await job((request) =>
-      isVerification(request) ? decide(request.prompt.includes('NaN')) : submit([successor]),
-    );
-
-    expect(result.skills[0].findings).toMatchObject([{ title: successor.title, verified: true }]);
   });
 
   it('carries nothing from a block that was edited, or copied from another pull request', async () => {
@@ -122,9 +98,36 @@ describeOnGitea('re-reviews on a real Gitea', () => {
     ]);
     expect((await status()).name).toBe('pragent:second');
   });
+});
+
+describe('re-reviews on a fake GitHub', () => {
+  it('carries nothing under another model, with --full, or for a file that failed', async () => {
+    const { job } = await pullRequestIn(githubWorld, {
+      change: { 'a.js': numberedLines(60), 'z.js': numberedLines(60) },
+    });
+    const args = ['--context-limit=4000'];
+    await job((request) => (filesSent(request).includes('z.js') ? { status: 400 } : submit()), { args });
+
+    expect((await job(reviewer(), { args })).sent).toEqual(['z.js']);
+    expect((await job(reviewer(), { args: ['--full'] })).sent).toHaveLength(2);
+    expect((await job(reviewer(), { args: ['--no-previous-review'] })).sent).toHaveLength(2);
+    expect((await job(reviewer(), { args: ['--model=claude-opus-5'] })).sent).toHaveLength(2);
+  });
+
+  it('reports a new blocker at the place of one that was fixed', async () => {
+    const { job, push } = await pullRequestIn(githubWorld);
+    await job(reviewer([BUG]));
+    await push({ 'src/prices.js': 'export const priceOf = (item) => item?.cents;\n' });
+    const successor = { ...BUG, title: 'The total becomes NaN' };
+    const { result } = await job((request) =>
+      isVerification(request) ? decide(request.prompt.includes('NaN')) : submit([successor]),
+    );
+
+    expect(result.skills[0].findings).toMatchObject([{ title: successor.title, verified: true }]);
+  });
 
   it('does not publish the review of a head that has been replaced', async () => {
-    const { job, push, summaries } = await pullRequestIn(giteaWorld);
+    const { job, push, summaries } = await pullRequestIn(githubWorld);
     const { code, stderr } = await job(async () => push({ 'later.js': 'later();\n' }).then(() => submit()), {
       args: ['--tier=lite'],
     });
@@ -135,7 +138,7 @@ describeOnGitea('re-reviews on a real Gitea', () => {
 
   it('holds all pushes under the pull request’s ceiling', async () => {
     const before = { '.pragent/config.yml': 'max_pr_cost_usd: 1\n' };
-    const { job, push } = await pullRequestIn(giteaWorld, { before, change: TEN_FILES });
+    const { job, push } = await pullRequestIn(githubWorld, { before, change: TEN_FILES });
     await job(() => ({ ...submit(), usage: { input: 330_000, output: 100 } }));
     await push({ 'lib/f1.js': 'changed();\n' });
     const { requests, result } = await job(reviewer());

@@ -2,6 +2,7 @@ import {
   debugFiles,
   historyIn,
   knownSecrets,
+  namedRunsFolder,
   readOperator,
   runsFolder,
   type OperatorFlags,
@@ -43,7 +44,7 @@ export function createInvocation(host: Host): Invocation {
   return {
     ...host,
     redactor,
-    log: createLog(host.stderr, host.env, (text) => visible(redactor.text(text))),
+    log: createLog(host.persona.name, host.stderr, host.env, (text) => visible(redactor.text(text))),
     print: (output) =>
       new Promise((resolve, reject) => {
         host.stdout.write(output.endsWith('\n') ? output : `${output}\n`, (error?: NodeJS.ErrnoException | null) => {
@@ -61,6 +62,7 @@ export function runtimeOf(flags: OperatorFlags, invocation: Invocation, showEven
   const debugPath = readVariable(env, 'DEBUG_OUTPUT')?.value;
   const observers = [showEvent, ...(debugPath === undefined ? [] : [debugFiles(debugPath, redactor, log.info)])];
   const observe: ReviewObserver = (event) => observers.forEach((observer) => observer(event));
-  const history = historyIn(runsFolder(flags.runsDir, env), env);
+  const keepsHistory = persona.keepsHistory || namedRunsFolder(flags.runsDir, env) !== undefined;
+  const history = keepsHistory ? historyIn(runsFolder(flags.runsDir, env), env) : undefined;
   return { operator: readOperator(flags, env, persona.layers), env, version, redactor, signal, observe, history };
 }

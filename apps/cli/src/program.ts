@@ -47,15 +47,15 @@ export async function run(args: readonly string[], host: Host): Promise<number> 
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;
-    const [code, message] = explain(error);
+    const [code, message] = explain(error, host.persona.name);
     invocation.log.error(host.signal.aborted ? 'cancelled' : oneLine(message));
     return interruptedExit(host.signal) ?? code;
   }
 }
 
-function explain(error: unknown): [exitCode: number, message: string] {
+function explain(error: unknown, name: string): [exitCode: number, message: string] {
   if (error instanceof CommanderError) {
-    return [EXIT.usage, `${error.message.replace(/^error: |\.$/g, '')}; see pragent --help`];
+    return [EXIT.usage, `${error.message.replace(/^error: |\.$/g, '')}; see ${name} --help`];
   }
   if (error instanceof ReviewError) {
     return [error.code === 'usage' || error.code === 'skills_invalid' ? EXIT.usage : EXIT.noReview, error.message];

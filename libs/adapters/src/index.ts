@@ -8,7 +8,7 @@ export { collectFeedback, findFeedbackForge } from './wiring/collect-feedback';
 export { findForge, findPluginForge, loadPluginsOutside } from './wiring/find-forge';
 export { recorderOf, writeRecords } from './wiring/record';
 export { openLocalSubject } from './wiring/local-subject';
-export { knownSecrets, policyOf, readOperator, readOrgPolicy, type OperatorFlags } from './wiring/operator';
+export { hasModel, knownSecrets, policyOf, readOperator, readOrgPolicy, type OperatorFlags } from './wiring/operator';
 export { openPullRequestSubject } from './wiring/pull-request-subject';
 export type { Runtime } from './wiring/runtime';
 export type { Subject } from './wiring/subject';

@@ -1,6 +1,7 @@
 import { delimiter, dirname } from 'node:path';
 import { provideProgram } from '../../services/programs.mjs';
 import { measureAgainst } from '../measure';
+import { SEARCH } from '../workloads';
 
 /** The most that its prompt allows, and so the fewest runs. */
 const FILES_PER_GROUP = 10;
@@ -29,7 +30,7 @@ function instantModel() {
     const [path] = pathsIn(prompt);
     if (commented.has(path)) return calling('task_done', { state: 'DONE' });
     if (step === 1) return calling('file_read', { file_path: path });
-    if (step === 2) return calling('code_search', { search_text: 'reply' });
+    if (step === 2) return calling('code_search', { search_text: SEARCH });
     commented.add(path);
     const [, code] = /^[+-](?![+-])(.*\S.*)$/m.exec(prompt) ?? [];
     const comment = { path, content: 'From the benchmark.', existing_code: code, category: 'bug', severity: 'low' };

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { signedInOpencode } from '../../services/opencode.mjs';
 import { measureAgainst } from '../measure';
+import { SEARCH } from '../workloads';
 
 const filesIn = ({ prompt }) => [...prompt.matchAll(/diff --git a\/.* b\/(.*)$/gm)].map(([, path]) => path);
 
@@ -9,7 +10,7 @@ function instantModel({ tools, step, prompt }) {
   // It first asks for the session's title.
   if (tools.length === 0) return { text: 'Review' };
   if (step === 1) return { calls: [{ name: 'read', args: { filePath: filesIn({ prompt })[0] } }] };
-  if (step === 2) return { calls: [{ name: 'grep', args: { pattern: 'reply' } }] };
+  if (step === 2) return { calls: [{ name: 'grep', args: { pattern: SEARCH } }] };
   return { text: 'One finding, from the benchmark.' };
 }
 

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { measureAgainst } from '../measure';
+import { SEARCH } from '../workloads';
 
 export const ONE_SKILL = ['--skill=code-review', '--max-cost=none'];
 export const SPECIALISTS = ['security', 'code-quality', 'docs-consistency', 'performance', 'tests'];
@@ -14,7 +15,7 @@ export function instantModel({ step, prompt }) {
   const finding = { file, line: 1, severity: 'suggestion', title: 'A finding', explanation: 'From the benchmark.' };
   const calls = [
     { name: 'read_file', args: { path: file } },
-    { name: 'grep', args: { pattern: 'reply' } },
+    { name: 'grep', args: { pattern: SEARCH } },
     { name: 'submit_review', args: { findings: [finding] } },
   ];
   return { calls: [calls[step - 1]] };

@@ -1,4 +1,4 @@
-import { namedRunsFolder, type OperatorFlags } from '@pragent/adapters';
+import type { OperatorFlags } from '@pragent/adapters';
 import { runtimeOf } from '../invocation';
 import { showProgress } from '../terminal/progress';
 import { version } from '../version';
@@ -16,10 +16,8 @@ export const registerAgent: Register = (program, invocation, exit) => {
     .action(async (args: string[]) => {
       const { runAgent } = await import('@pragent/agent');
       const { observe } = showProgress({ ...invocation.log, isLive: false });
-      const runtimeFor = (flags: OperatorFlags) => {
-        const runtime = runtimeOf(flags, invocation, observe);
-        return namedRunsFolder(flags.runsDir, invocation.env) ? runtime : { ...runtime, history: undefined };
-      };
+      const persona = { ...invocation.persona, keepsHistory: false };
+      const runtimeFor = (flags: OperatorFlags) => runtimeOf(flags, { ...invocation, persona }, observe);
       exit(await runAgent(args, { ...invocation, name, version, runtimeFor }));
     });
 };

@@ -4,6 +4,7 @@ import { Option } from 'commander';
 import { EXIT } from '../exit-codes';
 import { runtimeOf, type Invocation } from '../invocation';
 import { harnessOption } from '../review/flags';
+import { testCommand } from '../review/test-command';
 import { screenOf, spaced, type Screen, type Style } from '../terminal/screen';
 import type { Register } from './register';
 
@@ -12,7 +13,10 @@ interface DoctorFlags extends OperatorFlags {
   readonly pr?: string;
   readonly platform?: ForgeType;
   readonly skill?: string[];
+  readonly test?: boolean;
 }
+
+const ignore = () => undefined;
 
 export const registerDoctor: Register = (program, invocation, exit) => {
   program
@@ -25,7 +29,11 @@ export const registerDoctor: Register = (program, invocation, exit) => {
     .option('--org-policy <file>', "the organisation's defaults and locks")
     .option('--model <name>', 'the model to try')
     .addOption(harnessOption())
-    .action(async (flags: DoctorFlags) => exit(await doctor(flags, invocation)));
+    .option('--test', 'only check that the model answers')
+    .action(async (flags: DoctorFlags) => {
+      const testModel = () => testCommand(flags, runtimeOf(flags, invocation, ignore), invocation);
+      exit(await (flags.test ? testModel() : doctor(flags, invocation)));
+    });
 };
 
 async function doctor(flags: DoctorFlags, invocation: Invocation): Promise<number> {
@@ -45,7 +53,6 @@ async function doctor(flags: DoctorFlags, invocation: Invocation): Promise<numbe
 
 /** A half-configured model is one finding among others, and must not end the checks. */
 function runtimeDespiteModel(flags: DoctorFlags, invocation: Invocation) {
-  const ignore = () => undefined;
   try {
     return { runtime: runtimeOf(flags, invocation, ignore) };
   } catch (error) {

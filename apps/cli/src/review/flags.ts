@@ -35,7 +35,7 @@ export const reviewOptions = (): Option[] => [
   ...group(
     'The change:',
     new Option('--base <rev>', "where it starts (default: the remote's default branch, else main, else master)"),
-    new Option('--base-branch <name>', 'the same as --base').conflicts('base'),
+    new Option('--base-branch <name>', 'as --base, but ignored for a pull request').conflicts('base'),
     new Option('--head <rev>', 'where it ends (default: HEAD)'),
     new Option('--uncommitted', 'review the work tree, against HEAD unless --base is given'),
     new Option('--repo-path <dir>', 'the repository (default: the current folder)'),

@@ -2,6 +2,7 @@ import {
   detectCi,
   findForge,
   findPluginForge,
+  hasModel,
   loadPluginsOutside,
   namesSkills,
   openLocalSubject,
@@ -19,6 +20,8 @@ export async function openSubject(flags: ReviewFlags, runtime: Runtime, { person
   const { pr: url, platform, repoPath: path = '.', uncommitted = false } = flags;
   const named = { skills: flags.skill ?? [], folders: flags.skillsDir ?? [] };
   const publishes = flags.publish && !flags.dryRun;
+  const previous =
+    flags.previousReview ?? readSetting('previous-review', undefined, env, trueOrFalse) ?? persona.previousReview;
   const ci = detectCi(env);
 
   const asksForLocal = [flags.local, flags.base, flags.head, flags.uncommitted].some((flag) => flag !== undefined);
@@ -27,10 +30,9 @@ export async function openSubject(flags: ReviewFlags, runtime: Runtime, { person
   const byPlugin = plugins && (await findPluginForge(url, plugins, runtime));
   const isLocal = !plugins || !(byPlugin ?? url ?? platform ?? ci);
 
-  const hasModel = (operator.connection ?? operator.opencode) !== undefined;
-  if (!hasModel && persona.withoutModel) throw new ReviewError('usage', persona.withoutModel);
+  if (!hasModel(operator) && persona.withoutModel) throw new ReviewError('usage', persona.withoutModel);
   // In a pipeline, a secret that was never defined must not quietly turn the review off.
-  if (!hasModel && !namesSkills(named) && (ci ?? (!isLocal && publishes))) {
+  if (!hasModel(operator) && !namesSkills(named) && (ci ?? (!isLocal && publishes))) {
     const where = ci ? ' in this CI job' : '';
     throw new ReviewError('usage', `no model is configured${where}; ${HOW_TO_SET_A_MODEL}, or pass --skill rules`);
   }
@@ -47,8 +49,6 @@ export async function openSubject(flags: ReviewFlags, runtime: Runtime, { person
       '--batch may take a day, so it cannot publish a review; drop it, or pass --no-publish',
     );
   }
-  const previous =
-    flags.previousReview ?? readSetting('previous-review', undefined, env, trueOrFalse) ?? persona.previousReview;
   const found = byPlugin ?? (await findForge({ url, platform, needsToken: publishes }, runtime));
   const request = { ...found, plugins, checkoutPath: path, named, publishes, previous, full: flags.full ?? false };
   return openPullRequestSubject(request, runtime);

@@ -6,7 +6,7 @@ import type { ReviewFlags } from './flags';
 
 /** `--test`. It needs no repository. */
 export async function testCommand(
-  { repoPath = '.' }: ReviewFlags,
+  { repoPath = '.' }: Pick<ReviewFlags, 'repoPath'>,
   runtime: Runtime,
   { log, print }: Invocation,
 ): Promise<number> {

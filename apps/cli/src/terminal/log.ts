@@ -17,7 +17,12 @@ export interface Log {
   readonly status: (lines: readonly StatusLine[]) => void;
 }
 
-export function createLog(stream: NodeJS.WriteStream, env: Environment, clean: (text: string) => string): Log {
+export function createLog(
+  name: string,
+  stream: NodeJS.WriteStream,
+  env: Environment,
+  clean: (text: string) => string,
+): Log {
   const { paint } = screenOf(stream, env);
   let status: readonly string[] = [];
 
@@ -37,7 +42,7 @@ export function createLog(stream: NodeJS.WriteStream, env: Environment, clean: (
     isLive: stream.isTTY && env.TERM !== 'dumb' && !firstSet(env, 'CI'),
     info: (message) => write('', message),
     warn: (message) => write(paint('yellow', 'warning: '), message),
-    error: (message) => write(paint('red', 'pragent: '), message),
+    error: (message) => write(paint('red', `${name}: `), message),
     status: (lines) => draw('', lines.map(fitted)),
   };
 }

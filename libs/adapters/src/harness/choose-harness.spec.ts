@@ -13,6 +13,7 @@ it.each([
   [{}, { ...OPT_IN, PRAGENT_BASE_URL: 'http://127.0.0.1' }, 'defaults', undefined],
   [{}, { OPENCODE_API_KEY: "opencode's own" }, 'defaults', 'defaults'],
   [{}, { ANTHROPIC_API_KEY: 'key' }, 'defaults', undefined],
+  [{}, { GEMINI_API_KEY: 'key' }, 'defaults', 'defaults'],
 ])('with flags %j, variables %j and the fallback %s, opencode is chosen by %s', (flags, env, fallback, chosenBy) => {
   expect(whatChoosesOpencode(flags, env, fallback)).toBe(chosenBy);
 });

@@ -1,5 +1,5 @@
 import { readSetting, readVariable, ReviewError, trueOrFalse, type Environment, type Form } from '@pragent/domain';
-import { hasUsualKey } from './model-connection';
+import { hasSufficientKey } from './model-connection';
 
 const HARNESSES = ['pi', 'opencode'] as const;
 
@@ -60,5 +60,6 @@ export function whatChoosesOpencode(
     readVariable(env, 'PROVIDER', 'OPENCODE_PROVIDER') ?? readVariable(env, 'BASE_URL', 'OPENCODE_BASE_URL');
   if (provider) return undefined;
   if (optsIn) return readVariable(env, 'USE_OPENCODE_CONFIG')?.name;
-  return hasUsualKey(env) ? undefined : fallback;
+  // A key that is there for other tools does not count.
+  return hasSufficientKey(env) ? undefined : fallback;
 }

@@ -1,10 +1,12 @@
 import { firstSet, readVariable, ReviewError, type Environment, type Variable } from '@pragent/domain';
 import {
   CHOOSING_KEYS,
+  defaultModels,
   KEYLESS_PROVIDERS,
   makerOf,
   PROTOCOL_OF_PACKAGE,
   PROTOCOLS,
+  PROVIDER_ALIASES,
   USUAL_KEYS,
   type Protocol,
 } from './providers';
@@ -30,14 +32,19 @@ export function readModelConnection(env: Environment, flags: { readonly model?: 
   const endpoint = readVariable(env, 'BASE_URL', 'OPENCODE_BASE_URL');
   const protocol = readVariable(env, 'API', 'OPENCODE_NPM');
 
+  const named = readVariable(env, 'PROVIDER', 'OPENCODE_PROVIDER')?.value.toLowerCase();
   const provider =
-    readVariable(env, 'PROVIDER', 'OPENCODE_PROVIDER')?.value.toLowerCase() ??
+    PROVIDER_ALIASES.get(named) ??
+    named ??
     (endpoint && UNNAMED_PROVIDER) ??
     (givenKey ? undefined : providerWithKey(env, model?.value));
   if (provider === undefined) {
-    const stray = givenKey ?? model ?? protocol;
+    const stray = model ?? givenKey ?? protocol;
     if (!stray) return undefined;
-    throw usageError(`${stray.name} is set without a provider: set PRAGENT_PROVIDER or PRAGENT_BASE_URL.`);
+    const problem = stray.name.startsWith('OPENCODE_')
+      ? `OPENCODE_PROVIDER is not set, and ${stray.name} is set without OPENCODE_PROVIDER: set it.`
+      : `${stray.name} is set without a provider: set PRAGENT_PROVIDER or PRAGENT_BASE_URL.`;
+    throw usageError(problem);
   }
 
   const usualKey = USUAL_KEYS.get(provider);
@@ -58,7 +65,8 @@ function providerWithKey(env: Environment, model = ''): string | undefined {
   return candidates.find((provider) => provider === makerOf(model)) ?? candidates[0];
 }
 
-export const hasUsualKey = (env: Environment): boolean => providerWithKey(env) !== undefined;
+/** Whether a key is set whose provider needs no model to be named. */
+export const hasSufficientKey = (env: Environment): boolean => 'lite' in defaultModels(providerWithKey(env));
 
 const protocolAt = (endpoint: Variable, provider: string): Protocol =>
   provider === 'anthropic' && endpoint.name !== 'OPENCODE_BASE_URL' ? 'anthropic-messages' : 'openai-completions';

@@ -32,6 +32,13 @@ export const USUAL_KEYS: ReadonlyMap<string, string> = new Map([
   ['moonshotai-cn', 'MOONSHOT_API_KEY'],
 ]);
 
+/** opencode's names, where pi has others. */
+export const PROVIDER_ALIASES: ReadonlyMap<string | undefined, string> = new Map([
+  ['azure', 'azure-openai-responses'],
+  ['vercel', 'vercel-ai-gateway'],
+  ['fireworks-ai', 'fireworks'],
+]);
+
 /** Their SDKs find the cloud's own credentials. */
 export const KEYLESS_PROVIDERS: readonly string[] = ['amazon-bedrock', 'google-vertex'];
 

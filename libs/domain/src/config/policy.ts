@@ -15,7 +15,7 @@ const model = (use: string) => z.string().trim().min(1).optional().describe(`The
 const policyShape = {
   version: z.literal(1).default(1).describe("The file's format"),
   skills: group({
-    required: names.describe('Skills that run in every tier, on every file'),
+    required: names.describe('Skills that run in every tier, on every file in their own scope'),
     disabled: names.describe('Skills that no tier runs'),
     packages: names.describe('npm packages of skills'),
   }),
@@ -37,7 +37,7 @@ const policyShape = {
     lite_lines: amount.default(150).describe('A change of fewer lines is lite'),
     oversized_lines: amount.default(2000).describe('A change of more lines is oversized'),
     oversized_files: amount.default(50).describe('A change of more files is oversized'),
-    risk_paths: globList.default(DEFAULT_RISK_PATHS).describe('A change to one of these is at least full'),
+    risk_paths: globList.default(DEFAULT_RISK_PATHS).describe('A change to code here is at least full'),
     force: z
       .enum(['auto', 'skip', ...TIERS])
       .default('auto')

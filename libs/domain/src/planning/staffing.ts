@@ -36,6 +36,11 @@ export function modelToUse(use: Use, { layered, models }: Omit<Staffing, 'skills
   if (!models) throw new ReviewError('usage', `${user} needs a model; ${HOW_TO_SET_A_MODEL}`);
   const { lite, full } = layered.policy.models;
   const name = own ?? layered.policy.models[use] ?? (use === 'oversized' ? (full ?? lite) : (lite ?? full));
-  if (name === undefined) throw new ReviewError('usage', 'this provider has no default model; set PRAGENT_MODEL');
+  if (name === undefined) {
+    throw new ReviewError(
+      'usage',
+      'this provider has no default model, as only Anthropic and OpenAI do; set PRAGENT_MODEL',
+    );
+  }
   return models(name);
 }

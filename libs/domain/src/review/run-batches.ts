@@ -45,7 +45,7 @@ export async function runBatches(
     sections(
       carriedSection(plan.carried.map(({ path }) => path)),
       earlierSection(earlier.filter(({ fate, finding }) => fate !== 'shelve' && concerns(finding.file))),
-      rejectedSection(plan.memory.rejections),
+      rejectedSection(plan.memory.rejections, (path) => concerns(path) && Boolean(context.change.fileAt(path))),
     );
   const terms = { maxSteps: context.maxSteps, language: context.policy.language };
   const job = {

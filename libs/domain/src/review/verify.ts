@@ -45,7 +45,7 @@ export async function verify(
           piece && sections('# The diff that the claim is about', diffBlock([piece])),
         ),
         task: sections(
-          rejectedClaimsSection(memory.rejections),
+          rejectedClaimsSection(memory.rejections, finding.file),
           verificationTask(finding, skill, context.policy.language),
         ),
       };

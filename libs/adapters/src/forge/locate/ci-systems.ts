@@ -95,6 +95,12 @@ const CI_SYSTEMS: readonly CiSystem[] = [
 
 export const runningCi = (env: Environment): CiSystem | undefined => CI_SYSTEMS.find((ci) => ci.isRunning(env));
 
+const OWN_CI = { github: 'GitHub Actions', gitlab: 'GitLab CI', gitea: 'Gitea Actions' };
+
+/** A container inside a job may be given the pull request's variables, and not the one that names the system. */
+export const ciOfPlatform = (env: Environment, platform?: ForgeType): CiSystem | undefined =>
+  CI_SYSTEMS.find((ci) => platform && ci.name === OWN_CI[platform] && ci.place(env));
+
 export function detectCi(env: Environment): { readonly name: string } | undefined {
   const ci = runningCi(env);
   return ci && { name: ci.name };

@@ -253,3 +253,10 @@ describe('the token', () => {
     expect(forgeToken(ENTERPRISE, { ...TOKENS, ...github, PRAGENT_FORGE_URL: HOST }, 'github')).toBeUndefined();
   });
 });
+
+it('takes the variables of the platform that is named, when none names the CI system', async () => {
+  const env = { ...github, GITHUB_ACTIONS: undefined };
+
+  expect(await locatePullRequest({ env, platform: 'github' })).toEqual({ ...GITHUB, number: 7 });
+  await expect(locatePullRequest({ env, platform: 'gitlab' })).rejects.toMatchObject(usage('no CI system'));
+});

@@ -1,6 +1,6 @@
 import { ReviewError, type Environment } from '@pragent/domain';
 import type { ForgeType, PullRequestAddress, RepositoryAddress } from '../connection';
-import { runningCi } from './ci-systems';
+import { ciOfPlatform, runningCi } from './ci-systems';
 import { apiUrlOf, typeOfHost } from './hosts';
 import { readPullRequestUrl, readRepositoryUrl, type Place } from './read-url';
 
@@ -28,7 +28,7 @@ function fromUrl(url: string, { platform, env }: Clues): Place & { readonly numb
 }
 
 async function fromCi({ platform, env }: Clues): Promise<Place & { readonly number: number }> {
-  const ci = runningCi(env);
+  const ci = runningCi(env) ?? ciOfPlatform(env, platform);
   if (!ci) throw usage(`no CI system names a pull request here; pass --pr URL, or ${LOCAL_REVIEW}`);
 
   const number = await ci.number(env);
