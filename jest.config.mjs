@@ -6,6 +6,8 @@ export default {
   globalTeardown: '<rootDir>/tools/services/global-teardown.mjs',
   testTimeout: 60_000,
   maxWorkers: '100%',
+  // Workers keep the modules of each suite, and a large one is slow to start git from.
+  workerIdleMemoryLimit: '350MB',
   extensionsToTreatAsEsm: ['.ts'],
   transform: {
     '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023', parser: { syntax: 'typescript' } } }],

@@ -1,3 +1,4 @@
-import { ensurePackaged } from './workspace.mjs';
+import { ensureInstalled, ensurePackaged } from './workspace.mjs';
 
+ensureInstalled({ withTools: true });
 await ensurePackaged();

@@ -14,9 +14,7 @@ const STAMP = join(root, 'dist', '.inputs');
 
 /** Installs and builds, each only when needed. It says so on stderr, since stdout may be a review. */
 export async function ensureBuilt() {
-  const isInstalled = ([name, version]) =>
-    existsSync(join(root, 'node_modules', name)) && readJson('node_modules', name, 'package.json').version === version;
-  if (!Object.entries(manifest.devDependencies).every(isInstalled)) install();
+  ensureInstalled({ withTools: false });
 
   const inputs = hashInputs();
   if (existsSync(executable) && existsSync(STAMP) && readFileSync(STAMP, 'utf8') === inputs) return;
@@ -36,13 +34,19 @@ export async function ensurePackaged() {
   writeFileSync(path, declarationsOf(root, LIBRARY));
 }
 
-function install() {
+export function ensureInstalled({ withTools }) {
+  const wanted = { ...manifest.devDependencies, ...(withTools && readJson('tools/package.json').devDependencies) };
+  const isInstalled = ([name, version]) =>
+    existsSync(join(root, 'node_modules', name)) && readJson('node_modules', name, 'package.json').version === version;
+  if (Object.entries(wanted).every(isInstalled)) return;
+
   console.error('Installing dependencies…');
   // During `npm install --global` or `npm pack --dry-run`, these would send the install elsewhere or skip it.
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^npm_config_(global|prefix|location|dry_run)$/i.test(name),
   );
-  const { status } = spawnSync('npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error', {
+  const flags = '--include=dev --ignore-scripts --no-audit --no-fund --loglevel=error';
+  const { status } = spawnSync(`npm ci ${flags}${withTools ? '' : ' --workspaces=false'}`, {
     cwd: root,
     env: Object.fromEntries(inherited),
     shell: true,

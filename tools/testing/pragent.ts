@@ -9,9 +9,12 @@ import { tempDir } from './temp-dir';
 export const WORKSPACE = fileURLToPath(new URL('../..', import.meta.url)).replace(/\/$/, '');
 export const EXECUTABLE = process.env.PRAGENT_TEST_EXECUTABLE ?? `${WORKSPACE}/dist/pragent.js`;
 
+/** A run is over before optimised code would pay for its compiling. */
+const SHORT_LIVED = ['--no-opt', '--liftoff-only'];
+
 /** Starts the built program with nothing of this machine's environment but its PATH. */
 export function startPragent(args, { cwd = tempDir(), env = {}, executable = EXECUTABLE } = {}) {
-  const child = spawn(process.execPath, [executable, ...args], {
+  const child = spawn(process.execPath, [...SHORT_LIVED, executable, ...args], {
     cwd,
     env: { PATH: process.env.PATH, HOME: tempDir(), PRAGENT_RETRY_DELAY: '1ms', ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
