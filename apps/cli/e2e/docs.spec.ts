@@ -1,0 +1,40 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, it } from '@jest/globals';
+import { WORKSPACE } from '@pragent/testing/pragent';
+
+const read = (path) => readFileSync(join(WORKSPACE, path), 'utf8');
+const pages = ['README.md', ...readdirSync(join(WORKSPACE, 'docs')).map((name) => `docs/${name}`)];
+
+const links = pages
+  .filter((page) => page.endsWith('.md'))
+  .flatMap((page) =>
+    [...read(page).matchAll(/\[([^\]]+)\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].map(([, text, target, anchor]) => ({
+      page,
+      text,
+      anchor,
+      path: target ? join(dirname(page), target) : page,
+    })),
+  );
+
+const anchorsOf = (path) =>
+  [...read(path).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+it('links only to files and headings that exist', () => {
+  const leadsSomewhere = ({ path, anchor }) =>
+    existsSync(join(WORKSPACE, path)) && (!anchor || anchorsOf(path).includes(anchor));
+
+  expect(links.filter((link) => !leadsSomewhere(link))).toEqual([]);
+});
+
+it('quotes a real test for each security promise', () => {
+  const tests = links.filter(({ page, path }) => page === 'docs/security.md' && path.endsWith('.spec.ts'));
+
+  expect(tests).not.toEqual([]);
+  expect(tests.filter(({ path, text }) => !read(path).includes(text))).toEqual([]);
+});
