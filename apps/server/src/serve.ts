@@ -55,7 +55,10 @@ export async function serve(options: ServeOptions, host: ServerHost): Promise<vo
   const config = await readConfig(options.config, options.role, env);
   const secrets = [...config.secrets, ...knownSecrets(env)];
   const log = createLog(host.stderr, createRedactor(secrets));
-  const operator = readOperator({ orgPolicy: config.org_policy, withoutModel: config.role === 'api' }, env);
+  const operator = readOperator(
+    { unattended: true, orgPolicy: config.org_policy, withoutModel: config.role === 'api' },
+    env,
+  );
   const sites = await connectSites(config.forges, operator.retryDelayMs);
   if (config.role !== 'api') {
     await mkdir(config.data_dir, { recursive: true, mode: 0o700 }).catch((error: unknown) => {

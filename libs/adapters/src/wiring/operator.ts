@@ -74,9 +74,8 @@ interface Defaults extends Layer {
 
 export const hasModel = ({ connection, opencode }: Operator): boolean => (connection ?? opencode) !== undefined;
 
-function readOpencode(flags: OperatorFlags, env: Environment, defaults?: readonly Defaults[]): Operator['opencode'] {
-  // The server alone has no name's defaults.
-  if (flags.unattended ?? !defaults) {
+function readOpencode(flags: OperatorFlags, env: Environment, defaults: readonly Defaults[]): Operator['opencode'] {
+  if (flags.unattended) {
     const chosenBy = whatChoosesOpencode(flags, env);
     if (chosenBy === undefined) return undefined;
     const problem = `${chosenBy} chooses opencode, which has no sandbox, so agent mode and the server refuse it`;
@@ -84,7 +83,7 @@ function readOpencode(flags: OperatorFlags, env: Environment, defaults?: readonl
   }
   if (flags.withoutModel) return undefined;
   const isLaptop = flags.local ?? !(detectCi(env) ?? firstSet(env, 'CI'));
-  const fallback = isLaptop ? defaults?.find(({ opencodeOnLaptop }) => opencodeOnLaptop)?.name : undefined;
+  const fallback = isLaptop ? defaults.find(({ opencodeOnLaptop }) => opencodeOnLaptop)?.name : undefined;
   const choice = chooseOpencode(flags, env, fallback);
   if (choice && flags.batch) throw new ReviewError('usage', 'opencode cannot use --batch; drop it, or set a provider');
   return choice && { ...choice, env };
@@ -99,7 +98,7 @@ const opencodeLayer = ({ chosenBy, modelName }: OpencodeChoice): Layer => ({
   values: { ...everyModel(modelName), max_cost_usd: 'none', max_pr_cost_usd: 'none' },
 });
 
-export function readOperator(flags: OperatorFlags, env: Environment, defaults?: readonly Defaults[]): Operator {
+export function readOperator(flags: OperatorFlags, env: Environment, defaults: readonly Defaults[] = []): Operator {
   const { batch = false } = flags;
   const limits = {
     timeoutMs: readSetting('timeout', flags.timeout, env, aDuration) ?? (batch ? 24 * 3_600_000 : 600_000),
@@ -125,7 +124,7 @@ export function readOperator(flags: OperatorFlags, env: Environment, defaults?: 
     orgPolicyPath: firstSet({ flag: flags.orgPolicy }, 'flag')?.value ?? readVariable(env, 'ORG_POLICY')?.value,
     below: [
       { name: DEFAULTS_LAYER, values: Object.fromEntries(models) },
-      ...(defaults ?? []),
+      ...defaults,
       // The variable serves only the tiers that no config file names.
       { name: 'PRAGENT_MODEL', values: everyModel(connection?.model) },
     ],
