@@ -2,7 +2,7 @@ import { serving } from './loopback';
 import { SCRIPTED_KEY } from './scripted-model';
 import { readRequest } from './scripted-model-parts/read-request';
 
-export const BATCH_USAGE = { input_tokens: 1000, output_tokens: 200, cache_read_input_tokens: 0 };
+const BATCH_USAGE = { input_tokens: 1000, output_tokens: 200, cache_read_input_tokens: 0 };
 
 function resultOf({ result, thinking, text, calls = [] }) {
   const content = [

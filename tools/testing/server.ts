@@ -29,13 +29,14 @@ export async function eventually(probe, withinMs = 45_000) {
 
 /**
  * A config, with short waits, from which any number of processes can be started. Each of `forges` has `id`, `type`,
- * `webUrl`, `apiUrl` and `token`, and any other keys of a forge entry.
+ * `webUrl`, `apiUrl` and `token`, and any other keys of a forge entry. With `appId`, the token is a private key.
  */
 export function deployment({ forges, env = {}, settings = {}, executable = process.env.PRAGENT_TEST_EXECUTABLE }) {
   const dir = mkdtempSync(join(tmpdir(), 'pragent-server-'));
   const config = join(dir, 'server.yml');
-  const entries = forges.map(({ id, type, webUrl, apiUrl, repos = ['**'], publish }) => {
-    const secrets = { token_env: tokenVariable(id), webhook_secret_env: 'HOOK_SECRET' };
+  const entries = forges.map(({ id, type, webUrl, apiUrl, repos = ['**'], publish, appId }) => {
+    const login = appId ? { app: { id: appId, private_key_env: tokenVariable(id) } } : { token_env: tokenVariable(id) };
+    const secrets = { ...login, webhook_secret_env: 'HOOK_SECRET' };
     return { id, type, url: webUrl, api_url: apiUrl, repos, publish, ...secrets };
   });
   const waits = { debounce: 'off', backoff: '20ms', sweep_every: 'off' };

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 
-export const END_STATES = ['completed', 'superseded', 'cancelled', 'error'] as const;
+const END_STATES = ['completed', 'superseded', 'cancelled', 'error'] as const;
 export type EndState = (typeof END_STATES)[number];
 
 const timestamp = z.iso.datetime();

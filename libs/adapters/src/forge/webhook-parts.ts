@@ -41,7 +41,7 @@ export const eventOf = (
   subject: Omit<Exclude<WebhookEvent, Ignored>, keyof Intent>,
 ): WebhookEvent => (intent.kind === 'ignored' ? intent : { ...intent, ...subject });
 
-export function headerOf({ headers }: Delivery, name: string): string {
+function headerOf({ headers }: Delivery, name: string): string {
   const value = headers[name];
   return typeof value === 'string' ? value : '';
 }

@@ -44,7 +44,7 @@ export interface Plan {
   readonly rules?: Assignment;
 }
 
-export const policyFor = (skill: Skill, { policy, orgPolicy }: LayeredPolicy): Policy =>
+const policyFor = (skill: Skill, { policy, orgPolicy }: LayeredPolicy): Policy =>
   skill.kind === 'model' && skill.required === 'locked' ? orgPolicy : policy;
 
 export function planReview({ change, instructions, profile }: Survey, tier: Tier | null, inputs: ReviewInputs): Plan {

@@ -13,7 +13,7 @@ export type Command = {
 
 const COMMAND = /^`?\/pragent\b/;
 const MAX_PER_COMMENT = 50;
-export const REASON_PLACEHOLDER = 'REASON';
+const REASON_PLACEHOLDER = 'REASON';
 
 export const dismissCommand = (fingerprint: string): string => `/pragent dismiss ${fingerprint} ${REASON_PLACEHOLDER}`;
 

@@ -1,7 +1,7 @@
 import { showPath, visible } from '../text/visible';
 
 /** Acts wherever it stands in the raw text, even in code: one of our markers, or a command to a CI log. */
-export const RAW_COMMAND = /<!--\s*p(?:ra|er)gent|##\[/i;
+const RAW_COMMAND = /<!--\s*p(?:ra|er)gent|##\[/i;
 
 /** Not every version of GitLab sees a fence around a quick action, and no CI log sees one around `::error::`. */
 const LINE_COMMAND = /^[ \t]*(?:\/[a-z]|::)/im;

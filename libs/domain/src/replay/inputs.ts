@@ -39,7 +39,7 @@ function recordedPolicy({ settings, org_settings, result }: Bundle, above: reado
 }
 
 /** The files that a skill took over unread. For one that did not take part, those that no skill read. */
-export function carriedBy(skill: string, { result }: Bundle): ReadonlySet<string> {
+function carriedBy(skill: string, { result }: Bundle): ReadonlySet<string> {
   const own = result.skills.filter(({ name }) => name === skill);
   const skills = own.length > 0 ? own : result.skills.filter(({ model }) => model !== null);
   const read = new Set(skills.flatMap(({ files }) => files.reviewed));

@@ -15,8 +15,7 @@ export interface TierChoice {
 /** `.txt` is left out, because of `requirements.txt` and `CMakeLists.txt`; and `.mdx`, which runs. */
 const PROSE = ['*.{md,markdown,rst,adoc}', '{LICENSE,LICENCE,NOTICE,README,CHANGELOG,AUTHORS,COPYING}{,.txt}'];
 
-export const changedLineCount = ({ diff }: ChangedFile): number =>
-  diff.kind === 'text' ? diff.added + diff.removed : 0;
+const changedLineCount = ({ diff }: ChangedFile): number => (diff.kind === 'text' ? diff.added + diff.removed : 0);
 
 export const reviewableFiles = (change: Change, policy: Policy): ChangedFile[] =>
   change.files.filter((file) => !defaultSkipRule(file, change, policy));
