@@ -1,17 +1,20 @@
+import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
+
+const SENDER = 'webhook-sender';
 
 /**
  * Posts the deliveries at a steady rate, without waiting for replies, and resolves to each one's `{ status, reply, ms }`.
- * A thread of its own keeps the fake forge's work out of the times.
+ * The sender has a session of its own. Linux shares the CPU by session, so it would otherwise queue behind the fake forge.
  */
 export async function sendWebhooks(url, deliveries, perSecond) {
-  const sender = new Worker(new URL(import.meta.url), { workerData: { url, deliveries, perSecond } });
+  const sender = fork(new URL(import.meta.url), [SENDER], { detached: true, serialization: 'advanced' });
+  sender.send({ url, deliveries, perSecond });
   const [answers] = await once(sender, 'message');
-  await sender.terminate();
+  sender.kill();
   return answers;
 }
 
@@ -34,4 +37,4 @@ async function sendAll({ url, deliveries, perSecond }) {
   return Promise.all(answers);
 }
 
-if (!isMainThread) void sendAll(workerData).then((answers) => parentPort.postMessage(answers));
+if (process.argv[2] === SENDER) process.on('message', async (order) => process.send(await sendAll(order)));
