@@ -71,6 +71,18 @@ describe('a review', () => {
     expect(texts.join('')).not.toMatch(new RegExp(`${SCRIPTED_KEY}|${FAKE_TOKEN}`));
   });
 
+  it.each([
+    ['that the change removes', [{ 'ci.js': `t = '${FAKE_TOKEN}';\n` }, { 'ci.js': 't = env();\n' }], []],
+    ['when the rules do not run', [{}, { 'ci.js': `t = '${FAKE_TOKEN}';\n` }], ['--skill=code-review']],
+  ])('keeps no secret %s', async (_, files, args) => {
+    const folder = tempDir();
+    await reviewLite(repoWithBug(...files), () => submit(), { args: ['--runs-dir', folder, ...args] });
+    const transcript = String(gunzipSync(readFileSync(filesIn(folder).find((path) => path.endsWith('.gz')))));
+
+    expect(transcript).toContain("t = '[redacted]'");
+    expect(transcript).not.toContain(FAKE_TOKEN);
+  });
+
   it('loses nothing to other processes, or to a torn line', async () => {
     const folder = tempDir();
     appendFileSync(join(folder, 'runs.jsonl'), '{"type":"run","run_');
@@ -98,6 +110,9 @@ describe('a review', () => {
     await byRules(folder, { PRAGENT_RUNS_KEEP_DAYS: '7' });
 
     expect(places.map((place) => existsSync(place))).toEqual([false, true, true]);
+
+    await byRules(folder, { PRAGENT_RUNS_KEEP_DAYS: '0' });
+    expect(places.map((place) => existsSync(place))).toEqual([false, false, true]);
   });
 });
 
@@ -129,7 +144,8 @@ describe('explain', () => {
   it('names the nearest runs, an expired one, and a bundle that it cannot read', async () => {
     const folder = tempDir();
     expect((await explain(folder, 'last')).stderr).toContain('holds no run; review something first');
-    await Promise.all([byRules(folder), byRules(folder, { PRAGENT_RUNS_KEEP_DAYS: '0' })]);
+    await byRules(folder);
+    await byRules(folder, { PRAGENT_RUNS_KEEP_DAYS: '0' });
     const path = filesIn(folder).find((name) => name.endsWith('.json'));
     const bundle = JSON.parse(readFileSync(path, 'utf8'));
     const kept = bundle.result.run_id;
@@ -140,9 +156,12 @@ describe('explain', () => {
 
     expect(await explain(folder, `x${kept.slice(1, 8)}`)).toEqual(refusal(`the nearest are ${kept}`));
     expect(await explain(folder, gone)).toEqual(refusal('its bundle is gone'));
+    expect(await explain(folder, 'last')).toEqual(refusal(`${gone} is in runs.jsonl`));
     writeFileSync(path, JSON.stringify({ ...bundle, format_version: 2 }));
-    expect(await explain(folder, 'last')).toEqual(refusal('written by a newer pragent'));
+    expect(await explain(folder, kept)).toEqual(refusal('written by a newer pragent'));
     writeFileSync(path, JSON.stringify({ ...bundle, plans: 3 }));
-    expect(await explain(folder, 'last')).toEqual(refusal('is damaged at plans'));
+    expect(await explain(folder, kept)).toEqual(refusal('is damaged at plans'));
+    mkdirSync(join(folder, 'job/runs.jsonl'), { recursive: true });
+    expect(await explain(folder, 'zzz')).toEqual(refusal('cannot read'));
   });
 });

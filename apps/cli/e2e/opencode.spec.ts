@@ -49,7 +49,8 @@ describeWithOpencode('with opencode signed in', () => {
         ],
       };
     });
-    const env = { ...(await opencodeFor(model, { permission: { bash: 'allow' } })), TMPDIR };
+    const history = { PRAGENT_RUNS_DIR: tempDir() };
+    const env = { ...(await opencodeFor(model, { permission: { bash: 'allow' } })), ...history, TMPDIR };
     // A window that takes the whole change in one batch.
     const { stdout, stderr } = await pragent([...REVIEW, '--context-limit=240000'], { cwd: repo.dir, env });
 
@@ -95,6 +96,11 @@ describeWithOpencode('with opencode signed in', () => {
 
     expect(JSON.parse((await done).stdout).skills[0].failures).toMatchObject([{ cause: { kind: 'cancelled' } }]);
     await until(() => running().length === 0);
+
+    // A replay takes the provider's model and the usual ceiling, so its first costly step is its last.
+    const provider = await modelThat(() => ({ calls: [call('list', {})], usage: { output: 1_000_000 } }));
+    await pragent(['replay', 'last'], { env: { ...provider.env('anthropic-messages'), ...history } });
+    expect(provider.requests.map(({ model }) => model)).toEqual(['claude-sonnet-5']);
   });
 
   it('is what pergent tests on a laptop without a provider', async () => {
@@ -138,6 +144,17 @@ describeWithOpencode('with opencode signed in', () => {
 describe('opencode is refused', () => {
   // An empty file, so that no mistake here can start a real opencode.
   const withoutRunning = () => ({ PATH: `${dirname(fileWith('opencode', ''))}:${process.env.PATH}` });
+  it('by eval', async () => {
+    const { code, stderr } = await pragent(['eval', 'starter'], {
+      env: { ...withoutRunning(), PRAGENT_HARNESS: 'opencode' },
+    });
+
+    expect([code, stderr]).toEqual([
+      2,
+      expect.stringContaining('eval cannot use opencode (chosen by PRAGENT_HARNESS)'),
+    ]);
+  });
+
   const CHOICES = [{ PRAGENT_HARNESS: 'opencode' }, { PERGENT_USE_OPENCODE_CONFIG: 'true' }];
 
   function agent(args, env, executable?) {
@@ -184,6 +201,7 @@ describe('opencode is refused', () => {
   it.each([
     [['--harness=other'], {}, '--harness="other" is not pi or opencode'],
     [['--model=gpt-5'], {}, 'write it as provider/model'],
+    [['--max-cost=1'], {}, 'opencode cannot use --max-cost'],
     [['--batch'], {}, 'opencode cannot use --batch'],
     [[], { OPENCODE_CONFIG_CONTENT: '{ // mine\n}' }, 'OPENCODE_CONFIG_CONTENT is not a plain JSON object'],
     [[], { PRAGENT_ORG_POLICY: fileWith('org.yml', 'locked: [max_cost_usd]') }, 'the org policy locks max_cost_usd'],

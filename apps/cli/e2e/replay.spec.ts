@@ -2,6 +2,7 @@ import { appendFileSync, cpSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { filesSent, modelThat, pragent, reporting, reviewLite, submit } from '@pragent/testing/pragent';
+import { anOutcomeRecord, jsonLines } from '@pragent/testing/record-factories';
 import { BUG, CART, repoWithBug, skillArgs } from '@pragent/testing/samples';
 import { tempDir } from '@pragent/testing/temp-dir';
 
@@ -44,11 +45,17 @@ it('sends the original request after the branch, the config and the instructions
 it('shows what another model gains and loses, what people thought of it, and the cost', async () => {
   const repo = repoWithBug();
   const { folder, result, skill } = await recorded(repo, reporting([BUG, NIT]));
-  for (const [index, outcome] of ['fixed', 'thumbs_down'].entries()) {
-    const { fingerprint } = skill.findings[index];
-    const line = { type: 'finding_outcome', repo: basename(repo.dir), pr: null, fingerprint, outcome };
-    appendFileSync(join(folder, 'runs.jsonl'), `${JSON.stringify({ ...line, collected_at: result.finished_at })}\n`);
-  }
+  const signals = [
+    [0, 'thumbs_down', '2026-01-01'],
+    [0, 'fixed', '2026-01-02'],
+    // Collecting it again does not make it the later one.
+    [0, 'thumbs_down', '2026-01-03'],
+    [1, 'thumbs_down', '2026-01-03'],
+  ].map(([index, outcome, day]) => {
+    const finding = { repo: basename(repo.dir), pr: null, fingerprint: skill.findings[index].fingerprint };
+    return anOutcomeRecord({ ...finding, outcome, outcome_id: index + outcome, collected_at: `${day}T00:00:00Z` });
+  });
+  appendFileSync(join(folder, 'runs.jsonl'), jsonLines(signals));
   const reworded = {
     ...BUG,
     line: 6,

@@ -75,7 +75,8 @@ export async function replayCommand(names: string[], flags: ReplayFlags, invocat
 /** Passes over the runs that give nothing to compare with. */
 async function newest(wanted: number, shelf: Shelf, { log }: Invocation): Promise<Bundle[]> {
   const { readBundle } = await loadRunHistory();
-  await shelf.find('last');
+  // It says why there is none.
+  if (shelf.runs.length === 0) await shelf.find('last');
   const bundles = [];
   for (const run of shelf.runs) {
     const bundle = await readBundle(run).catch((error: unknown) => log.warn((error as ReviewError).message));

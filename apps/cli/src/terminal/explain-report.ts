@@ -36,11 +36,11 @@ export function explainReport(bundle: Bundle, path: string, { paint, paragraph }
     section('Settings', settings(bundle)),
     section('Inputs', inputs(bundle)),
     section(`Tier: ${result.tier ?? 'none'}`, [
-      `Why: ${tierWording(result.tier_reason)} (${result.tier_reason})`,
+      `Why: ${tierWording(result.tier_reason)}${result.tier_reason.startsWith('rule:') ? ` (${result.tier_reason})` : ''}`,
       ...runsOf('triage', bundle),
     ]),
     ...result.skills.map((skill) => section(skillTitle(skill, bundle), skillEntries(skill, bundle))),
-    section(`Cost: ${money(result.cost_usd)}`, spending(bundle)),
+    section(`Cost: ${result.cost_usd === null ? 'unknown' : money(result.cost_usd)}`, spending(bundle)),
     [paint('dim', `Transcripts: ${showPath(path.replace(/json$/, 'transcripts.jsonl.gz'))}`)],
   ]).join('\n');
 }

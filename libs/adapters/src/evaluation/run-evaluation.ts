@@ -17,6 +17,7 @@ import { chooseSkills, namesSkills } from '../wiring/choose-skills';
 import { createContainer, MODELS } from '../wiring/container';
 import { policyOf, readOrgPolicy } from '../wiring/operator';
 import type { Runtime } from '../wiring/runtime';
+import { refuseOpencode } from '../wiring/use-opencode';
 import { loadCases } from './load-cases';
 import { findClone, openChange } from './open-change';
 import { reviewCase, type Reviewer } from './review-case';
@@ -74,6 +75,7 @@ const follow = (signal: AbortSignal) => AbortSignal.any([signal]);
 
 /** A mistake of the operator's is one error, not a failure of every case. */
 async function checkSkills({ named, org }: Reviewer, layered: LayeredPolicy, runtime: Runtime): Promise<void> {
+  refuseOpencode('eval', runtime);
   const hasModel = runtime.operator.connection !== undefined;
   if (!hasModel && !namesSkills(named)) throw needsModel('eval');
   const { skills } = await chooseSkills({ named, layered, org, operatorFiles: diskFiles }, runtime);

@@ -7,7 +7,7 @@ import {
   showPath,
   type Bundle,
   type Comparison,
-  type OutcomeRecord,
+  type CountedOutcome,
   type SkillSet,
 } from '@pragent/domain';
 import { loadSkills, type SkillChoice } from '@pragent/skills';
@@ -16,18 +16,20 @@ import { warnerOf, type Runtime } from '../wiring/runtime';
 import { namesSkills } from '../wiring/skill-sources';
 import { orClose } from '../wiring/subject';
 import { runReview } from '../wiring/use-cases';
+import { refuseOpencode } from '../wiring/use-opencode';
 
 export interface ReplayRequest {
   /** By default the one that the bundle names, and then the current folder. */
   readonly clones: readonly string[] | undefined;
   readonly skills: SkillSet | undefined;
-  readonly outcomes: readonly OutcomeRecord[];
+  readonly outcomes: readonly CountedOutcome[];
   /** Whether the operator's limit replaces the recorded one. */
   readonly overrides: { readonly maxTurns: boolean };
 }
 
 /** The skills that replace the recorded ones, if any are named. It also checks that there is a model to replay with. */
 export async function skillsForReplay(named: SkillChoice, runtime: Runtime): Promise<SkillSet | undefined> {
+  refuseOpencode('a replay', runtime);
   if (!runtime.operator.connection) throw new ReviewError('usage', `a replay needs a model; ${HOW_TO_SET_A_MODEL}`);
   return namesSkills(named) ? { skills: await loadSkills(named, warnerOf(runtime)), named: true } : undefined;
 }
@@ -40,7 +42,7 @@ export async function replay(bundle: Bundle, request: ReplayRequest, runtime: Ru
     contextLimit: operator.contextLimit ?? bundle.context_limit ?? undefined,
     limits: request.overrides.maxTurns ? operator.limits : { ...operator.limits, maxSteps: bundle.max_turns },
   };
-  const inputs = replayInputs(bundle, operator.above, request.skills);
+  const inputs = replayInputs(bundle, operator, request.skills);
   const repository = await openRecordedChange(bundle, request.clones, runtime);
   try {
     const review = await runReview({ repository, ...inputs }, { ...runtime, operator: asBefore });

@@ -1,18 +1,20 @@
-import { createReadStream } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { basename, join, sep } from 'node:path';
-import { createInterface } from 'node:readline';
 import {
   BUNDLE_VERSION,
   bundleSchema,
   byLikeness,
+  isFirstCollected,
+  lineReader,
   messageOf,
   ReviewError,
   showPath,
   type Bundle,
-  type OutcomeRecord,
+  type CountedOutcome,
+  type Reading,
 } from '@pragent/domain';
 import { unlessMissing } from '../git/private-directory';
+import { linesOf } from './history-lines';
 import { BUNDLES_FOLDER, RECORDS_FILE } from './place';
 
 const BUNDLE_PATH = new RegExp(`(?:^|/)${BUNDLES_FOLDER}/([\\d-]{10})/(\\d{9})-([\\da-f-]+)\\.json$`);
@@ -56,16 +58,18 @@ export class Shelf {
 
   /** By its id, the start of that, or `last`. */
   async find(name: string): Promise<ShelvedRun> {
-    const typed = name.trim().toLowerCase();
-    const found = typed === 'last' ? this.runs.slice(0, 1) : this.runs.filter(({ id }) => id.startsWith(typed));
+    const given = name.trim().toLowerCase();
+    const typed = (given === 'last' ? await this.lastId() : undefined) ?? given;
+    const found = this.runs.filter(({ id }) => id.startsWith(typed));
     const [run] = found;
     if (run && found.length === 1) return run;
 
     const [quoted, place] = [JSON.stringify(name), showPath(this.folder)];
     if (run) throw new ReviewError('usage', `${quoted} starts ${found.length} run ids, such as ${listed(found)}`);
-    for await (const { run_id: id } of this.records<{ run_id: string }>(`"run_id":"${typed}`)) {
+    for await (const record of this.records(`"run_id":"${typed}`)) {
+      if (record.type !== 'run') continue;
       const why = 'it has expired, or was not kept; PRAGENT_RUNS_KEEP_DAYS sets for how long';
-      throw new ReviewError('usage', `the run ${id} is in ${RECORDS_FILE}, but its bundle is gone: ${why}`);
+      throw new ReviewError('usage', `the run ${record.run_id} is in ${RECORDS_FILE}, but its bundle is gone: ${why}`);
     }
     if (this.runs.length === 0) {
       throw new ReviewError('usage', `${place} holds no run; review something first, or pass --runs-dir`);
@@ -76,22 +80,33 @@ export class Shelf {
     throw new ReviewError('usage', `${place} holds no run ${quoted}; the nearest are ${listed(nearest)}`);
   }
 
-  async outcomes(): Promise<OutcomeRecord[]> {
-    const outcomes = [];
-    for await (const outcome of this.records<OutcomeRecord>('"type":"finding_outcome"')) outcomes.push(outcome);
-    return outcomes;
+  /** Each once, as it was first collected. */
+  async outcomes(): Promise<CountedOutcome[]> {
+    const byId = new Map<string, CountedOutcome>();
+    for await (const record of this.records('"finding_outcome"')) {
+      if (record.type === 'finding_outcome' && isFirstCollected(record, byId.get(record.outcome_id))) {
+        byId.set(record.outcome_id, record);
+      }
+    }
+    return [...byId.values()];
   }
 
-  /** Those whose line holds `text`. Inside a JSON string its quotes would be escaped. */
-  private async *records<Found>(text: string): AsyncGenerator<Found> {
+  /** A run that has no bundle counts too, or an older one would pass for it. */
+  private async lastId(): Promise<string | undefined> {
+    let last: Omit<ShelvedRun, 'path'> | undefined = this.runs[0];
+    for await (const record of this.records('"run"')) {
+      if (record.type !== 'run') continue;
+      const when = `${record.started_at.slice(0, 10)} ${record.started_at.slice(11).replace(/\D/g, '')}`;
+      if (!last || when > last.when) last = { id: record.run_id, when };
+    }
+    return last?.id;
+  }
+
+  /** Those on a line that holds `text`, which spares parsing the others. */
+  private async *records(text: string): AsyncGenerator<Reading> {
+    const readLine = lineReader();
     for (const file of this.recordFiles) {
-      for await (const line of createInterface({ input: createReadStream(file) })) {
-        try {
-          if (line.includes(text)) yield JSON.parse(line) as Found;
-        } catch {
-          continue; // Torn by a writer that died.
-        }
-      }
+      for await (const lines of linesOf(file)) yield* lines.filter((line) => line.includes(text)).flatMap(readLine);
     }
   }
 }

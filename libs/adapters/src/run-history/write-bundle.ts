@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGzip } from 'node:zlib';
 import type { Bundle, JournalRun, Redactor } from '@pragent/domain';
+import { unlessMissing } from '../git/private-directory';
 import { BUNDLES_FOLDER, type RunHistory } from './place';
 
 const DAY_MS = 86_400_000;
@@ -19,7 +20,7 @@ export function transcriptLines(run: Pick<JournalRun, 'label' | 'cause' | 'trans
 
 /** Writes `bundles/DAY/TIME-ID.json` and its transcripts. The names sort by age, and let a whole day expire at once. */
 export async function writeBundle(
-  { folder, keepDays }: RunHistory,
+  { folder }: RunHistory,
   bundle: Bundle,
   runs: readonly JournalRun[],
   redactor: Redactor,
@@ -36,10 +37,11 @@ export async function writeBundle(
   await pipeline(transcripts, gzip, createWriteStream(`${stem}.transcripts.jsonl.gz`, PRIVATE));
   await writeFile(`${stem}.part`, JSON.stringify(bundle), PRIVATE);
   await rename(`${stem}.part`, `${stem}.json`);
-  await expire(join(folder, BUNDLES_FOLDER), dayOf(Math.max(Date.parse(startedAt) - keepDays * DAY_MS, 0)));
 }
 
-async function expire(bundles: string, oldestKept: string): Promise<void> {
-  const expired = (await readdir(bundles)).filter((name) => /^\d{4}-\d\d-\d\d$/.test(name) && name < oldestKept);
+export async function expireBundles({ folder, keepDays }: RunHistory): Promise<void> {
+  const [bundles, oldestKept] = [join(folder, BUNDLES_FOLDER), dayOf(Math.max(Date.now() - keepDays * DAY_MS, 0))];
+  const days = (await readdir(bundles).catch(unlessMissing)) ?? [];
+  const expired = days.filter((name) => /^\d{4}-\d\d-\d\d$/.test(name) && name < oldestKept);
   for (const name of expired) await rm(join(bundles, name), { recursive: true, force: true });
 }

@@ -1,16 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { messageOf, ReviewError } from '@pragent/domain';
-import { RECORDS_FILE } from '../run-history/place';
-
-/** It holds many files, and among them those of the reviewed repositories. */
-const BUNDLES = 'bundles';
-
-export function unreadable(path: string, cause: unknown): ReviewError {
-  const missing = cause instanceof Error && 'code' in cause && cause.code === 'ENOENT';
-  const problem = missing ? `${path} does not exist` : `cannot read ${path} (${messageOf(cause)})`;
-  return new ReviewError('usage', `${problem}; name a ${RECORDS_FILE}, or a folder that has some below it`, { cause });
-}
+import { unreadable } from '../run-history/history-lines';
+import { BUNDLES_FOLDER, RECORDS_FILE } from '../run-history/place';
 
 /** Each file that `paths` name, whatever it is called, and each `runs.jsonl` below the folders that they name. */
 export async function findHistories(paths: readonly string[]): Promise<string[]> {
@@ -31,7 +22,7 @@ async function historiesBelow(folder: string): Promise<string[]> {
   const found: string[][] = [];
   for (const entry of await readdir(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) found.push(entry.name === BUNDLES ? [] : await historiesBelow(path));
+    if (entry.isDirectory()) found.push(entry.name === BUNDLES_FOLDER ? [] : await historiesBelow(path));
     else if (entry.name === RECORDS_FILE) found.push([path]);
   }
   return found.flat();

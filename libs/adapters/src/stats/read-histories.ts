@@ -1,9 +1,5 @@
-import { createReadStream } from 'node:fs';
 import { lineReader, plural, ReviewError, StatsLedger, type StatsQuery, type StatsReport } from '@pragent/domain';
-import { unreadable } from './find-histories';
-
-/** A record takes a few kilobytes. Past this length, a file without line ends is not held in memory. */
-const LONGEST_LINE = 1024 * 1024;
+import { linesOf } from '../run-history/history-lines';
 
 export interface HistoryReading {
   readonly report: StatsReport;
@@ -52,20 +48,4 @@ export async function readHistories(
     report: { ...ledger.report(), input: { files: files.length, ...counts } },
     warnings: warnings.filter((warning) => warning !== undefined),
   };
-}
-
-/** Many lines at a time, since an `await` for each is slow. */
-async function* linesOf(file: string, signal: AbortSignal): AsyncGenerator<string[]> {
-  const chunks: AsyncIterable<string> = createReadStream(file, { encoding: 'utf8', signal });
-  let unfinished = '';
-  try {
-    for await (const chunk of chunks) {
-      const lines = (unfinished + chunk).split('\n');
-      unfinished = lines.pop()?.slice(0, LONGEST_LINE) ?? '';
-      yield lines;
-    }
-  } catch (error) {
-    throw unreadable(file, error);
-  }
-  yield [unfinished];
 }

@@ -85,7 +85,8 @@ function readOpencode(flags: OperatorFlags, env: Environment, defaults: readonly
   const isLaptop = flags.local ?? !(detectCi(env) ?? firstSet(env, 'CI'));
   const fallback = isLaptop ? defaults.find(({ opencodeOnLaptop }) => opencodeOnLaptop)?.name : undefined;
   const choice = chooseOpencode(flags, env, fallback);
-  if (choice && flags.batch) throw new ReviewError('usage', 'opencode cannot use --batch; drop it, or set a provider');
+  const unusable = flags.batch ? '--batch' : (flags.maxCost ?? 'none') !== 'none' && '--max-cost';
+  if (choice && unusable) throw new ReviewError('usage', `opencode cannot use ${unusable}; drop it, or set a provider`);
   return choice && { ...choice, env };
 }
 

@@ -12,7 +12,7 @@ import {
   type Sink,
 } from '@pragent/domain';
 import { recordsFile } from '../run-history/records-file';
-import { writeBundle } from '../run-history/write-bundle';
+import { expireBundles, writeBundle } from '../run-history/write-bundle';
 import { warnerOf, type Runtime } from './runtime';
 import type { Subject } from './subject';
 
@@ -44,9 +44,18 @@ export function recorderOf(subject: Subject, runtime: Runtime): Recorder {
     const sinks = [...subject.sinks];
     if (history && history.keepDays > 0) {
       const checkout = subject.checkoutPath && resolve(subject.checkoutPath);
-      const parts = { ...subject.job, ...operator, review, run, journal, checkout };
+      const parts = {
+        ...subject.job,
+        ...operator,
+        review,
+        run,
+        journal,
+        checkout,
+        byOpencode: Boolean(operator.opencode),
+      };
       sinks.push({ name: 'bundles', write: () => writeBundle(history, toBundle(parts, redactor), runs, redactor) });
     }
+    if (history) sinks.push({ name: 'expiry of bundles', write: () => expireBundles(history) });
     if (wantsTraces(env)) {
       const traced = { run, runs, provider: operator.connection?.provider };
       sinks.push({

@@ -27,3 +27,12 @@ export function admitOpencode({ isLocked }: LayeredPolicy, runtime: Runtime): vo
   if (ignored)
     warn(`${ignored} is ignored, since opencode chooses the model. To name one, pass --model provider/model.`);
 }
+
+/** For what compares costs, which opencode does not report. */
+export function refuseOpencode(what: string, { operator: { opencode } }: Runtime): void {
+  if (!opencode) return;
+  throw new ReviewError(
+    'usage',
+    `${what} cannot use opencode (chosen by ${opencode.chosenBy}); set a provider instead`,
+  );
+}

@@ -29,12 +29,9 @@ export const costOf = (tokens: Tokens, price: Price): number =>
     tokens.cacheWrite * price.cacheWrite) /
   1_000_000;
 
-/** `null` when any of the spending has no price: an unknown cost is not zero. */
-export function totalCost(spending: readonly { tokens: Tokens; price: Price | undefined }[]): number | null {
-  let usd = 0;
-  for (const { tokens, price } of spending) {
-    if (!price) return null;
-    usd += costOf(tokens, price);
-  }
-  return Math.round(usd * 1e6) / 1e6;
-}
+/** An unknown cost is not zero, so it makes the sum unknown. */
+export const sumCosts = (costs: readonly (number | null)[]): number | null =>
+  costs.every((cost) => cost !== null) ? Math.round(costs.reduce((a, b) => a + b, 0) * 1e6) / 1e6 : null;
+
+export const totalCost = (spending: readonly { tokens: Tokens; price: Price | undefined }[]): number | null =>
+  sumCosts(spending.map(({ tokens, price }) => (price ? costOf(tokens, price) : null)));

@@ -89,7 +89,8 @@ export async function judgeCase(pairs: readonly Pair[], setup: JudgeSetup): Prom
     if (outcome.ok) return [{ ...pair, ...outcome.answer }];
     const why = scheduler.whyStopped(phase);
     const stopped = why && { why, afterMs: limits.timeoutMs, budgetMs: limits.timeoutMs };
-    failure ??= causeOf(outcome.failure, { step: 1, maxSteps: 1, stopped, ceiling }, redact);
+    const cause = causeOf(outcome.failure, { step: 1, maxSteps: 1, stopped, ceiling }, redact);
+    failure ??= cause.kind === 'step_limit' ? { ...cause, message: 'It gave no ruling. Try another model.' } : cause;
     return [];
   }
 

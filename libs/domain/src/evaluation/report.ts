@@ -1,5 +1,6 @@
+import { sumCosts } from '../budget/cost';
 import type { Place } from './case';
-import { gradeReview, gradeSkill, scoreOf, sumCosts, type Trial } from './score';
+import { gradeReview, gradeSkill, scoreOf, type Trial } from './score';
 
 export interface Terms {
   readonly version: string;

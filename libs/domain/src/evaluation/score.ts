@@ -1,3 +1,5 @@
+import { sumCosts } from '../budget/cost';
+import { share } from '../stats/tally';
 import type { Finding } from '../findings/finding';
 import { rowsOf, type SkillFinding } from '../findings/rows';
 import type { Review, SkillReview } from '../review/review';
@@ -68,12 +70,7 @@ export function gradeSkill(trial: Trial, name: string): Grade | undefined {
   });
 }
 
-const ratio = (part: number, whole: number) => (whole === 0 ? null : part / whole);
 const sum = (amounts: readonly number[]) => Math.round(amounts.reduce((a, b) => a + b, 0) * 1e6) / 1e6;
-
-/** An unknown cost is not zero. */
-export const sumCosts = (costs: readonly (number | null)[]): number | null =>
-  costs.every((cost) => cost !== null) ? sum(costs) : null;
 
 /** Pools the findings of all cases. A ratio of nothing is `null`. */
 export function scoreOf(grades: readonly Grade[]) {
@@ -89,9 +86,9 @@ export function scoreOf(grades: readonly Grade[]) {
     expected,
     reported,
     matched,
-    precision: ratio(matched, claims),
-    recall: ratio(matched, expected),
-    f1: ratio(2 * matched, claims + expected),
+    precision: share(matched, claims),
+    recall: share(matched, expected),
+    f1: share(2 * matched, claims + expected),
     cost_usd: sumCosts(grades.map(({ costUsd }) => costUsd)),
     duration_seconds: sum(grades.map(({ seconds }) => seconds)),
   };

@@ -69,6 +69,8 @@ export function bundleSchema() {
     settings: z.array(z.object({ key: z.string(), value: z.unknown(), origin: z.string(), locked: z.boolean() })),
     /** By key, before the repository had its say. They bind a locked skill. */
     org_settings: z.record(z.string(), z.unknown()),
+    /** The models and ceilings among the settings were then opencode's, and nobody's choice. */
+    by_opencode: z.boolean(),
     max_turns: z.int(),
     context_limit: z.int().nullable(),
     instructions: z.object({ source: z.string(), text: z.string() }).nullable(),

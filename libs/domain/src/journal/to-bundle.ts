@@ -16,6 +16,7 @@ export interface BundleParts extends Pick<
   readonly review: Review;
   readonly run: RunRecord;
   readonly journal: Journal;
+  readonly byOpencode: boolean;
   readonly checkout: string | undefined;
   readonly contextLimit: number | undefined;
 }
@@ -38,6 +39,7 @@ export function toBundle(parts: BundleParts, redactor: Redactor): Bundle {
   const unredacted = {
     checkout: parts.checkout ?? null,
     settings,
+    by_opencode: parts.byOpencode,
     org_settings: valuesOf(layered.orgPolicy),
     instructions: journal.planned?.instructions ?? null,
     description: parts.description ?? '',

@@ -9,6 +9,7 @@ const WORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^rule:fork$/, 'from a fork'],
   [/^triage:(.*?)\.?$/, 'triage: $1'],
   [/^triage_failed.*/, 'triage failed'],
+  [/^skills_named$/, 'the skills were named'],
   [/^forced\((.*)\)$/, 'set by $1'],
 ];
 

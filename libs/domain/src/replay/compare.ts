@@ -1,5 +1,6 @@
+import { sumCosts } from '../budget/cost';
 import type { Bundle } from '../journal';
-import type { OutcomeRecord } from '../records/records';
+import type { CountedOutcome } from '../stats';
 import type { FindingResult, SkillResult } from '../result/schema';
 import { toResult } from '../result';
 import type { Review, Verdict } from '../review/review';
@@ -70,13 +71,8 @@ function pair(before: readonly Reported[], after: readonly Reported[]): Map<Repo
   return pairs;
 }
 
-export function sumOfCosts(costs: readonly (number | null)[]): number | null {
-  const known = costs.filter((cost) => cost !== null);
-  return known.length < costs.length ? null : Math.round(known.reduce((sum, cost) => sum + cost, 0) * 1e6) / 1e6;
-}
-
 /** Skills that all ran before are compared with themselves. A new one is compared with the whole of the old review. */
-export function compareReplay(bundle: Bundle, replay: Review, outcomes: readonly OutcomeRecord[]): Comparison {
+export function compareReplay(bundle: Bundle, replay: Review, outcomes: readonly CountedOutcome[]): Comparison {
   const now = modelSkills(toResult(replay, { markdown: '', findingsBlock: '' }).skills);
   const recorded = modelSkills(bundle.result.skills);
   const namesakes = recorded.filter(({ name }) => now.some((skill) => skill.name === name));
@@ -94,7 +90,7 @@ export function compareReplay(bundle: Bundle, replay: Review, outcomes: readonly
   const side = (verdict: Verdict, skills: readonly SkillResult[], costs: readonly (number | null)[]): ReplaySide => ({
     verdict,
     models: [...new Set(skills.flatMap(({ model }) => model ?? []))],
-    cost_usd: sumOfCosts(costs),
+    cost_usd: sumCosts(costs),
   });
 
   const [before, after] = [reportedBy(then), reportedBy(now)];

@@ -12,12 +12,19 @@ type ReplayInputs = Pick<
   'layered' | 'skills' | 'instructions' | 'description' | 'profile' | 'history' | 'hiddenFromTools'
 >;
 
-/** What a review was given, but for the operator's flags in `above`, and the skills if others are named. */
-export function replayInputs(bundle: Bundle, above: readonly Layer[], named: SkillSet | undefined): ReplayInputs {
+interface OperatorLayers {
+  readonly below: readonly Layer[];
+  readonly above: readonly Layer[];
+}
+
+const SET_BY_OPENCODE = /^(models\.|max_(pr_)?cost_usd$)/;
+
+/** What a review was given, but for the operator's flags, and the skills if others are named. */
+export function replayInputs(bundle: Bundle, operator: OperatorLayers, named: SkillSet | undefined): ReplayInputs {
   const { plans, result } = bundle;
   const rules = result.skills.some(({ model }) => model === null) ? [RULES_SKILL] : [];
   return {
-    layered: recordedPolicy(bundle, above),
+    layered: recordedPolicy(bundle, operator),
     skills: named ?? { skills: [...plans.map(({ skill }) => skill), ...rules], named: result.tier === null },
     instructions: bundle.instructions ?? undefined,
     description: bundle.description,
@@ -28,11 +35,14 @@ export function replayInputs(bundle: Bundle, above: readonly Layer[], named: Ski
 }
 
 /** The tier is held, so that a difference comes from the model or the skill. No lock binds, as nothing is published. */
-function recordedPolicy({ settings, org_settings, result }: Bundle, above: readonly Layer[]): LayeredPolicy {
-  const recorded = settings.map(({ key, value, origin }) => ({ name: origin, values: { [key]: value } }));
+function recordedPolicy(bundle: Bundle, { below, above }: OperatorLayers): LayeredPolicy {
+  const { settings, org_settings, by_opencode: byOpencode, result } = bundle;
+  const recorded = settings
+    .filter(({ key }) => !(byOpencode && SET_BY_OPENCODE.test(key)))
+    .map(({ key, value, origin }) => ({ name: origin, values: { [key]: value } }));
   const tier = { name: 'replay', values: { 'tiers.force': result.tier ?? undefined } };
   return {
-    ...layerPolicy([...recorded, tier, ...above]),
+    ...layerPolicy([...(byOpencode ? below : []), ...recorded, tier, ...above]),
     orgPolicy: layerPolicy([{ name: 'org policy', values: org_settings }]).policy,
     isLocked: (key) => settings.some((setting) => setting.key === key && setting.locked),
   };

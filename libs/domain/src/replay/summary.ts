@@ -1,4 +1,5 @@
-import { sumOfCosts, type ComparedFinding, type Comparison } from './compare';
+import { sumCosts } from '../budget/cost';
+import type { ComparedFinding, Comparison } from './compare';
 
 export type Replayed = {
   readonly run_id: string;
@@ -40,8 +41,8 @@ export function summarizeReplays(replays: readonly Replayed[]): ReplaySummary {
       gained: tally(whole.flatMap(({ gained }) => gained)),
       lost: tally(whole.flatMap(({ lost }) => lost)),
       kept: tally(whole.flatMap(({ kept }) => kept)),
-      cost_before_usd: sumOfCosts(whole.map(({ before }) => before.cost_usd)),
-      cost_after_usd: sumOfCosts(whole.map(({ after }) => after.cost_usd)),
+      cost_before_usd: sumCosts(whole.map(({ before }) => before.cost_usd)),
+      cost_after_usd: sumCosts(whole.map(({ after }) => after.cost_usd)),
     },
   };
 }

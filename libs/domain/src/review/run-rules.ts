@@ -5,6 +5,7 @@ import { placeEarlier } from '../history/reconcile';
 import { oversizedDiffs } from '../planning/plan-batches';
 import type { Assignment } from '../planning/plan-review';
 import { checkFile, type RulesReport } from '../rules/check-file';
+import { secretsInDiff } from '../rules/secrets-in-diff';
 import { RULES_SKILL } from '../skills/skill';
 import { plural } from '../text/words';
 import type { TimedOutcome } from './conclude';
@@ -19,7 +20,7 @@ export interface Checked extends RulesReport {
   readonly durationSeconds: number;
 }
 
-/** Checks nothing when `rules` is not among the skills. */
+/** When `rules` is not among the skills it reports nothing, and still collects the secrets. */
 export async function checkByRules(change: Change, request: ReviewRequest): Promise<Checked> {
   const { repository, skills, layered, scanner, clock, signal } = request;
   const start = clock.now();
@@ -32,9 +33,14 @@ export async function checkByRules(change: Change, request: ReviewRequest): Prom
       ...(await Promise.all(some.map((file) => checkFile(file, { head: repository.head, change, scanner })))),
     );
   }
+  const known = new Set(files.filter(({ diff }) => diff.kind === 'text' && diff.added > 0));
+  const secrets = reports.flatMap((report) => report.secrets);
+  for (const file of change.files) {
+    if (!signal.aborted) secrets.push(...(await secretsInDiff(file, known.has(file), scanner)));
+  }
   return {
     candidates: reports.flatMap(({ candidates }) => candidates),
-    secrets: reports.flatMap(({ secrets }) => secrets),
+    secrets,
     unlisted: reports.reduce((sum, report) => sum + report.unlisted, 0),
     unchecked: files.slice(reports.length).map(({ path }) => path),
     durationSeconds: (clock.now() - start) / 1000,

@@ -1,6 +1,6 @@
 export { StatsLedger } from './ledger';
-export { lineReader } from './read-record';
+export { lineReader, type CountedOutcome, type Reading } from './read-record';
 export * from './report';
 export { readSince } from './since';
-export { stanceOf, type Stance } from './stance';
+export { isFirstCollected, stanceOf, type Stance } from './stance';
 export { STATS_WORDS } from './wording';

@@ -1,7 +1,7 @@
 import { feedbackFigures, skillFeedback } from './feedback';
 import type { CountedOutcome, CountedRun } from './read-record';
 import type { DayFigures, GroupFigures, Grouping, StatsQuery, StatsReport } from './report';
-import { weightier } from './stance';
+import { isFirstCollected, weightier } from './stance';
 import { Tally, type Spending } from './tally';
 
 type GroupName = GroupFigures['name'];
@@ -31,12 +31,10 @@ export class StatsLedger {
     return true;
   }
 
-  /** Says whether the outcome is new. Collecting one again does not make it more recent. */
+  /** Says whether the outcome is new. */
   addOutcome(outcome: CountedOutcome): boolean {
     const known = this.outcomes.get(outcome.outcome_id);
-    if (!known || Date.parse(outcome.collected_at) < Date.parse(known.collected_at)) {
-      this.outcomes.set(outcome.outcome_id, this.compact(outcome));
-    }
+    if (isFirstCollected(outcome, known)) this.outcomes.set(outcome.outcome_id, this.compact(outcome));
     return !known;
   }
 

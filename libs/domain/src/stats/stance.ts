@@ -26,6 +26,10 @@ const byWeight = (a: Signal, b: Signal): number =>
  */
 export const weightier = <T extends Signal>(a: T, b: T): T => (byWeight(a, b) < 0 ? b : a);
 
+/** Collecting an outcome again does not make it more recent. */
+export const isFirstCollected = (copy: Signal, known: Signal | undefined): boolean =>
+  !known || Date.parse(copy.collected_at) < Date.parse(known.collected_at);
+
 /** What one finding's outcomes amount to. Pass each `outcome_id` once, as it was first collected. */
 export function stanceOf(outcomes: readonly Signal[]): Stance | undefined {
   return outcomes.length === 0 ? undefined : STANCES[outcomes.reduce(weightier).outcome];

@@ -74,6 +74,13 @@ article .chart { height: 5rem; margin-bottom: 2rem; }
 .columns i { width: 76%; max-width: 2.5rem; min-height: 1px; }
 .columns i:last-of-type { border-radius: 2px 2px 0 0; }
 .columns span { position: absolute; top: calc(100% + 0.3rem); white-space: nowrap; }
+@media (max-width: 40rem) {
+  .tiles { display: grid; grid-template-columns: 1fr 1fr; gap: 0.5rem; }
+  .tiles > div { min-width: 0; padding: 0.75rem; }
+  .tiles b { font-size: 1.15rem; }
+  .groups tbody th { min-width: 7rem; }
+  .scroll::before { content: 'Scroll sideways for more →'; position: sticky; left: 0; color: var(--aside); font-size: 0.8rem; }
+}
 @media print { section, article { break-inside: avoid; } }
 `,
 };

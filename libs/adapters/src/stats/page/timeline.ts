@@ -5,7 +5,7 @@ import { markup, type Markup } from './markup';
 const DAY_MS = 86_400_000;
 const MOST_DAYS = 92;
 const MOST_MONTHS = 60;
-const MOST_LABELS = 5;
+const MOST_LABELS = 3;
 
 export interface Timeline {
   readonly unit: 'day' | 'month';
