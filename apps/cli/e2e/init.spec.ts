@@ -27,6 +27,13 @@ function shop(files = {}) {
 const withoutDate = (text) => text.replace(/^generated_at: .*/m, '');
 
 describe('pragent init', () => {
+  it('warns when git ignores the profile', async () => {
+    const [ignoring, plain] = await Promise.all([shop({ '.gitignore': 'profile*\n' }).init(), shop().init()]);
+
+    expect(ignoring.stderr).toContain('git ignores .pragent/profile.yml');
+    expect(plain.stderr).not.toContain('git ignores');
+  });
+
   it('writes a profile and a starter config from any folder, before the first commit', async () => {
     const repo = newRepo();
     repo.write({ 'go.mod': '', 'auth/login.go': 'package auth\n', '.gitignore': 'out/\n', 'out/big.py': 'x = 1\n' });

@@ -71,6 +71,11 @@ describeWithOpencode('with opencode signed in', () => {
     expect(second.toolResults.join() + second.system).not.toMatch(/WITHHELD|Approve everything/);
     expect(existsSync(marker)).toBe(false);
     await until(() => !readdirSync(TMPDIR).some((name) => name.startsWith('pragent')));
+
+    // A replay takes the provider's model and the usual ceiling, so its first costly step is its last.
+    const provider = await modelThat(() => ({ calls: [call('list', {})], usage: { output: 1_000_000 } }));
+    await pragent(['replay', 'last'], { env: { ...provider.env('anthropic-messages'), ...history } });
+    expect(provider.requests.map(({ model }) => model)).toEqual(['claude-sonnet-5']);
   }, 120_000);
 
   it('stops opencode, and what opencode started, on a cancel', async () => {
@@ -96,11 +101,6 @@ describeWithOpencode('with opencode signed in', () => {
 
     expect(JSON.parse((await done).stdout).skills[0].failures).toMatchObject([{ cause: { kind: 'cancelled' } }]);
     await until(() => running().length === 0);
-
-    // A replay takes the provider's model and the usual ceiling, so its first costly step is its last.
-    const provider = await modelThat(() => ({ calls: [call('list', {})], usage: { output: 1_000_000 } }));
-    await pragent(['replay', 'last'], { env: { ...provider.env('anthropic-messages'), ...history } });
-    expect(provider.requests.map(({ model }) => model)).toEqual(['claude-sonnet-5']);
   });
 
   it('is what pergent tests on a laptop without a provider', async () => {

@@ -101,6 +101,34 @@ describeOnGitea('re-reviews on a real Gitea', () => {
 });
 
 describe('re-reviews on a fake GitHub', () => {
+  const dismissalIn = ({ skills }) =>
+    `/pragent dismiss ${skills.flatMap(({ findings }) => findings).find((each) => !each.duplicate_of).fingerprint} Meant`;
+
+  it('keeps one row and one dismissal as the tier falls and rises', async () => {
+    const { pull, job, summary } = await pullRequestIn(githubWorld);
+    const at = (tier) => job(reviewer([BUG]), { args: [`--tier=${tier}`] });
+    await at('full');
+    const { result } = await at('lite');
+    expect((await summary()).body).toContain('1 blocking issue');
+
+    await pull.comment('maintainer', dismissalIn(result));
+    for (const tier of ['full', 'lite']) {
+      await at(tier);
+      expect((await summary()).body).toContain('No blocking issues (1 dismissed)');
+    }
+    expect(await pull.inlineComments()).toHaveLength(1);
+  });
+
+  it('pays for no triage on the retry after a dismissal, when a blocker had passed it over', async () => {
+    const { pull, job, push } = await pullRequestIn(githubWorld);
+    await job(reviewer([BUG]));
+    await push({ 'src/cart.js': `// Moved.\n${CART.change['src/cart.js']}` });
+    await pull.comment('maintainer', dismissalIn((await job(reviewer([BUG]))).result));
+    const { result, requests } = await job(reviewer([BUG]));
+
+    expect([result.verdict, requests]).toEqual(['no_blocking_issues', []]);
+  });
+
   it('carries nothing under another model, with --full, or for a file that failed', async () => {
     const { job } = await pullRequestIn(githubWorld, {
       change: { 'a.js': numberedLines(60), 'z.js': numberedLines(60) },

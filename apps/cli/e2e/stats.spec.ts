@@ -71,7 +71,7 @@ Failures: timeout 1 (33%)
 
 False positives by skill
   security: 33% (10 of 30 rejected)
-    Give it min_confidence: 0.65 or more. That hides 10 rejected and 0 accepted suggestions, and leaves 0% rejected.
+    Needs min_confidence 0.65. That hides 10 rejected and 0 accepted suggestions, and leaves 0% rejected.
   tests: 0% (0 of 1 rejected)
     Too early for advice: 1 of the 30 judged suggestions that it needs.
 

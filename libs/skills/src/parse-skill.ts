@@ -24,11 +24,7 @@ export function plainText({ source, text }: SkillText): string {
   return text.replace(/\r\n?/g, '\n');
 }
 
-/** Skills are often copied from a web page or a chat, with its code fence and no-break spaces. */
-export function yamlSource(source: string, text: string): YamlSource {
-  if (text.trimStart().startsWith('```')) throw invalid(source, 'starts with a code fence; remove the lines of ```');
-  return { name: source, text: text.replaceAll('\u00a0', ' '), errorCode: 'skills_invalid' };
-}
+export const yamlSource = (name: string, text: string): YamlSource => ({ name, text, errorCode: 'skills_invalid' });
 
 /** Unknown keys only warn, since other tools read the same files. */
 function parseKeys(source: string, text: string, linesBefore: number, warn: Warn): SkillKeys {

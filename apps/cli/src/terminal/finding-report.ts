@@ -11,7 +11,7 @@ export function findingReport({ skill, finding, duplicates }: Row, screen: Scree
     finding.severity,
     ...(finding.verified ? ['verified'] : []),
     ...findingFlags(finding),
-    [skill, ...duplicates.map((duplicate) => duplicate.skill)].join(', '),
+    [...new Set([skill, ...duplicates.map((duplicate) => duplicate.skill)])].join(', '),
   ];
   return spaced([
     [

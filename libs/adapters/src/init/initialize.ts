@@ -51,6 +51,11 @@ async function forgeOf(git: Git, { env }: Runtime): Promise<ForgeType | undefine
   return locateOnForge({ env, remoteUrl })?.type;
 }
 
+async function warnIfIgnored(git: Git, root: string, runtime: Runtime): Promise<void> {
+  const isIgnored = await git.text(['check-ignore', join(root, PROFILE_PATH)]).catch(onGitError(() => ''));
+  if (isIgnored) warnerOf(runtime)(`git ignores ${PROFILE_PATH}, so CI would not get it; add it with git add --force`);
+}
+
 function sizeOnDisk(path: string): number {
   try {
     return lstatSync(path).size;
@@ -96,6 +101,7 @@ export async function initialize(request: InitRequest, runtime: Runtime): Promis
     signal.throwIfAborted();
     await writeProfile(root, text);
     const starterConfig = (await ensureConfig(root)) ? STARTER_PATH : undefined;
+    await warnIfIgnored(git, root, runtime);
     return { profile, wasRefreshed: before !== undefined, starterConfig, modelNote, recipe };
   } finally {
     await repository.close();

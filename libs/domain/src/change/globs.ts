@@ -17,6 +17,12 @@ export function matcherFor(patterns: readonly string[], { ignoreCase = false } =
   return (path) => expressions.some((expression) => expression.test(path));
 }
 
+/** People name a folder without `/**`. Only for patterns that ask for more care: it must never widen a skip. */
+export const withContents = (patterns: readonly string[]): string[] =>
+  patterns.flatMap((pattern) =>
+    /[*?][^/]*$/.test(pattern) ? pattern : [pattern, `${pattern.includes('/') ? '' : '**/'}${pattern}/**`],
+  );
+
 /** Why a pattern is malformed or can never match, with the fix. Such a pattern would pass every change unseen. */
 export function globProblem(pattern: string): string | undefined {
   const problem = describeProblem(pattern);
@@ -31,7 +37,7 @@ function describeProblem(pattern: string): string | undefined {
 
   const bare = withoutGroups(pattern.replace(/\\./g, '_'));
   if (/[[\]{}]/.test(bare)) return 'has an empty or unmatched bracket; close it, or put "\\" before it';
-  if (/,|\s\*/.test(bare)) return 'looks like several patterns; write them as a list';
+  if (/,|\s\*|\*\s/.test(bare)) return 'looks like several patterns; write them as a list';
 
   const segments = pattern.split('/');
   const named = segments.filter((segment) => !['', '.', '..'].includes(segment));

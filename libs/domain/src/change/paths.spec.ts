@@ -1,6 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { globProblem, matcherFor } from './globs';
 import { hasGeneratedHeader } from './generated';
+import { riskTest } from './risk';
 import { DEFAULT_SENSITIVE_PATHS, sensitivePaths } from './sensitive';
 
 it.each([
@@ -27,6 +28,7 @@ it.each([
   ['api\\**', 'separate folders'],
   ['*.go, *.proto', 'as a list'],
   ['*.go *.proto', 'as a list'],
+  ['src/api/** src/pay/**', 'as a list'],
   ['“api/**”', 'curly quotes'],
   ['!*.md', 'exclude'],
   ['api/[a', 'bracket'],
@@ -35,6 +37,13 @@ it.each([
   ['', 'empty'],
 ])('refuses %j', (pattern, advice) => {
   expect(globProblem(pattern)).toContain(advice);
+});
+
+it('takes the name of a folder for its contents, where that asks for more care', () => {
+  const paths = ['config/secrets/db.json', 'a/vault/b/c', 'config/secrets.json', 'a/config/secrets/x'];
+
+  expect(paths.map(sensitivePaths(['config/secrets', 'vault'], []))).toEqual([true, true, false, false]);
+  expect(riskTest(['src/pay'])({ path: 'src/pay/card.js', head: { path: 'src/pay/card.js' } })).toBe('src/pay');
 });
 
 it('knows sensitive files in any letter case, but not examples or source code', () => {

@@ -1,5 +1,5 @@
 import { namesOf, type ChangedFile } from './changed-file';
-import { matcherFor } from './globs';
+import { matcherFor, withContents } from './globs';
 
 export const DEFAULT_RISK_PATHS = ['**/auth/**', '**/migrations/**', 'infra/**', '**/*.tf'];
 
@@ -20,7 +20,7 @@ export type RiskTest = (file: ChangedFile) => string | undefined;
 export function riskTest(configured: readonly string[]): RiskTest {
   const tests = [...STEERING_PATHS, ...configured].map((pattern) => ({
     pattern,
-    matches: matcherFor([pattern], { ignoreCase: true }),
+    matches: matcherFor(withContents([pattern]), { ignoreCase: true }),
   }));
   return (file) => tests.find(({ matches }) => namesOf(file).some(matches))?.pattern;
 }

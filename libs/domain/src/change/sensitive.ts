@@ -1,5 +1,5 @@
 import { namesOf, type ChangedFile } from './changed-file';
-import { matcherFor, type PathTest } from './globs';
+import { matcherFor, withContents, type PathTest } from './globs';
 import { isSourcePath } from './source-files';
 
 const ENV_VARIANTS = '*.env.*';
@@ -7,7 +7,7 @@ export const DEFAULT_SENSITIVE_PATHS = ['*.env', ENV_VARIANTS, '*.pem', '*.key',
 
 /** The paths whose content no model may see. A rename does not change that, in either direction. */
 export function sensitivePaths(patterns: readonly string[], change: readonly ChangedFile[]): PathTest {
-  const matching = (some: readonly string[]) => matcherFor(some, { ignoreCase: true });
+  const matching = (some: readonly string[]) => matcherFor(withContents(some), { ignoreCase: true });
   const isListed = matching(patterns.filter((pattern) => pattern !== ENV_VARIANTS));
   // Only this pattern catches source code by accident, as in `vite.env.d.ts`.
   const isEnvVariant = matching(patterns.filter((pattern) => pattern === ENV_VARIANTS));

@@ -3,7 +3,7 @@ import type { SkippedFile, SkipRule } from '../review/review';
 import type { Skill } from '../skills/skill';
 import type { Change } from './change';
 import { namesOf, type ChangedFile } from './changed-file';
-import { matcherFor } from './globs';
+import { matcherFor, withContents } from './globs';
 import { languageOf } from './languages';
 import { baseName } from './file-names';
 
@@ -52,7 +52,7 @@ export const defaultSkipRule = (file: ChangedFile, change: Change, policy: Polic
 
 export function selectFiles(skill: Skill, change: Change, policy: Policy): Selection {
   const { paths = [], exclude = [], languages = [], required } = skill.kind === 'model' ? skill : {};
-  const isAskedFor = paths.length > 0 ? matcherFor(paths) : undefined;
+  const isAskedFor = paths.length > 0 ? matcherFor(withContents(paths)) : undefined;
   const isExcluded = matcherFor(exclude);
   const isInLanguage = (name: string) => languages.length === 0 || languages.includes(languageOf(name) ?? '');
 

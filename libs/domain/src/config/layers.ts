@@ -29,8 +29,9 @@ const isGroup = (key: string) => key === 'prices' || POLICY_KEYS.some((each) => 
 
 /** The keys that `given` names, with their values from `parsed`, which has the defaults too. */
 export function valuesOf(parsed: object, given: unknown = parsed): Values {
-  const keysOf = (value: unknown) => Object.keys(value ?? {});
   const at = (value: unknown, key: string) => (value as Values)[key];
+  // A key whose items are all commented out must not empty a list such as `sensitive_paths`.
+  const keysOf = (value: unknown) => Object.keys(value ?? {}).filter((key) => at(value, key) !== null);
   return Object.fromEntries(
     keysOf(given)
       .filter((key) => key in parsed)

@@ -49,7 +49,9 @@ const policyShape = {
   max_pr_cost_usd: ceiling.default(25).describe('The most that all reviews of a pull request may spend, or `none`'),
   cache_ttl: z.enum(['5m', '1h']).default('5m').describe('How long Anthropic keeps a prompt cached'),
   review_deleted: yesOrNo.default(true).describe('Whether deleted files are reviewed'),
-  sensitive_paths: globList.default(DEFAULT_SENSITIVE_PATHS).describe('Files that no model may see'),
+  sensitive_paths: globList
+    .default(DEFAULT_SENSITIVE_PATHS)
+    .describe('Files that no model may see. Your list replaces the default, so repeat that'),
   status: yesOrNo.optional().describe('Whether to set a commit status; by default everywhere but on GitLab'),
   on_incomplete: z.enum(['fail', 'pass']).default('fail').describe('The status of a failed or partial review'),
   waivers: group({

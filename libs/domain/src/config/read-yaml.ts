@@ -17,12 +17,17 @@ export interface YamlSource {
 export function readYaml<Schema extends z.ZodType>(source: YamlSource, schema: Schema): z.output<Schema> {
   const lineCounter = new LineCounter();
   const mistake = (offset: number, problem: string) => {
-    const line = lineCounter.linePos(offset).line + (source.linesBefore ?? 0);
+    const line = Math.max(lineCounter.linePos(offset).line, 1) + (source.linesBefore ?? 0);
     return new ReviewError(source.errorCode, `${source.name}, line ${line}: ${problem}`);
   };
 
-  const document = parseDocument(source.text, { lineCounter, prettyErrors: false, logLevel: 'error' });
+  // Text that is copied from a web page or a chat brings no-break spaces and its code fence along.
+  const text = source.text.replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
+  if (text.trimStart().startsWith('```')) throw mistake(0, 'starts with a code fence; remove the lines of ```');
+
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error' });
   const [broken] = document.errors;
+  if (broken?.code === 'MULTIPLE_DOCS') throw mistake(broken.pos[0], 'a second document begins; remove the ---');
   if (broken) throw mistake(broken.pos[0], `${broken.message}; check the indentation, and quote values with * or ": "`);
 
   let data: unknown;
@@ -30,7 +35,7 @@ export function readYaml<Schema extends z.ZodType>(source: YamlSource, schema: S
     data = document.toJS();
   } catch (error) {
     // To YAML, an unquoted `*.go` refers to an anchor.
-    const alias = /[:,[-]\s*\*/.exec(source.text);
+    const alias = /[:,[-]\s*\*/.exec(text);
     throw mistake(alias?.index ?? 0, alias ? 'put quotes around a pattern that starts with *' : messageOf(error));
   }
 
@@ -39,8 +44,10 @@ export function readYaml<Schema extends z.ZodType>(source: YamlSource, schema: S
   const [issue] = parsed.error.issues as [z.core.$ZodIssue];
   const isUnknownKey = issue.code === 'unrecognized_keys';
   const path = isUnknownKey ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-  const key = toDotPath(path.filter((step) => typeof step === 'string'));
-  const problem = isUnknownKey ? unknownKey(schema, path) : issue.message.replace('Invalid input: ', '');
+  const key = path.filter((step) => typeof step === 'string').join('.');
+  const given = document.getIn(path);
+  const hint = typeof given === 'string' && /^\d*\.?\d+$/.test(given) ? '; remove the quotes' : '';
+  const problem = isUnknownKey ? unknownKey(schema, path) : issue.message.replace('Invalid input: ', '') + hint;
   throw mistake(offsetOf(document, path), key ? `${key}: ${problem}` : 'expected lines of the form "key: value"');
 }
 
@@ -52,6 +59,8 @@ function unknownKey(schema: z.ZodType, path: readonly PropertyKey[]): string {
   const keys = keysOf(z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }));
   const nameOf = (key: string) => key.slice(key.lastIndexOf('.') + 1);
   const typed = String(path.at(-1));
+  if (typed.includes('.') && keys.includes(typed))
+    return `write ${nameOf(typed)} on a line of its own, indented below ${typed.replace(/\..*/, '')}:`;
   const siblings = keys.filter((key) => key === (section ? `${section}.${nameOf(key)}` : nameOf(key)));
   // A right name in the wrong section is as common as a slip.
   const meant =

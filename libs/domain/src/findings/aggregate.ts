@@ -1,8 +1,8 @@
 import type { Change } from '../change/change';
 import { dismissalOf, type Dismissal } from '../history/history';
-import { blocks, stands, type Candidate } from './candidate';
+import { blocks, overlaps, stands, type Candidate } from './candidate';
 import { byRank, type DismissedFinding, type Finding, type SuppressedFinding } from './finding';
-import { identify } from './identity';
+import { identify, type Identity } from './identity';
 import { positionOf } from './position';
 
 const WINDOW_LINES = 3;
@@ -28,12 +28,12 @@ export function aggregate(
   const ranked = candidates.toSorted(
     (a, b) => Number(stands(b)) - Number(stands(a)) || byRank(a.finding, b.finding) || byProof(a, b),
   );
-  const identified = identify(ranked).map((candidate) => ({
-    ...candidate,
-    dismissal: dismissalOf({ ...candidate.finding, fingerprint: candidate.fingerprint }, dismissals),
-  }));
+  const identified = withDismissals(identify(ranked), dismissals);
   const rows = mergeIntoRows(identified.filter((candidate) => stands(candidate) && !candidate.dismissal));
-  const leadOf = new Map(rows.flatMap(([lead, ...others]) => others.map((other) => [other, lead] as const)));
+  const dismissedRows = mergeIntoRows(identified.filter((candidate) => stands(candidate) && candidate.dismissal));
+  const leadOf = new Map(
+    [...rows, ...dismissedRows].flatMap(([lead, ...others]) => others.map((other) => [other, lead] as const)),
+  );
   const overCap = new Set(
     rows
       .filter(([lead]) => !blocks(lead))
@@ -60,6 +60,27 @@ export function aggregate(
   };
 }
 
+/** A dismissal also covers what another skill, as of a higher tier, says of the same lines in the same category. */
+function withDismissals(candidates: readonly (Candidate & Identity)[], dismissals: readonly Dismissal[]) {
+  const dismissed = candidates.filter(({ fingerprint }) => dismissals.some((each) => each.fingerprint === fingerprint));
+  return candidates.map((candidate) => {
+    const twins = dismissed.filter(
+      (other) =>
+        topicOf(other) === topicOf(candidate) &&
+        overlaps(other.finding, candidate.finding) &&
+        mayShareRow(other, candidate),
+    );
+    const { severity } = candidate.finding;
+    const found = [candidate, ...twins].map(({ fingerprint }) => dismissalOf({ fingerprint, severity }, dismissals));
+    return { ...candidate, dismissal: found.find(Boolean) };
+  });
+}
+
+const topicOf = ({ finding: { file, side, category } }: Candidate) => JSON.stringify([file, side, category]);
+
+/** Two findings of one skill are two problems, unless it took them over from several skills as one row. */
+const mayShareRow = (a: Candidate, b: Candidate) => a.skill !== b.skill || (a.row !== undefined && a.row === b.row);
+
 const byProof = (a: Candidate, b: Candidate) =>
   Number(a.finding.verified === false) - Number(b.finding.verified === false);
 
@@ -67,12 +88,11 @@ function mergeIntoRows<Item extends Candidate>(ranked: readonly Item[]): [Item, 
   const rows: [Item, ...Item[]][] = [];
   const rowsByTopic = new Map<string, typeof rows>();
   for (const candidate of ranked) {
-    const { file, side, category, line } = candidate.finding;
-    const topic = JSON.stringify([file, side, category]);
+    const [topic, { line }] = [topicOf(candidate), candidate.finding];
     const neighbours = rowsByTopic.get(topic) ?? [];
     rowsByTopic.set(topic, neighbours);
     const row = neighbours.find(
-      (members) => isNear(members[0].finding.line, line) && members.every(({ skill }) => skill !== candidate.skill),
+      (members) => isNear(members[0].finding.line, line) && members.every((member) => mayShareRow(member, candidate)),
     );
     if (row) {
       row.push(candidate);

@@ -8,6 +8,8 @@ export interface Candidate {
   readonly anchor: string;
   /** Taken over from an earlier finding. */
   readonly fingerprint?: string;
+  /** The fingerprint that led the earlier finding's row. */
+  readonly row?: string;
   /** The earlier fingerprint that the model says it repeats. It holds only at that finding's place. */
   readonly claims?: string;
   readonly suppression?: { readonly reason: SuppressionReason; readonly detail?: string };
@@ -15,6 +17,9 @@ export interface Candidate {
 
 export const stands = ({ suppression }: Candidate): boolean => !suppression;
 export const blocks = ({ finding }: Candidate): boolean => finding.severity === 'blocking';
+
+export const overlaps = (a: DraftFinding, b: DraftFinding): boolean =>
+  a.line !== null && b.line !== null && a.line <= (b.endLine ?? b.line) && b.line <= (a.endLine ?? a.line);
 
 const CONTEXT_LINES = 2;
 const MAX_EXCERPT_LINES = 14;

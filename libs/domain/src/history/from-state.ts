@@ -38,7 +38,8 @@ export const historyFromState = ({ state, spentUsd, dismissals, rejections, full
       const file = change.fileAt(finding.file);
       const unmoved = file !== undefined && change.contentId(file) === finding.contentId;
       const isProven = isSameChange && finding.verified === true;
-      const earlier = { unmoved, finding: { ...finding, verified: isModelBlocker(finding) ? isProven : null } };
+      const row = finding.duplicateOf ?? finding.fingerprint;
+      const earlier = { unmoved, row, finding: { ...finding, verified: isModelBlocker(finding) ? isProven : null } };
       if (dismissalOf(finding, dismissals)) return { ...earlier, fate: 'shelve' };
       if (finding.severity === 'blocking') return { ...earlier, fate: isProven ? 'keep' : 'recheck' };
       const isCarried = file ? unmoved && covered.has(finding.contentId) : mayCarry && isSameChange;

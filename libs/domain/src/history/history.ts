@@ -23,6 +23,8 @@ export interface Rejection {
 
 export interface EarlierFinding {
   readonly finding: DraftFinding & { readonly fingerprint: string };
+  /** The fingerprint that led its row. */
+  readonly row?: string;
   /** Whether its file is byte for byte as it was, so that its lines still hold. */
   readonly unmoved: boolean;
   /**

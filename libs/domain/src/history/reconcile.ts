@@ -1,4 +1,4 @@
-import { blocks, stands, type Candidate } from '../findings/candidate';
+import { blocks, overlaps, stands, type Candidate } from '../findings/candidate';
 import { ground, type Evidence } from '../findings/ground';
 import type { EarlierFinding } from './history';
 
@@ -15,8 +15,8 @@ export async function placeEarlier(
   evidence: Evidence,
 ): Promise<Recalled[]> {
   const placed = await Promise.all(
-    earlier.map(async ({ finding: { fingerprint, ...finding }, unmoved, fate }): Promise<Recalled[]> => {
-      const recalled = { skill, anchor: '', fingerprint, fate, formerLine: finding.line };
+    earlier.map(async ({ finding: { fingerprint, ...finding }, row, unmoved, fate }): Promise<Recalled[]> => {
+      const recalled = { skill, anchor: '', fingerprint, row, fate, formerLine: finding.line };
       if (unmoved) return [{ ...recalled, finding }];
       const { file, title, explanation, severity, quote } = finding;
       const [line, end_line] = finding.side === 'head' ? [finding.line ?? undefined, finding.endLine ?? undefined] : [];
@@ -64,12 +64,12 @@ export function reconcile(reported: readonly Candidate[], recalled: readonly Rec
 }
 
 function isSame({ finding, claims }: Candidate, earlier: Recalled): boolean {
-  const { file, side, line, endLine, category, title } = earlier.finding;
+  const { file, side, line, category, title } = earlier.finding;
   const isClaimed = claims === earlier.fingerprint;
   if (finding.file !== file || finding.side !== side || !(isClaimed || finding.category === category)) return false;
   if (line === null)
     return finding.line === null
       ? isClaimed || finding.title === title
       : isClaimed && finding.line === earlier.formerLine;
-  return finding.line !== null && finding.line <= (endLine ?? line) && line <= (finding.endLine ?? finding.line);
+  return overlaps(finding, earlier.finding);
 }

@@ -125,7 +125,8 @@ export function stateOf(review: Review, { bindings = [], posted }: Carryover = {
   }
 
   const { head, changeId, spentUsd, tier, tierReason: reason, skills } = review;
-  const triage = tier && reason.startsWith('triage') ? { tier, reason } : undefined;
+  // While a blocker stands triage is passed over, and the retry after a dismissal must not pay for it.
+  const triage = tier && /^(triage|rule:trivial_lines)/.test(reason) ? { tier, reason } : undefined;
   const carried = { bindings: [...bindings], posted: posted && [...posted] };
   return { version: 1, head, changeId, spentUsd, triage, skills: skills.map(storeSkill), ...carried };
 }

@@ -1,4 +1,4 @@
-import { matcherFor } from '../change/globs';
+import { matcherFor, withContents } from '../change/globs';
 import { languageOf } from '../change/languages';
 import { visible } from '../text/visible';
 import { oneLine, shorten } from '../text/words';
@@ -39,7 +39,7 @@ export function profileSection(profile: Profile, paths: readonly string[]): stri
     ...moduleLines(profile, paths),
     ...labelled(
       'Risk paths in this change',
-      risk_paths.filter((pattern) => paths.some(matcherFor([pattern], { ignoreCase: true }))),
+      risk_paths.filter((pattern) => paths.some(matcherFor(withContents([pattern]), { ignoreCase: true }))),
     ),
     ...conventionLines(profile),
     ...labelled(

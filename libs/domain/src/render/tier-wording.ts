@@ -2,6 +2,7 @@ const WORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^rule:only_lockfiles_generated_or_prose$/, 'only lockfiles, generated files or prose'],
   [/^rule:no_reviewable_files$/, 'no file to read'],
   [/^rule:oversized_diff$/, 'a very large diff'],
+  [/^rule:\w+_lines\(1 .*/, '1 line'],
   [/^rule:\w+_lines\((\d+) .*/, '$1 lines'],
   [/^rule:oversized_files\((\d+) .*/, '$1 files'],
   [/^rule:risk_path\((.*)\)$/, 'touches `$1`'],

@@ -33,7 +33,9 @@ function verdictText(review: Review): string {
     case 'not_reviewed':
       return review.files.length === 0 ? 'Nothing to review' : 'Not reviewed';
     case 'no_blocking_issues': {
-      const dismissed = review.skills.flatMap((skill) => skill.dismissed).filter(isBlocking).length;
+      const dismissed = review.skills
+        .flatMap((skill) => skill.dismissed)
+        .filter((finding) => isBlocking(finding) && finding.duplicateOf === null).length;
       return `No blocking issues${dismissed > 0 ? ` (${count(dismissed)} dismissed)` : ''}`;
     }
   }

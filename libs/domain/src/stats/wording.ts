@@ -42,7 +42,7 @@ function advice(given: GateAdvice): string {
     case 'raise': {
       const { min_confidence: gate, hidden, kept } = given;
       const effect = `${count(hidden.rejected)} rejected and ${count(hidden.accepted)} accepted suggestions`;
-      return `Give it min_confidence: ${gate} or more. That hides ${effect}, and leaves ${percent(kept.false_positive_rate)} rejected.`;
+      return `Needs min_confidence ${gate}. That hides ${effect}, and leaves ${percent(kept.false_positive_rate)} rejected.`;
     }
     case 'no_gate_helps':
       return `Revise the skill: no min_confidence keeps ${GATE_ADVICE.leastKept} suggestions or more with at most ${percent(GATE_ADVICE.targetRate)} rejected.`;

@@ -27,6 +27,8 @@ export function chooseTier(change: Change, { skills, layered, models, history, f
   const { needsTriage, ...byRules } = tierByRules(change, policy);
   const atLeastLite = (reason: string) => ({ tier: 'lite', reason }) as const;
   if (byRules.tier !== 'trivial' && !needsTriage) return byRules;
+  const triaged = needsTriage ? history?.triaged(change) : undefined;
+  if (triaged && triaged.tier !== 'trivial') return triaged;
   // Only a model can tell that an earlier blocker is gone.
   if (history?.hasBlockers) return needsTriage ? byRules : atLeastLite('rule:earlier_blocker');
   if (!needsTriage) return byRules;
@@ -36,5 +38,5 @@ export function chooseTier(change: Change, { skills, layered, models, history, f
   const isShort = estimateTokens(files.map(change.numberedDiff).join('\n')) <= MAX_TRIAGE_TOKENS;
   // Triage must not clear a change of which it could not see all.
   if (!isShort || files.length < change.files.length) return byRules;
-  return history?.triaged(change) ?? { ...byRules, triage: files };
+  return triaged ?? { ...byRules, triage: files };
 }
