@@ -124,6 +124,13 @@ describe('--result', () => {
 });
 
 describe('a target that fails', () => {
+  it('costs no review when it is the only one, and a file in no folder', async () => {
+    const { code, requests, stderr } = await agent(repo, { result: join(tempDir(), 'none/result.json') });
+
+    expect([code, requests]).toEqual([4, []]);
+    expect(stderr).toContain('nothing was reviewed');
+  });
+
   it('does not keep the result from the URL', async () => {
     const receiver = await receiverThat(200);
     const { code, stderr } = await post(receiver, { result: join(tempDir(), 'none/result.json') });

@@ -15,6 +15,12 @@ export async function runAgent(args: readonly string[], host: AgentHost): Promis
   }
 
   const { targets, mistake: wrongTarget } = await readTargets(flags, host);
+  const obstacle = targets.length === 1 ? targets[0]?.obstacle : undefined;
+  if (obstacle !== undefined) {
+    host.log.error(`nothing was reviewed, since ${obstacle}`);
+    return EXIT.notDelivered;
+  }
+
   const { result, record } = await produceResult({ flags, mistake: mistake ?? wrongTarget }, host);
   if (result.status === 'error') host.log.error(`${result.error.code}: ${result.error.message}`);
   else host.log.info(`Verdict: ${result.verdict}`);

@@ -1,3 +1,5 @@
+import { access, constants } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { outsideOf, postResult, writeResultFile, type Patience, type Receiver } from '@pragent/adapters';
 import { aDuration, readVariable, ReviewError, showPath, type Environment } from '@pragent/domain';
 import type { AgentFlags } from './flags';
@@ -11,6 +13,8 @@ const STOPPING = { totalMs: 20_000, waitMs: 1000 };
 export interface Target {
   /** For the log. */
   readonly name: string;
+  /** Why sending is bound to fail, if that is known beforehand. */
+  readonly obstacle?: string;
   readonly send: (json: string) => Promise<void>;
 }
 
@@ -46,7 +50,11 @@ const stdoutTarget = ({ stdout }: AgentHost): Target => ({
 async function fileTarget(path: string, checkout: string | undefined): Promise<Target> {
   if (path.startsWith('--')) throw usage('--result is followed by another flag; give it a file, or - for stdout');
   if (checkout !== undefined) await outsideOf(checkout).check('--result', path);
-  return { name: showPath(path), send: (json) => writeResultFile(path, json) };
+  const obstacle = await access(dirname(path), constants.W_OK).then(
+    () => undefined,
+    () => `${showPath(path)} cannot be written; name a file in a folder that this user can write to`,
+  );
+  return { name: showPath(path), obstacle, send: (json) => writeResultFile(path, json) };
 }
 
 function urlTarget(address: string, { env, signal, log }: AgentHost): Target {

@@ -40,6 +40,19 @@ describeWithService('redis', 'one server', () => {
       expect(opened.summaries()).toHaveLength(1);
     });
 
+    it.each(['ready', 'reopen'])('heeds on %s a dismissal that was taken back meanwhile', async (event) => {
+      const opened = office.openPull();
+      const { fingerprint } = (await handle(server, opened.event('open'))).result.skills[0].findings[0];
+      await handle(server, opened.say('author', `/pragent dismiss ${fingerprint} It is meant.`));
+      const { comments } = opened.pull;
+      comments.splice(
+        comments.findIndex(({ author }) => author.login === 'author'),
+        1,
+      );
+      await handle(server, opened.event(event));
+      expect(opened.statuses()).toEqual(['failure', 'success', 'failure']);
+    });
+
     it('replays a re-review from its history, on the file that was sent', async () => {
       const opened = office.openPull({ files: { 'src/other.js': 'other();\n' } });
       await handle(server, opened.event('open'));
@@ -149,6 +162,14 @@ describeWithService('redis', 'one server', () => {
       const review = await handle(server, opened.say('stranger', '/pragent review'));
       expect(review).toMatchObject({ state: 'cancelled', reason: expect.stringContaining('not entitled') });
       expect(opened.requests).toHaveLength(paid);
+    });
+
+    it('tries again after an outage while a blocker stands', async () => {
+      const opened = office.openPull();
+      await handle(server, opened.event('open'));
+      opened.script = () => ({ status: 503 });
+      opened.pull.push({ 'src/other.js': `other(); // ${opened.name}\n` });
+      expect(await handle(server, opened.event('push'))).toMatchObject({ verdict: 'has_blocking_issues', attempts: 2 });
     });
 
     it('does not try again with a refused key', async () => {

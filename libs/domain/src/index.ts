@@ -2,7 +2,7 @@ export * from './agent';
 export * from './budget/cost';
 export * from './change/changed-file';
 export * from './change/file-names';
-export { matcherFor, type PathTest } from './change/globs';
+export { globProblem, matcherFor, type PathTest } from './change/globs';
 export type { Instructions } from './change/instructions';
 export * from './change/languages';
 export * from './change/links';

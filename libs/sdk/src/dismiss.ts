@@ -1,4 +1,4 @@
-import { reviewVerdict, skillVerdict, type CompletedResult } from '@pragent/domain';
+import { commentIdOf, reviewVerdict, skillVerdict, type CompletedResult } from '@pragent/domain';
 import { parseCompleted } from './parse-result';
 import { renderComment } from './render';
 import type { FindingResult, SkillResult } from './result-parts';
@@ -33,7 +33,8 @@ export function dismissFindings(result: CompletedResult, dismissals: readonly Di
   if (![...applied.values()].some(Boolean)) return checked;
 
   const decided = { ...checked, skills, verdict: reviewVerdict(skills.map(toSkillReview)) };
-  return { ...decided, comment: { ...checked.comment, markdown: renderComment(decided, { showIds: true }) } };
+  const markdown = renderComment(decided, { showIds: true, commentId: commentIdOf(checked.comment.markdown) });
+  return { ...decided, comment: { ...checked.comment, markdown } };
 }
 
 function setAside(skill: SkillResult, dismissalOf: (finding: FindingResult) => Dismissal | undefined): SkillResult {

@@ -88,6 +88,14 @@ describe('renderComment', () => {
 });
 
 describe('dismissFindings', () => {
+  it("keeps the comment's id", () => {
+    const result = resultWith(aSkillReview({ findings: [blocker] }));
+    const comment = { ...result.comment, markdown: renderComment(result, { commentId: 'team' }) };
+    const after = dismissFindings({ ...result, comment }, [{ ...blocker, by: 'maintainer', reason: 'Meant' }]);
+
+    expect(after.comment.markdown).toMatch(/^<!-- pragent -->\n<!-- pragent:id team -->[^]*1 dismissed/);
+  });
+
   it('moves the whole row, decides again, and leaves its argument alone', () => {
     const result = resultWith(
       aSkillReview({ findings: [blocker, suggestion] }),
@@ -103,7 +111,7 @@ describe('dismissFindings', () => {
         { verdict: 'no_blocking_issues', findings: [], dismissed: [{ id: echo.id }] },
       ],
     });
-    expect(after.comment.markdown).toContain('No blocking issues (2 dismissed)');
+    expect(after.comment.markdown).toContain('No blocking issues (1 dismissed)');
     expect(result).toEqual(before);
   });
 

@@ -22,6 +22,10 @@ it('fills in the defaults, and finds paths from the file', async () => {
   });
 });
 
+it('reads a file that Windows saved as UTF-16', async () => {
+  expect((await read(Buffer.from(`\ufeff${VALID}`, 'utf16le'))).forges).toMatchObject([{ id: 'main' }]);
+});
+
 it('allows only the listed repositories, in any letter case', async () => {
   const [{ allows }] = (await read(VALID)).forges;
   const names = ['acme/shop', 'Acme/team/shop', 'acme', 'other/acme', 'acme2/shop', 'acme/../other', 'acme/a?b'];
@@ -38,6 +42,11 @@ it.each([
   [VALID.replace('token_env: TOKEN,', ''), 'line 3: forges.token_env: give either'],
   [VALID.replace('https://', ''), 'line 3: forges.url: expected an address'],
   [VALID.replace('redis://', ''), 'line 1: redis_url: expected an address'],
+  ...['!acme/shop', 'https://git.example.com/acme/shop', 'acme/shop.git', 'acme/'].map((name) => [
+    VALID.replace('acme/**', name),
+    `line 3: forges.repos: "${name}" matches no repository`,
+  ]),
+  [VALID.replace('redis://', 'redis://:pa%zz@'), 'line 1: redis_url: expected an address'],
   ['', 'line 1: forges: expected a list of forges'],
 ])('names the file, line and key of mistake %#', async (text, message) => {
   await expect(read(text)).rejects.toThrow(`server.yml, ${message}`);

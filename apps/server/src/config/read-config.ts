@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { apiUrlOf, type HostConnection } from '@pragent/adapters/server';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { apiUrlOf, isRepoName, type HostConnection } from '@pragent/adapters/server';
 import { matcherFor, messageOf, readYaml, ReviewError, type Environment } from '@pragent/domain';
-import { configSchema, isRedisUrl, type ConfigFile } from './schema';
+import { A_REDIS_URL, configSchema, isRedisUrl, type ConfigFile } from './schema';
 
 export type Role = 'all' | 'api' | 'worker';
 
@@ -24,16 +25,12 @@ export interface Config extends Omit<ConfigFile, 'forges'> {
 /** The redactor ignores anything shorter, and it could be guessed. */
 const SHORTEST_SECRET = 8;
 
-/** A name goes into addresses, so it may hold nothing that could lead to another repository. */
-export const isRepoName = (repo: string): boolean =>
-  repo.length <= 500 && /^[\w.+-]+(?:\/[\w.+-]+)+$/.test(repo) && !/(?:^|\/)\.\.?(?:\/|$)/.test(repo);
-
 export async function readConfig(path: string, role: Role, env: Environment): Promise<Config> {
   const mistake = (problem: string) => new ReviewError('usage', `${path}: ${problem}`);
-  const text = await readFile(path, 'utf8').catch((error: unknown) => {
+  const bytes = await readFile(path).catch((error: unknown) => {
     throw mistake(`cannot be read (${messageOf(error)}); check --config`);
   });
-  const file = readYaml({ name: path, text, errorCode: 'usage' }, configSchema);
+  const file = readYaml({ name: path, text: legacyHookDecode(bytes), errorCode: 'usage' }, configSchema);
 
   const secrets: string[] = [];
   function secret(key: string, name: string): string {
@@ -52,7 +49,7 @@ export async function readConfig(path: string, role: Role, env: Environment): Pr
   const redisUrl = file.redis_url_env === undefined ? file.redis_url : secret('redis_url_env', file.redis_url_env);
   if (redisUrl === undefined && role !== 'all') throw mistake(`--role ${role} needs a shared Redis; add redis_url`);
   if (redisUrl !== undefined) {
-    if (!isRedisUrl(redisUrl)) throw mistake('redis_url_env names a variable that holds no redis:// address');
+    if (!isRedisUrl(redisUrl)) throw mistake(`redis_url_env names a variable that does not hold ${A_REDIS_URL}`);
     secrets.push(new URL(redisUrl).password);
   }
 

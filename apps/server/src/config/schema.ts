@@ -1,5 +1,5 @@
 import { FORGE_TYPES, webAddress } from '@pragent/adapters/server';
-import { aDuration, globList, group, without, yesOrNo } from '@pragent/domain';
+import { aDuration, globProblem, group, listOf, without, yesOrNo } from '@pragent/domain';
 import * as z from 'zod';
 
 const variable = z
@@ -9,7 +9,7 @@ const variable = z
 const duration = z.coerce.string().transform((text, context) => {
   const milliseconds = aDuration.parse(text);
   if (milliseconds !== undefined) return Math.ceil(milliseconds);
-  context.addIssue({ code: 'custom', message: `expected ${aDuration.expected}` });
+  context.addIssue({ code: 'custom', message: `expected ${aDuration.expected}, above 0` });
   return z.NEVER;
 });
 
@@ -25,6 +25,9 @@ const address = z.string().transform((text, context) => {
 // A file pattern without a slash matches at any depth, which here would let in every owner.
 function reposProblem(patterns: readonly string[]): string | undefined {
   if (patterns.length === 0) return 'expected a list such as ["acme/**"]';
+  const unusable = patterns.find((pattern) => /^!|:|\.git$/.test(pattern) || globProblem(pattern) !== undefined);
+  if (unusable !== undefined)
+    return `${JSON.stringify(unusable)} matches no repository; write names such as "acme/shop" or "acme/**", with no "!", address or .git`;
   const bare = patterns.find((pattern) => pattern !== '**' && !pattern.includes('/'));
   return bare && `the pattern ${JSON.stringify(bare)} names no owner; write it as "acme/shop" or "acme/**"`;
 }
@@ -38,7 +41,7 @@ const forge = z
     token_env: variable.optional(),
     app: z.strictObject({ id: z.union([z.string(), z.int()]).transform(String), private_key_env: variable }).optional(),
     webhook_secret_env: variable,
-    repos: globList.superRefine(without(reposProblem)),
+    repos: listOf(z.string().trim()).superRefine(without(reposProblem)),
     publish: yesOrNo.default(true),
   })
   .refine(({ app, type }) => !app || type === 'github', { path: ['app'], error: 'only GitHub has apps; use token_env' })
@@ -47,12 +50,22 @@ const forge = z
     error: 'give either token_env or, for a GitHub App, app',
   });
 
-export const isRedisUrl = (text: string): boolean => /^rediss?:\/\//.test(text) && URL.canParse(text);
+export const A_REDIS_URL = 'an address such as redis://127.0.0.1:6379, with any password percent-encoded';
+
+export function isRedisUrl(text: string): boolean {
+  try {
+    const { protocol, username, password, pathname } = new URL(text);
+    decodeURIComponent(username + password);
+    return /^rediss?:$/.test(protocol) && /^(\/\d*)?$/.test(pathname);
+  } catch {
+    return false;
+  }
+}
 
 export const configSchema = z
   .strictObject({
     version: z.literal(1, 'this pragent reads version 1; upgrade it, or write version: 1').default(1),
-    redis_url: z.string().refine(isRedisUrl, 'expected an address such as redis://127.0.0.1:6379').optional(),
+    redis_url: z.string().refine(isRedisUrl, `expected ${A_REDIS_URL}`).optional(),
     redis_url_env: variable.optional(),
     data_dir: z.string().min(1).default('pragent-data'),
     api_token_env: variable.default('PRAGENT_SERVER_TOKEN'),

@@ -1,5 +1,5 @@
+import { isRepoName } from '@pragent/adapters/server';
 import * as z from 'zod';
-import { isRepoName } from '../config/read-config';
 import { reviewId } from '../queue/review-record';
 
 const repo = z.string().refine(isRepoName, 'expected a name such as acme/shop');

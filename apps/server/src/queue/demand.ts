@@ -5,14 +5,18 @@ import type { Person } from '@pragent/domain';
 
 const COMMANDER = 'commander:';
 
+/** Labels and commands may have changed unheeded while a pull request was a draft, or closed. */
+const UNSETTLING = ['label', 'ready', 'reopen'];
+
 export function demandField(trigger: string, sender: Person | undefined): [field: string, value: string] {
   if (trigger === 'command' && sender) return [COMMANDER + sender.id, sender.login];
-  return [`demand:${trigger === 'api' || trigger === 'label' ? trigger : 'change'}`, '1'];
+  if (trigger === 'api') return ['demand:api', '1'];
+  return [UNSETTLING.includes(trigger) ? 'demand:unsettled' : 'demand:change', '1'];
 }
 
 export const demandIn = (fields: Readonly<Record<string, string>>): Demand => ({
   always: 'demand:api' in fields,
-  labelled: 'demand:label' in fields,
+  unsettled: 'demand:unsettled' in fields,
   ifChanged: 'demand:change' in fields,
   commanders: Object.entries(fields)
     .filter(([field]) => field.startsWith(COMMANDER))

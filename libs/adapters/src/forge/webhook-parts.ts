@@ -19,7 +19,7 @@ const quoted = (name: string) => `"${visible(shorten(name, 60))}"`;
 export const ON_AN_ISSUE = ignored('the comment is not on a pull request');
 export const TEXT_EDITED = ignored('only the title or the description was edited');
 
-export const repoName = z.string().max(1000).refine(isRepoName, 'not the name of a repository');
+export const repoName = z.string().refine(isRepoName, 'not the name of a repository');
 export const pullNumber = z.int().positive();
 export const commitId = z.string().regex(/^(?:[\da-f]{40}|[\da-f]{64})$/, 'not the id of a commit');
 
@@ -28,12 +28,23 @@ export const labelIntent = (changed: readonly string[]): Intent | Ignored =>
     ? review('label')
     : ignored('no pragent: label was added or removed');
 
-/** Deleting a command takes it back, so that needs a review too. */
-export function commentIntent(action: string, body: string): Intent | Ignored {
-  if (action === 'edited') return ignored('an edited comment holds no command');
+/** GitLab does not say what an edit replaced. */
+export const commentChanges = z.object({ body: z.object({ from: z.string() }).nullish() }).nullish();
+
+const holdsCommand = (body: string) =>
+  commandsIn({ id: '', author: { id: '', login: '' }, body, edited: false }).length > 0;
+
+/** Deleting or editing a command takes it back, so that needs a review too. */
+export function commentIntent(
+  action: string,
+  body: string,
+  changes?: z.output<typeof commentChanges>,
+): Intent | Ignored {
+  if (action === 'edited') {
+    return holdsCommand(changes?.body?.from ?? '') ? review('command') : ignored('an edited comment holds no command');
+  }
   if (action !== 'created' && action !== 'deleted') return unusedAction(action);
-  const commands = commandsIn({ id: '', author: { id: '', login: '' }, body, edited: false });
-  return commands.length > 0 ? review('command') : ignored('the comment does not start with a /pragent command');
+  return holdsCommand(body) ? review('command') : ignored('the comment does not start with a /pragent command');
 }
 
 export const eventOf = (

@@ -39,6 +39,14 @@ describe.each(FORGE_TYPES)('a webhook from %s', (type) => {
     expect(await read(type, sent({ event }))).toMatchObject({ kind, trigger, ...FACTS });
   });
 
+  if (type !== 'gitlab') {
+    it('takes the edit of a command for taking it back', async () => {
+      const payload = JSON.parse(String(sent({ event: 'edit-comment', body: 'Never mind' }).body));
+      const edit = JSON.stringify({ ...payload, changes: { body: { from: '/pragent override Ship it' } } });
+      expect(await read(type, signed(edit, 'issue_comment'))).toMatchObject({ kind: 'review', trigger: 'command' });
+    });
+  }
+
   it('tells a draft, and the head', async () => {
     const facts = { draft: true, headId: 'c'.repeat(64) };
     expect(await read(type, sent({ event: 'push', ...facts }))).toMatchObject(facts);

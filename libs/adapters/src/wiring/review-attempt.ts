@@ -142,7 +142,8 @@ export class ReviewAttempt {
     const review = { ...(await runReview(subject.job, recorder.runtime)), runId: order.id };
     await order.confirm();
     if (order.signal.aborted) return { kind: 'stopped' };
-    if (review.verdict === 'failed' && !review.override && this.providerOutage && order.attemptsLeft > 0) {
+    const isWhole = review.skills.every(({ failures }) => failures.length === 0);
+    if (!isWhole && !review.override && this.providerOutage && order.attemptsLeft > 0) {
       return { kind: 'retry', reason: this.providerOutage };
     }
 
@@ -158,7 +159,6 @@ export class ReviewAttempt {
     const [result, { revision }] = [toResult(review, subject.comment(review)), standingOf(place.pullRequest)];
     if (lost === undefined) return { kind: 'reviewed', result, reviewed: revision };
     // The sweep may bring it back to be published, as long as that costs nothing.
-    const isWhole = review.skills.every(({ failures }) => failures.length === 0);
     return { kind: 'failed', reason: lost, result, reviewed: isWhole ? undefined : revision };
   }
 

@@ -18,7 +18,8 @@ export interface ReviewTarget {
 export interface Demand {
   /** The operator asked. */
   readonly always: boolean;
-  readonly labelled: boolean;
+  /** Its labels or commands may have changed. */
+  readonly unsettled: boolean;
   /** An event said that the head or the target may be new. */
   readonly ifChanged: boolean;
   /** Wrote a command, whether or not they are entitled to. */
@@ -82,4 +83,4 @@ export const standingOf = ({ state, headId, targetBranch }: PullRequest): Standi
 /** Whether the review is due without anyone's command. */
 export const isDue = ({ demand, reviewed }: ReviewOrder, pullRequest: PullRequest): boolean =>
   demand.always ||
-  (!pullRequest.draft && (demand.labelled || (demand.ifChanged && standingOf(pullRequest).revision !== reviewed)));
+  (!pullRequest.draft && (demand.unsettled || (demand.ifChanged && standingOf(pullRequest).revision !== reviewed)));

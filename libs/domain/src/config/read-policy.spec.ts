@@ -14,7 +14,7 @@ it.each(['language:\u00a0de\nmax_comments: 3', 'language: de\rmax_comments: 3\r'
 });
 
 it.each([
-  ['comment.inline: all', 'line 1: comment.inline: write inline on a line of its own, indented below comment:'],
+  ['comment.inline: all', 'write inline on a line of its own, indented below comment:'],
   ['max_cost_usd: "2.5"', 'remove the quotes'],
   ['language: de\n---\nlanguage: en', 'line 2: a second document begins'],
   ['```yaml\nlanguage: de\n```', 'line 1: starts with a code fence'],

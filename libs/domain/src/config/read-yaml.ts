@@ -22,7 +22,7 @@ export function readYaml<Schema extends z.ZodType>(source: YamlSource, schema: S
   };
 
   // Text that is copied from a web page or a chat brings no-break spaces and its code fence along.
-  const text = source.text.replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
+  const text = source.text.replace(/\r\n?/g, '\n').replace(/(?<=^[ \u00a0]*|[:,-])\u00a0/gm, ' ');
   if (text.trimStart().startsWith('```')) throw mistake(0, 'starts with a code fence; remove the lines of ```');
 
   const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error' });
@@ -44,7 +44,7 @@ export function readYaml<Schema extends z.ZodType>(source: YamlSource, schema: S
   const [issue] = parsed.error.issues as [z.core.$ZodIssue];
   const isUnknownKey = issue.code === 'unrecognized_keys';
   const path = isUnknownKey ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-  const key = path.filter((step) => typeof step === 'string').join('.');
+  const key = toDotPath(path.filter((step) => typeof step === 'string'));
   const given = document.getIn(path);
   const hint = typeof given === 'string' && /^\d*\.?\d+$/.test(given) ? '; remove the quotes' : '';
   const problem = isUnknownKey ? unknownKey(schema, path) : issue.message.replace('Invalid input: ', '') + hint;

@@ -4,8 +4,12 @@ import { percentEncode } from '../redaction/encodings';
 export const commentMarker = (commentId = 'default'): string =>
   commentId === 'default' ? '<!-- pragent -->' : `<!-- pragent -->\n<!-- pragent:id ${percentEncode(commentId)} -->`;
 
+const encodedIdOf = (body: string) => /^<!-- pragent -->\r?\n<!-- pragent:id (\S+) -->/.exec(body)?.[1] ?? 'default';
+
+/** Of a comment that we rendered. */
+export const commentIdOf = (body: string): string => decodeURIComponent(encodedIdOf(body));
+
 /** Whether a comment starts as the summary with this id does, or as one of pergent's, which is taken over. */
 export function isSummary(body: string, commentId: string): boolean {
-  const [, id = 'default'] = /^<!-- pragent -->\r?\n<!-- pragent:id (\S+) -->/.exec(body) ?? [];
-  return /^<!-- p(?:ra|er)gent -->/.test(body) && id === percentEncode(commentId);
+  return /^<!-- p(?:ra|er)gent -->/.test(body) && encodedIdOf(body) === percentEncode(commentId);
 }

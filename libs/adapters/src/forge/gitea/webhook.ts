@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { WebhookEvent } from '../hosting';
 import {
   close,
+  commentChanges,
   commentIntent,
   commitId,
   eventOf,
@@ -38,6 +39,7 @@ const pullPayload = envelope.extend({
 const commentPayload = envelope.extend({
   issue: z.object({ number: pullNumber, pull_request: z.object({ draft: z.boolean().default(false) }).nullish() }),
   comment: z.object({ body: z.string() }),
+  changes: commentChanges,
 });
 
 type PullPayload = z.infer<typeof pullPayload>;
@@ -85,10 +87,10 @@ function interpret(event: string, json: unknown): WebhookEvent {
     }
     // Replies in an inline thread come this way too.
     case 'issue_comment': {
-      const { action, repository, sender, issue, comment } = commentPayload.parse(json);
+      const { action, repository, sender, issue, comment, changes } = commentPayload.parse(json);
       if (!issue.pull_request) return ON_AN_ISSUE;
       const subject = { repo: repository.full_name, number: issue.number, sender, draft: issue.pull_request.draft };
-      return eventOf(commentIntent(action, comment.body), subject);
+      return eventOf(commentIntent(action, comment.body, changes), subject);
     }
     case 'pull_request_comment':
       return ignored("Gitea does not send the text of a review's comments; post a command as a comment or a reply");

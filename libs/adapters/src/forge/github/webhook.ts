@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { WebhookEvent } from '../hosting';
 import {
   close,
+  commentChanges,
   commentIntent,
   commitId,
   eventOf,
@@ -37,11 +38,12 @@ const pullPayload = envelope.extend({
   changes: z.object({ base: z.unknown().optional() }).optional(),
 });
 
-const inlinePayload = envelope.extend({ pull_request: pull, comment });
+const inlinePayload = envelope.extend({ pull_request: pull, comment, changes: commentChanges });
 
 const conversationPayload = envelope.extend({
   issue: z.object({ number: pullNumber, draft: z.boolean().default(false), pull_request: z.object({}).nullish() }),
   comment,
+  changes: commentChanges,
 });
 
 function pullIntent({ action, pull_request, label, changes }: z.infer<typeof pullPayload>): Intent | Ignored {
@@ -66,7 +68,11 @@ function pullIntent({ action, pull_request, label, changes }: z.infer<typeof pul
   }
 }
 
-const subjectOf = ({ repository, sender, pull_request: { number, draft, head } }: z.infer<typeof pullPayload>) => ({
+const subjectOf = ({
+  repository,
+  sender,
+  pull_request: { number, draft, head },
+}: Omit<z.infer<typeof pullPayload>, 'changes'>) => ({
   repo: repository.full_name,
   number,
   sender,
@@ -82,7 +88,7 @@ function interpret(event: string, json: unknown): WebhookEvent {
     }
     case 'pull_request_review_comment': {
       const payload = inlinePayload.parse(json);
-      return eventOf(commentIntent(payload.action, payload.comment.body), subjectOf(payload));
+      return eventOf(commentIntent(payload.action, payload.comment.body, payload.changes), subjectOf(payload));
     }
     case 'issue_comment': {
       const {
@@ -91,8 +97,9 @@ function interpret(event: string, json: unknown): WebhookEvent {
         sender,
         issue,
         comment: { body },
+        changes,
       } = conversationPayload.parse(json);
-      const intent = issue.pull_request ? commentIntent(action, body) : ON_AN_ISSUE;
+      const intent = issue.pull_request ? commentIntent(action, body, changes) : ON_AN_ISSUE;
       return eventOf(intent, { repo: repository.full_name, number: issue.number, sender, draft: issue.draft });
     }
     case 'ping':

@@ -15,8 +15,9 @@ const PULL_REQUEST_SHAPES: readonly (readonly [ForgeType, RegExp])[] = [
   ['gitlab', /^((?:\/[^/]+){2,}?)\/merge_requests\/(\d+)(?:[/.]|$)/],
 ];
 
+/** A name goes into addresses, so it may hold nothing that could lead to another repository. */
 export const isRepoName = (repo: string): boolean =>
-  repo.includes('/') && repo.split('/').every((name) => /^(?!\.\.?$)[\w.+-]+$/.test(name));
+  repo.length <= 500 && repo.includes('/') && repo.split('/').every((name) => /^(?!\.\.?$)[\w.+-]+$/.test(name));
 
 export const asNumber = (text: string | undefined): number | undefined =>
   /^[1-9]\d{0,14}$/.test(text ?? '') ? Number(text) : undefined;
