@@ -73,7 +73,7 @@ describeWithOpencode('with opencode signed in', () => {
     await until(() => !readdirSync(TMPDIR).some((name) => name.startsWith('pragent')));
 
     // A replay takes the provider's model and the usual ceiling, so its first costly step is its last.
-    const provider = await modelThat(() => ({ calls: [call('list', {})], usage: { output: 1_000_000 } }));
+    const provider = await modelThat(() => ({ calls: [call('list', {})], usage: { input: 1000, output: 1_000_000 } }));
     await pragent(['replay', 'last'], { env: { ...provider.env('anthropic-messages'), ...history } });
     expect(provider.requests.map(({ model }) => model)).toEqual(['claude-sonnet-5']);
   }, 120_000);

@@ -27,7 +27,13 @@ describeWithService('redis', 'a server with a private Redis', () => {
     office.openPull({ beside: untouched, draft: true });
     await eventually(() => pushed.statuses().length > 0);
     await nextSweeps(2);
-    expect(await reviewsOf(server, pushed)).toMatchObject([{ number: 2, trigger: 'sweep', state: 'completed' }]);
+    // A sweep that coincides with the review's start queues another, which finds nothing to do.
+    const reviews = await eventually(async () => {
+      const all = await reviewsOf(server, pushed);
+      return all.every(({ finished_at }) => finished_at) && all.filter(({ state }) => state !== 'superseded');
+    });
+    expect(reviews).toMatchObject([{ number: 2, trigger: 'sweep', state: 'completed' }]);
+    expect(pushed.statuses()).toEqual(['failure']);
   });
 
   it('finishes the review in hand before it stops, and then stops its Redis', async () => {

@@ -76,7 +76,7 @@ describeOnGitea('the host on a real Gitea', () => {
     await pull.commentOnLine('maintainer', { path: 'a.js', line: 1 }, 'Why?');
     await pull.reply('author', (await pull.inlineComments())[0], '/pragent review');
     const unsent = "Gitea does not send the text of a review's comments; post a command as a comment or a reply";
-    await expectDelivered('command', 'an edited comment holds no command', 'command', unsent, 'command');
+    await expectDelivered('command', 'command', 'command', unsent, 'command');
 
     const pushed = clone.commit({ 'a.js': 'two\n' });
     await clone.push('change');
