@@ -22,7 +22,8 @@ x-pragent: &pragent
 services:
   api:
     <<: *pragent
-    command: pragent serve --config /etc/pragent/server.yml --role api --host 0.0.0.0 --port 8080
+    # On a busy machine, a garbage collection that waits for its helper threads holds up the webhooks.
+    command: node --single-threaded-gc /usr/local/bin/pragent serve --config /etc/pragent/server.yml --role api --host 0.0.0.0 --port 8080
     environment:
       FORGE_TOKEN: &forge-token ${FORGE_TOKEN:?the token of the bot's account on the forge}
       WEBHOOK_SECRET: ${WEBHOOK_SECRET:?the secret that the forge's webhooks are given}

@@ -58,7 +58,9 @@ spec:
       containers:
         - name: api
           image: registry.example.com/pragent:0.1.0
-          command: [pragent, serve, --config=/etc/pragent/server.yml, --role=api, --host=0.0.0.0, --port=8080]
+          # On a busy node, a garbage collection that waits for its helper threads holds up the webhooks.
+          command: [node, --single-threaded-gc, /usr/local/bin/pragent]
+          args: [serve, --config=/etc/pragent/server.yml, --role=api, --host=0.0.0.0, --port=8080]
           env:
             - name: FORGE_TOKEN
               valueFrom: { secretKeyRef: { name: pragent, key: FORGE_TOKEN } }

@@ -39,7 +39,9 @@ export async function startRole(executable, role, { world, redis, concurrency })
     ...world.model.env('anthropic-messages'),
   };
   const port = await freePort();
-  const args = [executable, 'serve', '--config=server.yml', `--role=${role}`, `--port=${port}`];
+  // As the examples in docker/ start it.
+  const node = role === 'api' ? ['--single-threaded-gc'] : [];
+  const args = [...node, executable, 'serve', '--config=server.yml', `--role=${role}`, `--port=${port}`];
   const server = startGuarded('/bin/sh', ['-c', 'echo $$ >pid; exec "$@"', 'sh', process.execPath, ...args], {
     cwd,
     env,

@@ -81,7 +81,8 @@ function prepareFolder(port, program) {
   const config = join(cwd, 'app.ini');
   writeFileSync(config, configFor(port));
   const user = isRoot ? 'nobody' : userInfo().username;
-  const env = { HOME: cwd, USER: user, PATH: [dirname(program), process.env.PATH].join(delimiter) };
+  // Each push starts the program again for its hooks, and collecting garbage is a quarter of that start.
+  const env = { HOME: cwd, USER: user, GOGC: '800', PATH: [dirname(program), process.env.PATH].join(delimiter) };
   if (!isRoot) return { cwd, env };
 
   const [uid, gid] = ['-u', '-g'].map((flag) => Number(execFileSync('id', [flag, user], { encoding: 'utf8' })));

@@ -7,6 +7,9 @@ import { signIn } from './gitea-browser';
 
 const ROLES = { bot: 'write', author: 'write', maintainer: 'write', stranger: 'read' };
 
+/** Of the API. It is large, and the same for every world. */
+let apiDescription;
+
 export const describeOnGitea = (title, tests) => describeWithService('gitea', title, tests);
 
 /**
@@ -41,7 +44,8 @@ export async function giteaWorld(files = FIRST_FILES) {
   work.commit(files);
   await push('main');
   await until(async () => !(await api('operator', 'GET', root)).empty);
-  const { paths } = await request(`token ${users.operator.token}`, 'GET', `${url}/swagger.v1.json`);
+  apiDescription ??= request(`token ${users.operator.token}`, 'GET', `${url}/swagger.v1.json`);
+  const { paths } = await apiDescription;
 
   return {
     address,
