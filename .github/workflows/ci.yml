@@ -29,6 +29,7 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
+      - run: npm run test:slow
 
   image:
     runs-on: ubuntu-latest
