@@ -20,10 +20,11 @@ const PURE_LIBRARIES = [
 const layers = (domainRule) => [
   { sourceTag: 'layer:domain', onlyDependOnLibsWithTags: [], ...domainRule },
   { sourceTag: 'layer:skills', onlyDependOnLibsWithTags: ['layer:domain'] },
-  { sourceTag: 'layer:adapters', onlyDependOnLibsWithTags: ['layer:domain', 'layer:skills'] },
-  { sourceTag: 'layer:sdk', onlyDependOnLibsWithTags: ['layer:domain'] },
-  { sourceTag: 'layer:app', onlyDependOnLibsWithTags: ['layer:domain', 'layer:skills', 'layer:adapters', 'layer:app'] },
-  { sourceTag: 'layer:tools', onlyDependOnLibsWithTags: ['layer:domain', 'layer:tools'] },
+  { sourceTag: 'layer:application', onlyDependOnLibsWithTags: ['layer:domain'], ...domainRule },
+  { sourceTag: 'layer:adapters', onlyDependOnLibsWithTags: ['layer:domain', 'layer:application', 'layer:skills'] },
+  { sourceTag: 'layer:sdk', onlyDependOnLibsWithTags: ['layer:domain', 'layer:application'] },
+  { sourceTag: 'layer:app', onlyDependOnLibsWithTags: ['*'] },
+  { sourceTag: 'layer:tools', onlyDependOnLibsWithTags: ['layer:domain', 'layer:application', 'layer:tools'] },
 ];
 
 // The boundary rule reads Nx's cached project graph, and is skipped without one. `npm run lint` makes it first.
@@ -67,7 +68,7 @@ export default ts.config(
   },
   {
     // The boundary rule does not see Node's own modules or globals.
-    files: ['libs/domain/**/*.ts'],
+    files: ['libs/{domain,application}/**/*.ts'],
     ignores: TESTS,
     rules: {
       'no-restricted-imports': ['error', { paths: builtinModules, patterns: ['node:*'] }],
