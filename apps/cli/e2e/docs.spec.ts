@@ -4,7 +4,7 @@ import { expect, it } from '@jest/globals';
 import { WORKSPACE } from '@pragent/testing/pragent';
 
 const read = (path) => readFileSync(join(WORKSPACE, path), 'utf8');
-const pages = ['README.md', ...readdirSync(join(WORKSPACE, 'docs')).map((name) => `docs/${name}`)];
+const pages = ['README.md', ...readdirSync(join(WORKSPACE, 'docs'), { recursive: true }).map((name) => `docs/${name}`)];
 
 const links = pages
   .filter((page) => page.endsWith('.md'))
