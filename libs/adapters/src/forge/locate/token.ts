@@ -48,3 +48,9 @@ export function whyNoToken(address: Forge, env: Environment, platform?: ForgeTyp
     ? permission.refusal
     : `${variable} is not set; set it to a token for ${address.webUrl}`;
 }
+
+/** Every forge token in the environment, in use or not. */
+export const forgeSecrets = (env: Environment): string[] =>
+  [...Object.values(TOKEN_VARIABLES), 'FORGEJO_TOKEN', 'CI_JOB_TOKEN'].flatMap(
+    (name) => firstSet(env, name)?.value ?? [],
+  );
