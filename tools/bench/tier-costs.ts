@@ -2,13 +2,13 @@ import { join } from 'node:path';
 import { cachedShareOf, typicalReview } from '../testing/scripted-model';
 import { generateChange } from './workloads';
 
-/** `target` is what the tier was designed to cost. Short lines make a 50,000-token diff oversized, so its tier is forced. */
+/** Short lines make a 50,000-token diff oversized, so its tier is forced. */
 const CHANGES = [
-  { name: 'trivial', tier: 'trivial', files: 1, lines: 4, target: '0.005' },
-  { name: 'lite', tier: 'lite', files: 3, lines: 100, target: '0.08' },
-  { name: 'full, small', tier: 'full', files: 8, lines: 400, target: '' },
-  { name: 'full', tier: 'full', files: 20, lines: 3120, flags: ['--tier=full'], target: '0.80, 2.00 with reads' },
-  { name: 'oversized', tier: 'oversized', files: 100, lines: 10_000, target: '5 at most' },
+  { name: 'trivial', tier: 'trivial', files: 1, lines: 4 },
+  { name: 'lite', tier: 'lite', files: 3, lines: 100 },
+  { name: 'full, small', tier: 'full', files: 8, lines: 400 },
+  { name: 'full', tier: 'full', files: 20, lines: 3120, flags: ['--tier=full'] },
+  { name: 'oversized', tier: 'oversized', files: 100, lines: 10_000 },
 ];
 
 /** About 3,000 tokens a read. */
@@ -18,7 +18,7 @@ const answeringAtOnce = (request) => reading({ ...request, step: Infinity });
 /** The simulated bill of each tier, on Anthropic's default models and under the default ceiling. */
 export async function tierCosts({ scratch, pragent }) {
   const rows = {};
-  for (const { name, tier, target, flags = [], ...size } of CHANGES) {
+  for (const { name, tier, flags = [], ...size } of CHANGES) {
     const change = generateChange(join(scratch, `tier ${name}`), size);
     const billed = (script) =>
       pragent(change, flags, { script, protocol: 'anthropic-messages', env: { PRAGENT_MODEL: '' } });
@@ -33,7 +33,6 @@ export async function tierCosts({ scratch, pragent }) {
       runs: first.length,
       'USD, no reads': Number(atOnce.result.cost_usd.toFixed(3)),
       'USD, 3 reads': Number(withReads.result.cost_usd.toFixed(3)),
-      'design target': target,
       ...(tier === 'full' && { 'cached / uncached': Number(cachedShareOf(first).toFixed(3)) }),
     };
   }

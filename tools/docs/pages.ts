@@ -1,9 +1,11 @@
+import { commandsPage, type HelpOf } from './commands-page';
 import { configPage } from './config-page';
 import { jsonSchemas } from './json-schemas';
 import { resultPage } from './result-page';
 
 /** The generated pages, by path. */
-export const pages = (): Record<string, string> => ({
-  'docs/result.md': resultPage(jsonSchemas()['result.schema.json']),
-  'docs/config-reference.md': configPage(),
+export const pages = (helpOf: HelpOf): Record<string, string> => ({
+  'docs/reference/commands.md': commandsPage(helpOf),
+  'docs/reference/config.md': configPage(),
+  'docs/reference/result.md': resultPage(jsonSchemas()['result.schema.json']),
 });

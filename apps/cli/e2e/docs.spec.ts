@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, it } from '@jest/globals';
@@ -33,8 +34,13 @@ it('links only to files and headings that exist', () => {
 });
 
 it('quotes a real test for each security promise', () => {
-  const tests = links.filter(({ page, path }) => page === 'docs/security.md' && path.endsWith('.spec.ts'));
+  const tests = links.filter(({ page, path }) => page === 'docs/reference/security.md' && path.endsWith('.spec.ts'));
 
   expect(tests).not.toEqual([]);
   expect(tests.filter(({ path, text }) => !read(path).includes(text))).toEqual([]);
+});
+
+it('has reference pages that match the schemas and the help', () => {
+  const check = spawnSync(process.execPath, ['tools/docs/main.mjs', '--check'], { cwd: WORKSPACE, encoding: 'utf8' });
+  expect(check).toMatchObject({ stderr: '', status: 0 });
 });

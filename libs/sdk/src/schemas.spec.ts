@@ -1,9 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { orgPolicySchema, POLICY_KEYS, policySchema, toResult } from '@pragent/domain';
-import { EXECUTABLE, WORKSPACE } from '@pragent/testing/pragent';
+import { EXECUTABLE } from '@pragent/testing/pragent';
 import { aFinding, aReview, aSkillReview } from '@pragent/testing/review-factories';
 import Ajv from 'ajv';
 
@@ -49,9 +48,4 @@ it('result.schema.json allows new fields, and no missing one', () => {
 
   expect(isValid({ ...result, later: 1, skills: [{ ...result.skills[0], later: 1 }] })).toBe(true);
   expect(isValid({ ...result, verdict: undefined })).toBe(false);
-});
-
-it('has reference pages that match the schemas', () => {
-  const check = spawnSync(process.execPath, ['tools/docs/main.mjs', '--check'], { cwd: WORKSPACE, encoding: 'utf8' });
-  expect(check).toMatchObject({ stderr: '', status: 0 });
 });
