@@ -1,8 +1,10 @@
 import { watchedFetch } from '@pragent/adapters';
-import { firstSet } from '@pragent/domain';
+import { messageOf } from '@pragent/domain';
 import { EXIT } from './exit-codes';
+import { createInvocation } from './invocation';
 import type { Persona } from './persona';
 import { run } from './program';
+import { useProxy } from './proxy';
 
 const REPEAT_AFTER_MS = 1000;
 
@@ -11,15 +13,18 @@ export async function main(persona: Persona, args: readonly string[]): Promise<v
   const { env, stdout, stderr } = process;
 
   globalThis.fetch = watchedFetch(globalThis.fetch);
-  if (firstSet(env, 'HTTPS_PROXY', 'https_proxy', 'HTTP_PROXY', 'http_proxy')) {
-    const { EnvHttpProxyAgent, setGlobalDispatcher } = await import('undici');
-    setGlobalDispatcher(new EnvHttpProxyAgent());
-  }
 
   // A failed write is reported to its own callback.
   for (const stream of [stdout, stderr]) stream.on('error', () => undefined);
 
-  const exitCode = await run(args, { persona, env, stdout, stderr, signal: interruption() });
+  const host = { persona, env, stdout, stderr, signal: interruption() };
+  const exitCode = await useProxy(env).then(
+    () => run(args, host),
+    (error: unknown) => {
+      createInvocation(host).log.error(messageOf(error));
+      return EXIT.usage;
+    },
+  );
   stderr.write('', () => process.exit(exitCode));
 }
 
