@@ -57,7 +57,7 @@ export function commandsPage(helpOf: HelpOf): string {
 
   return page(
     'Commands and flags',
-    'Output goes to stdout, and progress and warnings to stderr. Many flags have [a variable](../cli.md). A ' +
+    'Output goes to stdout, and progress and warnings to stderr. Many flags have [a variable](variables.md). A ' +
       'duration needs a unit, and `--timeout` is at most `24h`.',
     ...commands.map(({ name, purpose, help }) => section(name, purpose, help, name === 'review' ? [] : reviewFlags)),
     '## Exit codes',
@@ -76,6 +76,6 @@ export function commandsPage(helpOf: HelpOf): string {
       ],
     ),
     'Ctrl+C stops a review and prints what was finished, without publishing it. Pressing it again exits at once. ' +
-      '`agent` has [its own exit codes](../agent.md#outcomes).',
+      '`agent` has [its own exit codes](integration.md#exit-codes).',
   );
 }

@@ -21,9 +21,9 @@ const keyTable = (fields: readonly (readonly [string, z.ZodType])[]) =>
 export const configPage = (): string =>
   page(
     'Config keys',
-    'These keys go in `.pragent/config.yml` or in the org policy. A key such as `comment.inline` is `inline` under ' +
+    'These keys go in [`.pragent/config.yml`](../guides/configure-a-repository.md) or in the org policy. A key such as `comment.inline` is `inline` under ' +
       '`comment`. An unknown key is an error. One value may stand in place of a list, and `yes`, `no`, `on` and `off` ' +
-      'in place of a boolean. The `pergent` executable has [other defaults](../pergent.md).',
+      'in place of a boolean. The `pergent` executable has [other defaults](../guides/replace-pergent.md).',
     keyTable(POLICY_FIELDS),
     '## Org policy only',
     keyTable(Object.entries(orgPolicySchema().shape).filter(([key]) => !(key in policySchema.shape))),

@@ -33,6 +33,14 @@ it('links only to files and headings that exist', () => {
   expect(links.filter((link) => !leadsSomewhere(link))).toEqual([]);
 });
 
+it('lists every page of the three paths in the index', () => {
+  const listed = links.filter(({ page }) => page === 'docs/README.md').map(({ path }) => path);
+  const manual = pages.filter((page) => /^docs\/(get-started|guides|reference)\//.test(page));
+
+  expect(manual).not.toEqual([]);
+  expect(manual.filter((page) => !listed.includes(page))).toEqual([]);
+});
+
 it('quotes a real test for each security promise', () => {
   const tests = links.filter(({ page, path }) => page === 'docs/reference/security.md' && path.endsWith('.spec.ts'));
 
