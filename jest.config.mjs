@@ -1,7 +1,7 @@
 export default {
-  roots: ['<rootDir>/apps', '<rootDir>/libs'],
-  // A shared spec holds a suite that other specs run. The slow ones have a command of their own.
-  testMatch: ['**/*.spec.ts', '!**/*.shared.spec.ts', '!**/*.slow.spec.ts'],
+  roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/tools'],
+  // A shared spec holds a suite that other specs run.
+  testMatch: ['**/*.spec.ts', '!**/*.shared.spec.ts'],
   globalSetup: '<rootDir>/tools/services/global-setup.mjs',
   globalTeardown: '<rootDir>/tools/services/global-teardown.mjs',
   testTimeout: 60_000,

@@ -29,7 +29,6 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
-      - run: npm run test:slow
 
   image:
     runs-on: ubuntu-latest

@@ -1,0 +1,25 @@
+// `run.mjs TARGET[,TARGET] [ARGUMENTS]` installs what is missing, and has Nx run the targets of every project.
+import { spawnSync } from 'node:child_process';
+import { ensureInstalled, ensurePackaged, root } from '../setup/workspace.mjs';
+
+const [targets, ...args] = process.argv.slice(2);
+const JEST = ['--experimental-vm-modules', '--disable-warning=ExperimentalWarning', 'node_modules/jest/bin/jest.js'];
+
+ensureInstalled({ withTools: true });
+if (targets === 'test' && args.length > 0) {
+  // Only the result of a whole project can be cached.
+  await ensurePackaged();
+  run(process.execPath, [...JEST, ...args]);
+} else {
+  const nx = [
+    'node_modules/nx/dist/bin/nx.js',
+    'run-many',
+    `--targets=${targets}`,
+    '--output-style=stream-without-prefixes',
+  ];
+  run(process.execPath, [...nx, ...args]);
+}
+
+function run(program, args) {
+  process.exitCode = spawnSync(program, args, { cwd: root, stdio: 'inherit' }).status ?? 1;
+}
