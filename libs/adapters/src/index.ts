@@ -1,6 +1,5 @@
 export { examine, type Diagnosis } from './doctor';
-export { FORGE_TYPES, type ForgeType } from './forge/connection';
-export { detectCi } from './forge/locate';
+export { detectCi, FORGE_TYPES, type ForgeType } from './forge';
 export { workTree } from './git';
 export { watchedFetch } from './harness';
 export { debugFiles } from './sinks/debug-files';

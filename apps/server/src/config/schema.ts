@@ -1,4 +1,4 @@
-import { FORGE_TYPES, webAddress } from '@pragent/adapters/server';
+import { APP_NAMES, descriptorOf, FORGE_TYPES, FORGES_WITH_APPS, webAddress } from '@pragent/adapters/server';
 import { aDuration, globProblem, group, listOf, without, yesOrNo } from '@pragent/domain';
 import * as z from 'zod';
 
@@ -44,10 +44,13 @@ const forge = z
     repos: listOf(z.string().trim()).superRefine(without(reposProblem)),
     publish: yesOrNo.default(true),
   })
-  .refine(({ app, type }) => !app || type === 'github', { path: ['app'], error: 'only GitHub has apps; use token_env' })
+  .refine(({ app, type }) => !app || descriptorOf(type).app, {
+    path: ['app'],
+    error: `only ${FORGES_WITH_APPS} has apps; use token_env`,
+  })
   .refine(({ app, token_env }) => (app === undefined) !== (token_env === undefined), {
     path: ['token_env'],
-    error: 'give either token_env or, for a GitHub App, app',
+    error: `give either token_env or, for a ${APP_NAMES}, app`,
   });
 
 export const A_REDIS_URL = 'an address such as redis://127.0.0.1:6379, with any password percent-encoded';

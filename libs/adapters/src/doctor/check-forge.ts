@@ -1,7 +1,13 @@
 import { readVariable } from '@pragent/domain';
-import { connectForge } from '../forge/connect';
-import type { ForgeType } from '../forge/connection';
-import { detectCi, forgeToken, locatePullRequest, locateRepository, whyNoToken } from '../forge/locate';
+import {
+  connectForge,
+  detectCi,
+  forgeToken,
+  locatePullRequest,
+  locateRepository,
+  whyNoToken,
+  type ForgeType,
+} from '../forge';
 import type { Runtime } from '../wiring/runtime';
 import type { Checkup } from './diagnosis';
 

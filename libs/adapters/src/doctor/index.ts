@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { HOW_TO_SET_A_MODEL, plural, readConfig, readProfile, ReviewError, type LayeredPolicy } from '@pragent/domain';
 import { diskFiles } from '@pragent/skills';
-import { detectCi } from '../forge/locate';
+import { detectCi } from '../forge';
 import { openCheckout, workTree } from '../git';
 import { chooseSkills } from '../wiring/choose-skills';
 import { staleProfileWarning } from '../wiring/local-subject';

@@ -1,8 +1,7 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it } from '@jest/globals';
 import { startFakeGithub } from '@pragent/testing/fake-forges/github';
 import { startFakeGitlab } from '@pragent/testing/fake-forges/gitlab';
-import { connectForge } from './connect';
-import { connectHost } from './connect-host';
+import { connectForge, connectHost } from '.';
 
 const signal = new AbortController().signal;
 const files = { 'a.js': 'new\n' };

@@ -1,14 +1,10 @@
-export { connectForge } from './connect';
-export { connectHost } from './connect-host';
-export {
-  FORGE_TYPES,
-  type ForgeConnection,
-  type ForgeType,
-  type PullRequestAddress,
-  type RepositoryAddress,
-} from './connection';
-export type { ForgeHost, HostConnection, OpenPullRequestSummary, WebhookEvent } from './hosting';
-export { detectCi, forgeToken, locatePullRequest, locateRepository, whyNoToken } from './locate';
-export { apiUrlOf, webAddress } from './locate/hosts';
-export { isRepoName } from './locate/read-url';
-export { forgeSecrets } from './locate/token';
+export { detectCi } from './ci';
+export { APP_NAMES, connectForge, connectHost, descriptorOf, FORGE_TYPES, FORGES, FORGES_WITH_APPS } from './connect';
+export { locatePullRequest, locateRepository } from './locate';
+export { exampleRecipe } from './shared/ci';
+export { isRepoName } from './shared/connection';
+export type { ForgeConnection, ForgeType, PullRequestAddress, RepositoryAddress } from './shared/connection';
+export type { CodeOwnersSyntax } from './shared/descriptor';
+export type { ForgeHost, HostConnection, OpenPullRequestSummary, WebhookEvent } from './shared/host';
+export { forgeSecrets, forgeToken, whyNoToken } from './token';
+export { apiUrlOf, webAddress } from './urls';

@@ -1,8 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { deliveryFor, signedDelivery } from '@pragent/testing/webhooks';
-import { connectHost } from './connect-host';
-import { FORGE_TYPES } from './connection';
+import { connectHost, FORGE_TYPES } from '.';
 
 const SECRET = 'hook-sécret';
 const FACTS = { repo: 'acme/shop', number: 7, sender: { id: '12', login: 'author' }, draft: false };

@@ -9,8 +9,7 @@ import {
   type Profile,
   type ProfileEnricher,
 } from '@pragent/domain';
-import type { ForgeType } from '../forge/connection';
-import { locateRepository as locateOnForge } from '../forge/locate';
+import { locateRepository as locateOnForge, type ForgeType } from '../forge';
 import { openCheckout, workTree } from '../git';
 import { onGitError, type Git } from '../git/git-process';
 import { locateRepository } from '../git/locate-repository';

@@ -5,7 +5,7 @@ import { githubWorld } from '@pragent/testing/fake-forges/world';
 import { modelThat } from '@pragent/testing/pragent';
 import { BUG, CART } from '@pragent/testing/samples';
 import { describeWithService } from '@pragent/testing/services';
-import { connectForge } from '../forge/connect';
+import { connectForge } from '../forge';
 import { openPullRequestSubject, readOperator, runReview, watchedFetch } from '../index';
 import { openStorages } from './test-storage.shared.spec';
 

@@ -9,8 +9,7 @@ import {
   type PullRequest,
   type ServerStorage,
 } from '@pragent/domain';
-import type { ForgeType } from '../forge/connection';
-import { forgeToken, locatePullRequest, whyNoToken } from '../forge/locate';
+import { forgeToken, locatePullRequest, whyNoToken, type ForgeType } from '../forge';
 import { openPullRequest } from '../git';
 import { findForge, findPluginForge, type FoundForge } from './find-forge';
 import { policyOf, readOrgPolicy } from './operator';

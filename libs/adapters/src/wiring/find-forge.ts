@@ -1,7 +1,5 @@
 import { ForgeError, messageOf, ReviewError, type Forge, type Origin } from '@pragent/domain';
-import { connectForge } from '../forge/connect';
-import type { ForgeType } from '../forge/connection';
-import { forgeToken, locatePullRequest, whyNoToken } from '../forge/locate';
+import { connectForge, forgeToken, locatePullRequest, whyNoToken, type ForgeType } from '../forge';
 import { findCheckout } from '../git/untrusted-checkout';
 import { readOrgPolicy } from './operator';
 import { loadPlugins, type Plugins } from './plugins';

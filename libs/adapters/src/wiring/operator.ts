@@ -19,7 +19,7 @@ import {
   type Tier,
 } from '@pragent/domain';
 import { diskFiles, FileError, type Files } from '@pragent/skills';
-import { detectCi } from '../forge/locate';
+import { detectCi } from '../forge';
 import {
   chooseOpencode,
   defaultModels,

@@ -1,6 +1,5 @@
 import type { Person, PullRequest, ReviewResult } from '@pragent/domain';
-import type { RepositoryAddress } from '../forge/connection';
-import type { ForgeHost } from '../forge/hosting';
+import type { ForgeHost, RepositoryAddress } from '../forge';
 
 export interface ReviewSite {
   readonly address: Omit<RepositoryAddress, 'repo'>;

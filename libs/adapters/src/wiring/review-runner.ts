@@ -1,6 +1,6 @@
 import { HOW_TO_SET_A_MODEL, ReviewError, type Environment, type Forge, type ServerTerms } from '@pragent/domain';
 import type { Redis } from 'ioredis';
-import { connectForge } from '../forge/connect';
+import { connectForge } from '../forge';
 import { openRepositoryCache, type CacheOptions } from '../git/repository-cache';
 import type { RunHistory } from '../run-history';
 import { redisStorage } from '../storage/redis';

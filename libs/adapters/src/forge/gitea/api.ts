@@ -1,9 +1,9 @@
 import { ForgeError, type Person } from '@pragent/domain';
 import * as z from 'zod';
-import type { ForgeConnection } from '../connection';
 import { answered, encodePath, forgeHttp, remember, type ForgeHttp } from '../http';
+import type { ForgeConnection } from '../shared/connection';
 
-export interface Api {
+export interface GiteaApi {
   readonly connection: ForgeConnection;
   readonly http: ForgeHttp;
   /** The repository, below the API's root. */
@@ -12,7 +12,7 @@ export interface Api {
   readonly self: () => Promise<Person | undefined>;
 }
 
-export interface PullApi extends Api {
+export interface GiteaPullApi extends GiteaApi {
   readonly number: number;
   readonly pullPath: string;
 }
@@ -27,8 +27,8 @@ export const personReply = z
 /** Gitea and Forgejo give their built-in Actions user this id. */
 const ACTIONS_USER: Person = { id: '-2', login: 'the Actions user' };
 
-export function giteaApi(connection: ForgeConnection): Api {
-  const http = forgeHttp(connection);
+export function giteaApi(connection: ForgeConnection): GiteaApi {
+  const http = forgeHttp(connection, 'GITEA_TOKEN');
   const repoPath = `/repos/${encodePath(connection.repo)}`;
   const self = remember(async () => (connection.token === undefined ? undefined : identify(http, repoPath)));
   return { connection, http, repoPath, self };

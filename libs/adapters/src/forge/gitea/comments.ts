@@ -1,7 +1,8 @@
-import type { Comment, Person, Thread } from '@pragent/domain';
+import type { Comment, Person, Thread, ThreadFeedback } from '@pragent/domain';
 import * as z from 'zod';
 import { encodeSegment, unlessAnswered } from '../http';
-import { personReply, type PullApi } from './api';
+import { threadFeedback } from '../shared/thread-feedback';
+import { personReply, type GiteaPullApi } from './api';
 
 const commentReply = z.object({
   id: z.number(),
@@ -28,14 +29,14 @@ const reviewReply = z.object({
   comments_count: z.number(),
 });
 
-export type Review = z.infer<typeof reviewReply>;
+export type GiteaReview = z.infer<typeof reviewReply>;
 type InlineComment = z.infer<typeof inlineReply>;
-type ReviewComment = InlineComment & { readonly review: Review };
+type ReviewComment = InlineComment & { readonly review: GiteaReview };
 
 /** Both kinds of comment draw their ids from one sequence. */
 const oldestFirst = (a: { readonly id: number }, b: { readonly id: number }): number => a.id - b.id;
 
-const conversationPath = ({ repoPath, number }: PullApi): string => `${repoPath}/issues/${number}/comments`;
+const conversationPath = ({ repoPath, number }: GiteaPullApi): string => `${repoPath}/issues/${number}/comments`;
 
 function toComment(reply: z.infer<typeof commentReply>, kind: Comment['kind'], selfId: string | undefined): Comment {
   return {
@@ -50,14 +51,14 @@ function toComment(reply: z.infer<typeof commentReply>, kind: Comment['kind'], s
   };
 }
 
-export const listReviews = ({ http, pullPath }: PullApi): Promise<Review[]> =>
+export const listReviews = ({ http, pullPath }: GiteaPullApi): Promise<GiteaReview[]> =>
   http.list(`${pullPath}/reviews`, reviewReply);
 
-export const commentsOf = async ({ http, pullPath }: PullApi, review: Review): Promise<InlineComment[]> =>
+export const commentsOf = async ({ http, pullPath }: GiteaPullApi, review: GiteaReview): Promise<InlineComment[]> =>
   (await unlessAnswered([404], http.list(`${pullPath}/reviews/${review.id}/comments`, inlineReply))) ?? [];
 
 /** Gitea lists inline comments only review by review. A reply joins the review that it answers. */
-export async function listInline(api: PullApi): Promise<ReviewComment[]> {
+export async function listInline(api: GiteaPullApi): Promise<ReviewComment[]> {
   const comments = [];
   for (const review of await listReviews(api)) {
     if (review.state === 'PENDING' || review.comments_count === 0) continue;
@@ -66,7 +67,7 @@ export async function listInline(api: PullApi): Promise<ReviewComment[]> {
   return comments.sort(oldestFirst);
 }
 
-export async function listComments(api: PullApi): Promise<Comment[]> {
+export async function listComments(api: GiteaPullApi): Promise<Comment[]> {
   const self = await api.self();
   const conversation = await api.http.list(conversationPath(api), commentReply);
   const inline = await listInline(api);
@@ -82,7 +83,7 @@ const onSameLine = (a: InlineComment, b: InlineComment): boolean =>
 export const startsThread = ({ user, review }: ReviewComment, self: Person | undefined): boolean =>
   user.id === self?.id && review.user?.id === self.id;
 
-export async function listThreads(api: PullApi): Promise<Thread[]> {
+export async function listThreads(api: GiteaPullApi): Promise<Thread[]> {
   const self = await api.self();
   const comments = await listInline(api);
   const others = comments.filter(({ user }) => user.id !== self?.id);
@@ -96,7 +97,7 @@ export async function listThreads(api: PullApi): Promise<Thread[]> {
     }));
 }
 
-export async function createComment(api: PullApi, body: string): Promise<Comment> {
+export async function createComment(api: GiteaPullApi, body: string): Promise<Comment> {
   const path = conversationPath(api);
   const reply = await api.http.create(path, { body }, commentReply, async () => {
     const self = await api.self();
@@ -107,12 +108,30 @@ export async function createComment(api: PullApi, body: string): Promise<Comment
 }
 
 /** Works on both kinds. */
-export async function editComment({ http, repoPath }: PullApi, id: string, body: string): Promise<void> {
+export async function editComment({ http, repoPath }: GiteaPullApi, id: string, body: string): Promise<void> {
   await http.send('PATCH', `${repoPath}/issues/comments/${encodeSegment(id)}`, { body }, z.unknown());
 }
 
 /** Gitea has these routes from 1.26. */
-export async function setResolved({ http, repoPath }: PullApi, thread: Thread, resolved: boolean): Promise<void> {
+export async function setResolved({ http, repoPath }: GiteaPullApi, thread: Thread, resolved: boolean): Promise<void> {
   const path = `${repoPath}/pulls/comments/${encodeSegment(thread.id)}/${resolved ? 'resolve' : 'unresolve'}`;
   await unlessAnswered([404, 405], http.send('POST', path, undefined, z.unknown()));
+}
+
+const THUMBS = { up: /^\+1$/, down: /^-1$/ };
+
+/** No reactions read as `null`. */
+const reactionsReply = z.array(z.object({ content: z.string(), user: personReply.nullable() })).nullable();
+
+/** Gitea tells of reactions only comment by comment. */
+export async function listThreadFeedback(api: GiteaPullApi): Promise<ThreadFeedback[]> {
+  const self = await api.self();
+  const feedback = [];
+  for (const { id, body, resolver } of (await listInline(api)).filter((comment) => startsThread(comment, self))) {
+    const path = `${api.repoPath}/issues/comments/${id}/reactions`;
+    const reply = (await unlessAnswered([404], api.http.get(path, reactionsReply))) ?? [];
+    const reactions = reply.map(({ content, user }) => ({ emoji: content, user }));
+    feedback.push(threadFeedback({ body, resolvedBy: resolver, reactions }, THUMBS, self?.id));
+  }
+  return feedback;
 }

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, expect, it } from '@jest/globals';
 import { describeOnGitea, giteaWorld, until } from '@pragent/testing/gitea-world';
-import { connectHost } from '../connect-host';
+import { gitea } from '.';
 
 const signal = new AbortController().signal;
 
@@ -14,12 +14,7 @@ describeOnGitea('the host on a real Gitea', () => {
   it('lists what is open, and understands the webhooks of a pull request from start to end', async () => {
     const { address, users, api, clone, openPullRequest } = await giteaWorld();
     const { repo } = address;
-    const host = await connectHost({
-      ...address,
-      credentials: { token: users.bot.token },
-      webhookSecret: 'secret',
-      retryDelayMs: 5,
-    });
+    const host = await gitea.connectHost({ ...address, webhookSecret: 'secret', retryDelayMs: 5 }, users.bot.token);
     const readings = [];
     server.on('request', async (request, response) => {
       const body = await buffer(request);

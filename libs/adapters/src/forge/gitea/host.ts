@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { connectionWith, keepAnswer, listedPull, plainToken, summaryOf } from '../host-parts';
-import type { ForgeHost, HostConnection } from '../hosting';
-import { readDelivery } from '../webhook-parts';
+import { listedPull, summaryOf } from '../github/listed-pull';
+import { connectionWith, rememberAnswer, type ForgeHost, type HostSettings } from '../shared/host';
+import { readDelivery } from '../shared/webhook';
 import { giteaApi, PAGE, personReply } from './api';
 import { GITEA_WEBHOOKS } from './webhook';
 
@@ -13,12 +13,11 @@ const listedRepository = z.object({
   has_pull_requests: z.boolean(),
 });
 
-export function giteaHost(connection: HostConnection): ForgeHost {
-  const token = plainToken(connection);
-  const api = (signal: AbortSignal, repo?: string) => giteaApi(connectionWith(connection, token, signal, repo));
+export function giteaHost(settings: HostSettings, token: string): ForgeHost {
+  const api = (signal: AbortSignal, repo?: string) => giteaApi(connectionWith(settings, token, signal, repo));
   return {
-    readWebhook: (delivery) => readDelivery(GITEA_WEBHOOKS, connection.webhookSecret, delivery),
-    identity: keepAnswer((signal) => api(signal).http.get('/user', personReply)),
+    readWebhook: (delivery) => readDelivery(GITEA_WEBHOOKS, settings.webhookSecret, delivery),
+    identity: rememberAnswer((signal) => api(signal).http.get('/user', personReply)),
     tokenFor: () => Promise.resolve(token),
     async listRepositories(signal) {
       const all = await api(signal).http.list(`/user/repos?${PAGE}`, listedRepository);

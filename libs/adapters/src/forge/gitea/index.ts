@@ -1,56 +1,40 @@
-import type { Forge, ForgeRepository, ForgeTraits } from '@pragent/domain';
-import type { ForgeConnection } from '../connection';
-import { encodePath, encodeSegment, gitRemote, pullRequestKey } from '../http';
-import { checkAccess } from './access';
-import { giteaApi, type PullApi } from './api';
-import { createComment, editComment, listComments, listThreads, setResolved } from './comments';
-import { listThreadFeedback } from './feedback';
-import { whoLabelled } from './labels';
-import { headRefOf, readPullRequest } from './pull-request';
-import { createThreads } from './reviews';
-import { ensureStatus } from './status';
-import { canWrite } from './writers';
+import { actions } from '../github/actions';
+import { exampleRecipe } from '../shared/ci';
+import type { CiSystem, ForgeDescriptor } from '../shared/descriptor';
 
-const TRAITS: ForgeTraits = {
-  // Gitea sets no limit. This stays well under the megabyte that a reverse proxy allows by default.
-  commentLimit: { size: 250_000, unit: 'bytes' },
-  statusByDefault: true,
-};
+const likeGitHub = (name: string, marker: string): CiSystem => ({
+  ...actions('gitea', name, marker, ['GITHUB', 'FORGEJO']),
+  imitates: true,
+  jobTokens: ['FORGEJO_TOKEN', 'GITHUB_TOKEN'],
+});
 
 /** Serves Forgejo too. */
-export function giteaRepository(connection: ForgeConnection): ForgeRepository {
-  const api = giteaApi(connection);
-  return {
-    pullRequest: (number) => giteaPullRequest({ ...api, number, pullPath: `${api.repoPath}/pulls/${number}` }),
-    checkAccess: () => checkAccess(api),
-  };
-}
-
-function giteaPullRequest(api: PullApi): Forge {
-  const { connection, number } = api;
-  return {
-    key: pullRequestKey(connection, number),
-    // Gitea goes by the token alone, whatever the name beside it.
-    remote: gitRemote(connection, 'pragent', headRefOf(number)),
-    traits: TRAITS,
-    readPullRequest: () => readPullRequest(api),
-    linkTo(commit, path, line, endLine) {
-      const { webUrl, repo } = connection;
-      const file = `${webUrl}/${encodePath(repo)}/src/commit/${encodeSegment(commit)}/${encodePath(path)}`;
-      if (line === null) return file;
-      // Markdown is otherwise rendered, and then has no lines.
-      return `${file}?display=source#L${line}${endLine !== null && endLine > line ? `-L${endLine}` : ''}`;
+export const gitea: ForgeDescriptor = {
+  type: 'gitea',
+  name: 'Gitea',
+  rank: 3,
+  // Gitea sets no limit. This stays well under the megabyte that a reverse proxy allows by default.
+  traits: { commentLimit: { size: 250_000, unit: 'bytes' }, statusByDefault: true },
+  urls: {
+    publicHosts: ['gitea.com', 'codeberg.org'],
+    pullRequestPaths: [{ path: 'pulls' }],
+    apiUrl: (webUrl) => `${webUrl}/api/v1`,
+  },
+  token: { variable: 'GITEA_TOKEN', otherSecrets: ['FORGEJO_TOKEN'] },
+  ci: {
+    systems: [likeGitHub('Forgejo Actions', 'FORGEJO_ACTIONS'), likeGitHub('Gitea Actions', 'GITEA_ACTIONS')],
+    aliases: ['forgejo'],
+  },
+  init: {
+    ciName: 'gitea-actions',
+    ciFiles: /^\.(?:gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/,
+    ownFolder: /^\.(?:gitea|forgejo)\//,
+    recipe: () => exampleRecipe('gitea-actions.yml'),
+    codeOwners: {
+      paths: ['CODEOWNERS', 'docs/CODEOWNERS', '.gitea/CODEOWNERS', '.forgejo/CODEOWNERS'],
+      syntax: 'expressions',
     },
-    listComments: () => listComments(api),
-    listThreads: () => listThreads(api),
-    listThreadFeedback: () => listThreadFeedback(api),
-    canWrite: (person) => canWrite(api, person),
-    whoLabelled: (label) => whoLabelled(api, label),
-    createComment: (body) => createComment(api, body),
-    editComment: ({ id }, body) => editComment(api, id, body),
-    createThreads: ({ headId }, drafts) => createThreads(api, headId, drafts),
-    editThread: ({ id }, body) => editComment(api, id, body),
-    setResolved: (thread, resolved) => setResolved(api, thread, resolved),
-    ensureStatus: (commit, status) => ensureStatus(api, commit, status),
-  };
-}
+  },
+  connect: async (connection) => (await import('./repository')).giteaRepository(connection),
+  connectHost: async (settings, token) => (await import('./host')).giteaHost(settings, token),
+};

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ForgeError, type PullRequest } from '@pragent/domain';
+import { ForgeError, oneLine, shorten, type CommitStatus, type Person, type PullRequest } from '@pragent/domain';
 import * as z from 'zod';
-import { unlessAnswered } from '../http';
-import { personReply, type PullApi } from './api';
-import { mergeBase } from './merge-base';
+import { encodeSegment, unlessAnswered } from '../http';
+import { PAGE, personReply, type GiteaApi, type GiteaPullApi } from './api';
 
 /** About fifteen seconds in all. */
 const SETTLING_PAUSES_MS = [100, 200, 300, 400, 500, 500, 1000, 1000, 2000, 4000, 5000];
@@ -28,7 +27,7 @@ const refsReply = z.array(z.object({ ref: z.string(), object: z.object({ sha: z.
 
 export const headRefOf = (number: number): string => `refs/pull/${number}/head`;
 
-export async function readPullRequest(api: PullApi): Promise<PullRequest> {
+export async function readPullRequest(api: GiteaPullApi): Promise<PullRequest> {
   const { pull, headId, isSettled } = await readSettled(api);
   const isOpen = pull.state === 'open';
   // An AGit pull request, which any reader may push, has no branch: its head is the pull request's own ref.
@@ -60,7 +59,7 @@ export async function readPullRequest(api: PullApi): Promise<PullRequest> {
  * `head.sha` is the source branch's tip, at once. The pull request's own ref, which git fetches and comments anchor
  * to, follows from a queue, and stays behind for good when the pull request is closed.
  */
-async function readSettled(api: PullApi) {
+async function readSettled(api: GiteaPullApi) {
   const { signal } = api.connection;
   let reading = await readOnce(api);
   for (const milliseconds of SETTLING_PAUSES_MS) {
@@ -72,11 +71,92 @@ async function readSettled(api: PullApi) {
   return reading;
 }
 
-export async function readOnce({ http, repoPath, pullPath, number }: PullApi) {
+export async function readOnce({ http, repoPath, pullPath, number }: GiteaPullApi) {
   const pull = await http.get(pullPath, pullReply);
   const headRef = headRefOf(number);
   const refs = await unlessAnswered([404], http.get(`${repoPath}/git/${headRef}`, refsReply));
   const refId = refs?.find(({ ref }) => ref === headRef)?.object.sha;
   const headId = pull.state === 'open' && pull.head.sha ? pull.head.sha : (refId ?? pull.head.sha);
   return { pull, headId, isSettled: pull.state === 'closed' || refId === headId };
+}
+
+const commitReply = z
+  .object({ sha: z.string(), parents: z.array(z.object({ sha: z.string() })).nullable() })
+  .transform(({ sha, parents }) => ({ id: sha, parents: (parents ?? []).map((parent) => parent.sha) }));
+
+/** The commits that `tip` has and `other` lacks. */
+const commitsPath = ({ repoPath }: GiteaApi, tip: string, other: string): string =>
+  `${repoPath}/commits?sha=${encodeSegment(tip)}&not=${encodeSegment(other)}&stat=false&files=false&verification=false`;
+
+/**
+ * A pull request's `merge_base` is refreshed from a queue, and nothing says when. Just after a rebase it would pass off
+ * the target's commits as part of the change, so we work it out, as Gitea's own diff page does.
+ * Resolves to `undefined` when the two have no history in common.
+ */
+export async function mergeBase(api: GiteaApi, targetId: string, headId: string): Promise<string | undefined> {
+  const commits = await api.http.list(`${commitsPath(api, headId, targetId)}&${PAGE}`, commitReply);
+  if (commits.length === 0) return headId;
+
+  const own = new Set(commits.map(({ id }) => id));
+  const shared = new Set(commits.flatMap(({ parents }) => parents).filter((id) => !own.has(id)));
+  // There are several when the target has been merged into the branch.
+  let newest: string | undefined;
+  for (const id of shared) {
+    if (newest === undefined || (await isAncestor(api, newest, id))) newest = id;
+  }
+  return newest;
+}
+
+async function isAncestor(api: GiteaApi, older: string, newer: string): Promise<boolean> {
+  const missing = await api.http.get(`${commitsPath(api, older, newer)}&limit=1`, z.array(z.unknown()));
+  return missing.length === 0;
+}
+
+/** The body of a label's event; it is empty for a removal. */
+const ADDED = '1';
+
+const eventReply = z.object({
+  id: z.number(),
+  type: z.string(),
+  body: z.string(),
+  user: personReply.nullable(),
+  label: z.object({ name: z.string() }).nullable(),
+});
+
+export async function whoLabelled({ http, repoPath, number }: GiteaPullApi, name: string): Promise<Person | undefined> {
+  // Asked for no page, Gitea gives the whole timeline. Its total counts only the entries in the reply.
+  const events = await http.list(`${repoPath}/issues/${number}/timeline`, eventReply);
+  const last = events
+    .sort((a, b) => a.id - b.id)
+    .findLast(({ type, body, label }) => type === 'label' && body === ADDED && label?.name === name);
+  return last?.user ?? undefined;
+}
+
+/** Gitea stores more, but shows a single line. */
+const DESCRIPTION_LENGTH = 255;
+
+const statusReply = z.object({
+  id: z.number(),
+  context: z.string(),
+  /** Written as `state`. */
+  status: z.string(),
+  description: z.string(),
+  target_url: z.string(),
+});
+
+export async function ensureStatus({ http, repoPath }: GiteaApi, commit: string, status: CommitStatus): Promise<void> {
+  const path = `${repoPath}/statuses/${encodeSegment(commit)}`;
+  const description = shorten(oneLine(status.description), DESCRIPTION_LENGTH);
+
+  const lookFor = async () => {
+    // The default order is by the second, which lets entries slip between pages.
+    const all = await http.list(`${path}?sort=highestindex&${PAGE}`, statusReply);
+    const current = all.sort((a, b) => a.id - b.id).findLast(({ context }) => context === status.name);
+    const isSame =
+      current?.status === status.state && current.description === description && current.target_url === status.url;
+    return isSame ? current : undefined;
+  };
+  if (await lookFor()) return;
+  const wanted = { context: status.name, state: status.state, description, target_url: status.url };
+  await http.create(path, wanted, z.unknown(), lookFor);
 }

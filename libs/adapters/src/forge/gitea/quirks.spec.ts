@@ -3,7 +3,7 @@ import { runGit } from '@pragent/testing/forge-world';
 import { takeJobToken, WORKFLOW } from '@pragent/testing/gitea-actions';
 import { relayTo } from '@pragent/testing/gitea-relay';
 import { describeOnGitea, giteaWorld } from '@pragent/testing/gitea-world';
-import { giteaRepository } from './index';
+import { giteaRepository } from './repository';
 
 const AWKWARD = {
   'say "hi"\tthere.txt': 'one\n',

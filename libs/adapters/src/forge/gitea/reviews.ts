@@ -1,9 +1,9 @@
-import type { InlineDraft, Publisher } from '@pragent/domain';
+import { ForgeError, messageOf, oneLine, type InlineDraft, type Publisher } from '@pragent/domain';
+import { parsePatch, type StructuredPatch } from 'diff';
 import * as z from 'zod';
 import { answered, unlessAnswered } from '../http';
-import { readAnchors } from './anchors';
-import type { PullApi } from './api';
-import { commentsOf, listReviews, type Review } from './comments';
+import type { GiteaPullApi } from './api';
+import { commentsOf, listReviews, type GiteaReview } from './comments';
 import { readOnce } from './pull-request';
 
 type Refusals = Awaited<ReturnType<Publisher['createThreads']>>;
@@ -12,7 +12,11 @@ const OUR_MARKER = '<!-- pragent';
 
 const refuse = (drafts: readonly InlineDraft[], reason: string): Refusals => drafts.map((draft) => ({ draft, reason }));
 
-export async function createThreads(api: PullApi, headId: string, drafts: readonly InlineDraft[]): Promise<Refusals> {
+export async function createThreads(
+  api: GiteaPullApi,
+  headId: string,
+  drafts: readonly InlineDraft[],
+): Promise<Refusals> {
   if (drafts.length === 0) return [];
   const isInDiff = await readAnchors(api);
   // Gitea counts lines in the newest commit, whichever commit the review names.
@@ -23,7 +27,11 @@ export async function createThreads(api: PullApi, headId: string, drafts: readon
   return [...refuse(outside, "the line is not in the pull request's diff"), ...refused];
 }
 
-async function postTogetherOrApart(api: PullApi, headId: string, drafts: readonly InlineDraft[]): Promise<Refusals> {
+async function postTogetherOrApart(
+  api: GiteaPullApi,
+  headId: string,
+  drafts: readonly InlineDraft[],
+): Promise<Refusals> {
   if (drafts.length === 0) return [];
   try {
     return await postReview(api, headId, drafts);
@@ -37,7 +45,7 @@ async function postTogetherOrApart(api: PullApi, headId: string, drafts: readonl
   }
 }
 
-async function postReview(api: PullApi, headId: string, drafts: readonly InlineDraft[]): Promise<Refusals> {
+async function postReview(api: GiteaPullApi, headId: string, drafts: readonly InlineDraft[]): Promise<Refusals> {
   const before = await ownReviews(api);
   if (!(await clearPending(api, before, drafts))) {
     return refuse(drafts, "the token's user has a review in progress; submit or discard it");
@@ -58,7 +66,7 @@ async function postReview(api: PullApi, headId: string, drafts: readonly InlineD
   return [];
 }
 
-async function ownReviews(api: PullApi): Promise<Review[]> {
+async function ownReviews(api: GiteaPullApi): Promise<GiteaReview[]> {
   const self = await api.self();
   return (await listReviews(api)).filter(({ user }) => user && user.id === self?.id);
 }
@@ -69,8 +77,8 @@ async function ownReviews(api: PullApi): Promise<Review[]> {
  * pending review holds a person's words: the token may be their own.
  */
 async function clearPending(
-  api: PullApi,
-  reviews: readonly Review[],
+  api: GiteaPullApi,
+  reviews: readonly GiteaReview[],
   drafts: readonly InlineDraft[],
 ): Promise<boolean> {
   const isOurs = ({ body }: { body: string }) =>
@@ -83,4 +91,28 @@ async function clearPending(
     );
   }
   return true;
+}
+
+/** Gitea accepts a comment on any line of any file, and then shows it beside no code. So we check what it does not. */
+export async function readAnchors({ http, pullPath }: GiteaPullApi): Promise<(draft: InlineDraft) => boolean> {
+  const files = parse(await http.getText(`${pullPath}.diff`), pullPath);
+  const hunksByPath = new Map(files.map((file) => [pathOf(file), file.hunks]));
+  return ({ path, end: { head, base } }) =>
+    (hunksByPath.get(path) ?? []).some((hunk) =>
+      head === undefined ? holds(hunk.oldStart, hunk.oldLines, base) : holds(hunk.newStart, hunk.newLines, head),
+    );
+}
+
+const holds = (start: number, length: number, line = 0): boolean => line >= start && line < start + length;
+
+const pathOf = ({ oldFileName, newFileName }: StructuredPatch): string | undefined =>
+  (newFileName === '/dev/null' ? oldFileName : newFileName)?.replace(/^[ab]\//, '');
+
+function parse(diff: string, pullPath: string): StructuredPatch[] {
+  try {
+    return parsePatch(diff);
+  } catch (cause) {
+    const message = `GET ${pullPath}.diff gave a diff that cannot be read: ${oneLine(messageOf(cause))}`;
+    throw new ForgeError('unavailable', message, { cause });
+  }
 }

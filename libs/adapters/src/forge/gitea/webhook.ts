@@ -1,45 +1,31 @@
 import * as z from 'zod';
-import type { WebhookEvent } from '../hosting';
-import {
-  close,
-  commentChanges,
-  commentIntent,
-  commitId,
-  eventOf,
-  hmacOf,
-  ignored,
-  ON_AN_ISSUE,
-  pullNumber,
-  repoName,
-  review,
-  TEXT_EDITED,
-  unusedAction,
-  unusedEvent,
-  type Ignored,
-  type Intent,
-  type WebhookDialect,
-} from '../webhook-parts';
+import type { WebhookEvent } from '../shared/host';
+import * as hook from '../shared/webhook';
 import { personReply } from './api';
 
-const envelope = z.object({ action: z.string(), repository: z.object({ full_name: repoName }), sender: personReply });
+const envelope = z.object({
+  action: z.string(),
+  repository: z.object({ full_name: hook.repoName }),
+  sender: personReply,
+});
 const earlier = z.object({ from: z.string() }).nullish();
 
 const pullPayload = envelope.extend({
   pull_request: z.object({
-    number: pullNumber,
+    number: hook.pullNumber,
     title: z.string(),
     draft: z.boolean().default(false),
     merged: z.boolean(),
     // It is empty once the source branch is deleted.
-    head: z.object({ sha: commitId.or(z.literal('')) }),
+    head: z.object({ sha: hook.commitId.or(z.literal('')) }),
   }),
   changes: z.object({ title: earlier, ref: earlier }).nullish(),
 });
 
 const commentPayload = envelope.extend({
-  issue: z.object({ number: pullNumber, pull_request: z.object({ draft: z.boolean().default(false) }).nullish() }),
+  issue: z.object({ number: hook.pullNumber, pull_request: z.object({ draft: z.boolean().default(false) }).nullish() }),
   comment: z.object({ body: z.string() }),
-  changes: commentChanges,
+  changes: hook.commentChanges,
 });
 
 type PullPayload = z.infer<typeof pullPayload>;
@@ -50,26 +36,26 @@ function becameReady({ pull_request: { title, draft }, changes }: PullPayload): 
   return !draft && before !== undefined && (/^(?:WIP:|\[WIP\])/i.test(before) || before.endsWith(title));
 }
 
-function pullIntent(payload: PullPayload): Intent | Ignored {
+function pullIntent(payload: PullPayload): hook.Intent | hook.Ignored {
   const { action, pull_request, changes } = payload;
   switch (action) {
     case 'opened':
-      return review('open');
+      return hook.review('open');
     case 'synchronized':
-      return review('push');
+      return hook.review('push');
     case 'reopened':
-      return review('reopen');
+      return hook.review('reopen');
     case 'edited':
-      if (changes?.ref) return review('retarget');
-      return becameReady(payload) ? review('ready') : TEXT_EDITED;
+      if (changes?.ref) return hook.review('retarget');
+      return becameReady(payload) ? hook.review('ready') : hook.TEXT_EDITED;
     // The payload does not say which label came or went, and the loss of `pragent:skip` must not go unnoticed.
     case 'label_updated':
     case 'label_cleared':
-      return review('label');
+      return hook.review('label');
     case 'closed':
-      return close(pull_request.merged);
+      return hook.close(pull_request.merged);
     default:
-      return unusedAction(action);
+      return hook.unusedAction(action);
   }
 }
 
@@ -83,26 +69,28 @@ function interpret(event: string, json: unknown): WebhookEvent {
         pull_request: { number, draft, head },
       } = payload;
       const subject = { repo: repository.full_name, number, sender, draft };
-      return eventOf(pullIntent(payload), { ...subject, ...(head.sha && { headId: head.sha }) });
+      return hook.eventOf(pullIntent(payload), { ...subject, ...(head.sha && { headId: head.sha }) });
     }
     // Replies in an inline thread come this way too.
     case 'issue_comment': {
       const { action, repository, sender, issue, comment, changes } = commentPayload.parse(json);
-      if (!issue.pull_request) return ON_AN_ISSUE;
+      if (!issue.pull_request) return hook.ON_AN_ISSUE;
       const subject = { repo: repository.full_name, number: issue.number, sender, draft: issue.pull_request.draft };
-      return eventOf(commentIntent(action, comment.body, changes), subject);
+      return hook.eventOf(hook.commentIntent(action, comment.body, changes), subject);
     }
     case 'pull_request_comment':
-      return ignored("Gitea does not send the text of a review's comments; post a command as a comment or a reply");
+      return hook.ignored(
+        "Gitea does not send the text of a review's comments; post a command as a comment or a reply",
+      );
     default:
-      return unusedEvent(event);
+      return hook.unusedEvent(event);
   }
 }
 
 /** Forgejo sends these headers beside its own. */
-export const GITEA_WEBHOOKS: WebhookDialect = {
-  proofHeader: 'x-gitea-signature',
-  proofFor: hmacOf,
+export const GITEA_WEBHOOKS: hook.WebhookFormat = {
+  signatureHeader: 'x-gitea-signature',
+  signatureFor: hook.hmacOf,
   eventHeader: 'x-gitea-event',
   interpret,
 };

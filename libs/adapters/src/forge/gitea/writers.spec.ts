@@ -1,6 +1,6 @@
 import { beforeAll, expect, it } from '@jest/globals';
 import { describeOnGitea, giteaWorld } from '@pragent/testing/gitea-world';
-import { giteaRepository } from './index';
+import { giteaRepository } from './repository';
 
 const WRITERS = ['owner', 'teammate', 'other-team', 'collaborator'];
 const NON_WRITERS = ['reader', 'triager', 'old-triager', 'reading-collaborator', 'outsider'];

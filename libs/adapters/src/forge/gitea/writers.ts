@@ -1,7 +1,7 @@
 import type { Person } from '@pragent/domain';
 import * as z from 'zod';
 import { answered, encodeSegment, unlessAnswered } from '../http';
-import { PAGE, personReply, type Api } from './api';
+import { PAGE, personReply, type GiteaApi } from './api';
 
 /** How Gitea declines to tell this token. */
 const NOT_TOLD = [401, 403, 404];
@@ -23,7 +23,7 @@ const pushes = ({ permission, units_map }: Team): boolean =>
  * No route says who may push. The assignees are all who may, and also the members of teams that only read or only
  * work on issues. Where the repository has such a team, an assignee needs further proof.
  */
-export async function canWrite(api: Api, { id }: Person): Promise<boolean> {
+export async function canWrite(api: GiteaApi, { id }: Person): Promise<boolean> {
   const assignees = await unlessAnswered(NOT_TOLD, api.http.list(`${api.repoPath}/assignees`, personReply));
   // From here on the login is today's. The caller's may have passed to someone else.
   const person = assignees?.find((assignee) => assignee.id === id);
@@ -39,7 +39,7 @@ export async function canWrite(api: Api, { id }: Person): Promise<boolean> {
   );
 }
 
-async function listTeams({ http, repoPath }: Api): Promise<Team[] | undefined> {
+async function listTeams({ http, repoPath }: GiteaApi): Promise<Team[] | undefined> {
   try {
     return await unlessAnswered(NOT_TOLD, http.list(`${repoPath}/teams`, teamReply));
   } catch (error) {
@@ -50,7 +50,11 @@ async function listTeams({ http, repoPath }: Api): Promise<Team[] | undefined> {
 }
 
 /** Only an administrator of the repository is told, and a team with rights by unit counts as none. */
-async function hasWriteRole({ http, repoPath }: Api, { login }: Person, teams: readonly Team[] = []): Promise<boolean> {
+async function hasWriteRole(
+  { http, repoPath }: GiteaApi,
+  { login }: Person,
+  teams: readonly Team[] = [],
+): Promise<boolean> {
   const path = `${repoPath}/collaborators/${encodeSegment(login)}/permission`;
   const role = await unlessAnswered(NOT_TOLD, http.get(path, z.object({ permission: z.string() })));
   // A team can have the role `write` for its issues alone.
@@ -58,23 +62,23 @@ async function hasWriteRole({ http, repoPath }: Api, { login }: Person, teams: r
   return (isWriteAmbiguous ? ADMIN_LEVELS : WRITE_LEVELS).includes(role?.permission ?? '');
 }
 
-const organizationOf = ({ connection }: Api): string => encodeSegment(connection.repo.replace(/\/.*/, ''));
+const organizationOf = ({ connection }: GiteaApi): string => encodeSegment(connection.repo.replace(/\/.*/, ''));
 
-async function ownsOrganization(api: Api, { login }: Person): Promise<boolean> {
+async function ownsOrganization(api: GiteaApi, { login }: Person): Promise<boolean> {
   const path = `/users/${encodeSegment(login)}/orgs/${organizationOf(api)}/permissions`;
   const rights = await unlessAnswered(NOT_TOLD, api.http.get(path, z.object({ is_owner: z.boolean() })));
   return rights?.is_owner === true;
 }
 
 /** An assignee who is in no team is a collaborator with write access. Only a member is shown all the members. */
-async function isOutsideOrganization(api: Api, person: Person): Promise<boolean> {
+async function isOutsideOrganization(api: GiteaApi, person: Person): Promise<boolean> {
   const members = await memberIds(api, `/orgs/${organizationOf(api)}`);
   const self = await api.self();
   return members !== undefined && self !== undefined && members.includes(self.id) && !members.includes(person.id);
 }
 
 /** Either a team that pushes has the person, or none of the others has. Only its members and owners see into a team. */
-async function teamsVouchFor(api: Api, person: Person, teams: readonly Team[]): Promise<boolean> {
+async function teamsVouchFor(api: GiteaApi, person: Person, teams: readonly Team[]): Promise<boolean> {
   let isInDoubt = false;
   for (const team of teams) {
     const isMember = (await memberIds(api, `/teams/${team.id}`))?.includes(person.id);
@@ -84,7 +88,7 @@ async function teamsVouchFor(api: Api, person: Person, teams: readonly Team[]): 
   return !isInDoubt;
 }
 
-async function memberIds({ http }: Api, groupPath: string): Promise<string[] | undefined> {
+async function memberIds({ http }: GiteaApi, groupPath: string): Promise<string[] | undefined> {
   const members = await unlessAnswered(NOT_TOLD, http.list(`${groupPath}/members?${PAGE}`, personReply));
   return members?.map(({ id }) => id);
 }

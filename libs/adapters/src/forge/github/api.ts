@@ -1,19 +1,92 @@
-import type { ForgeConnection } from '../connection';
+import { ForgeError, oneLine, shorten, visible, type ForgeErrorKind } from '@pragent/domain';
+import * as z from 'zod';
 import { encodePath, forgeHttp, type ForgeHttp } from '../http';
+import type { ForgeConnection } from '../shared/connection';
 
-export interface Api {
+export interface GitHubApi {
   readonly connection: ForgeConnection;
   readonly http: ForgeHttp;
   /** The repository, below the REST root. */
   readonly repoPath: string;
 }
 
-export interface PullApi extends Api {
+export interface GitHubPullApi extends GitHubApi {
   readonly number: number;
 }
 
-export const githubApi = (connection: ForgeConnection): Api => ({
+export const githubApi = (connection: ForgeConnection): GitHubApi => ({
   connection,
-  http: forgeHttp(connection, { headers: { accept: 'application/vnd.github+json' } }),
+  http: forgeHttp(connection, 'GITHUB_TOKEN', { headers: { accept: 'application/vnd.github+json' } }),
   repoPath: `/repos/${encodePath(connection.repo)}`,
 });
+
+const envelope = z.object({
+  data: z.unknown().optional(),
+  errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).optional(),
+});
+
+export interface GraphqlOperation<Data> {
+  /** Completes "asked to …" in an error. */
+  readonly purpose: string;
+  /** Completes "GITHUB_TOKEN needs …". */
+  readonly needs: string;
+  readonly document: string;
+  readonly data: z.ZodType<Data>;
+}
+
+/** Enterprise Server has REST at `/api/v3` and GraphQL beside it; the hosted service has both at one root. */
+export const graphqlUrl = (apiUrl: string): string => `${apiUrl.replace(/\/v3$/, '')}/graphql`;
+
+/** Only for operations that are harmless to repeat. */
+export async function graphql<Data>(
+  api: GitHubApi,
+  operation: GraphqlOperation<Data>,
+  variables: object = {},
+): Promise<Data> {
+  const url = graphqlUrl(api.connection.apiUrl);
+  const fault = (kind: ForgeErrorKind, answer: string, fix: string) => {
+    const said = shorten(oneLine(answer), 300).replace(/\.$/, '');
+    return new ForgeError(kind, visible(`POST ${url} to ${operation.purpose} was answered with: ${said}. ${fix}`));
+  };
+
+  // GraphQL reports its failures with status 200.
+  const { data, errors } = await api.http.send('POST', url, { query: operation.document, variables }, envelope);
+  const error = errors?.[0];
+  switch (error?.type) {
+    case 'NOT_FOUND':
+      throw fault('not_found', error.message, 'Check the repository, the number, and that GITHUB_TOKEN may see them.');
+    case 'FORBIDDEN':
+    case 'INSUFFICIENT_SCOPES':
+      throw fault('forbidden', error.message, `GITHUB_TOKEN needs ${operation.needs}.`);
+  }
+  if (error) throw fault('unavailable', error.message, 'Try again later.');
+
+  const parsed = operation.data.safeParse(data);
+  if (parsed.success) return parsed.data;
+  throw fault('unavailable', z.prettifyError(parsed.error), "Check the API's address and the type of forge.");
+}
+
+export const PAGE_INFO = 'pageInfo { hasNextPage endCursor }';
+
+export interface GraphqlPage<Node> {
+  readonly nodes: readonly Node[];
+  readonly pageInfo: { readonly hasNextPage: boolean; readonly endCursor: string | null };
+}
+
+export const pageOf = <Node>(node: z.ZodType<Node>): z.ZodType<GraphqlPage<Node>> =>
+  z.object({
+    nodes: z.array(node),
+    pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+  });
+
+export async function withLaterPages<Node>(
+  first: GraphqlPage<Node>,
+  read: (after: string | null) => Promise<GraphqlPage<Node>>,
+): Promise<Node[]> {
+  const nodes = [...first.nodes];
+  for (let page = first; page.pageInfo.hasNextPage;) {
+    page = await read(page.pageInfo.endCursor);
+    nodes.push(...page.nodes);
+  }
+  return nodes;
+}

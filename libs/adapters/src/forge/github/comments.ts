@@ -1,10 +1,131 @@
 import type { Comment } from '@pragent/domain';
 import * as z from 'zod';
-import type { PullApi } from './api';
-import { restPerson } from './people';
-import { commentId, readConversation, readReviewThreads, restIdOf } from './read-comments';
+import {
+  graphql,
+  PAGE_INFO,
+  pageOf,
+  withLaterPages,
+  type GitHubPullApi,
+  type GraphqlOperation,
+  type GraphqlPage,
+} from './api';
+import { ACTOR_FIELDS, graphqlPerson, restPerson } from './people';
 
-export async function listComments(api: PullApi): Promise<Comment[]> {
+// REST cannot say who an app's token is, which threads are resolved, or whether `updated_at` moved for an edit.
+
+export interface DatedComment {
+  readonly createdAt: string;
+  readonly comment: Comment;
+}
+
+export interface ReviewThread {
+  readonly nodeId: string;
+  readonly path: string;
+  readonly resolved: boolean;
+  readonly comments: readonly DatedComment[];
+}
+
+/** The two kinds are numbered separately, so the kind is part of the id. */
+export const commentId = (kind: Comment['kind'], restId: string | number): string => `${kind}:${restId}`;
+
+export const restIdOf = (id: string): string => id.slice(id.lastIndexOf(':') + 1);
+
+const READING = { purpose: 'list the comments', needs: 'read access to pull requests' };
+const COMMENT_FIELDS = `fullDatabaseId body url createdAt lastEditedAt author { ${ACTOR_FIELDS} }`;
+const THREAD_COMMENTS = `${PAGE_INFO} nodes { state ${COMMENT_FIELDS} }`;
+
+const commentNode = z.object({
+  fullDatabaseId: z.string(),
+  body: z.string(),
+  url: z.string(),
+  createdAt: z.string(),
+  lastEditedAt: z.string().nullable(),
+  author: graphqlPerson,
+});
+const threadComments = pageOf(commentNode.extend({ state: z.string() }));
+const threadNode = z.object({ id: z.string(), path: z.string(), isResolved: z.boolean(), comments: threadComments });
+
+const LATER_REPLIES = {
+  ...READING,
+  document: `query ($id: ID!, $after: String) {
+    node(id: $id) { ... on PullRequestReviewThread { comments(first: 100, after: $after) { ${THREAD_COMMENTS} } } }
+  }`,
+  data: z.object({ node: z.object({ comments: threadComments }) }),
+};
+
+export interface GraphqlListing<Node> {
+  readonly viewer: { readonly databaseId: number };
+  readonly repository: { readonly pullRequest: { readonly list: GraphqlPage<Node> } };
+}
+
+export const listing = <Node>(
+  connection: string,
+  fields: string,
+  node: z.ZodType<Node>,
+): GraphqlOperation<GraphqlListing<Node>> => ({
+  ...READING,
+  document: `query ($owner: String!, $name: String!, $number: Int!, $after: String) {
+    viewer { databaseId }
+    repository(owner: $owner, name: $name) {
+      pullRequest(number: $number) { list: ${connection}(first: 100, after: $after) { ${PAGE_INFO} nodes { ${fields} } } }
+    }
+  }`,
+  data: z.object({
+    viewer: z.object({ databaseId: z.number() }),
+    repository: z.object({ pullRequest: z.object({ list: pageOf(node) }) }),
+  }),
+});
+
+const CONVERSATION = listing('comments', COMMENT_FIELDS, commentNode);
+const THREADS = listing('reviewThreads', `id path isResolved comments(first: 100) { ${THREAD_COMMENTS} }`, threadNode);
+
+export async function readListing<Node>(
+  api: GitHubPullApi,
+  operation: GraphqlOperation<GraphqlListing<Node>>,
+): Promise<{ ownId: string; nodes: Node[] }> {
+  const [owner, name] = api.connection.repo.split('/');
+  const read = (after: string | null) => graphql(api, operation, { owner, name, number: api.number, after });
+  const { viewer, repository } = await read(null);
+  const later = async (after: string | null) => (await read(after)).repository.pullRequest.list;
+  return { ownId: String(viewer.databaseId), nodes: await withLaterPages(repository.pullRequest.list, later) };
+}
+
+const dated = (kind: Comment['kind'], ownId: string, node: z.infer<typeof commentNode>): DatedComment => ({
+  createdAt: node.createdAt,
+  comment: {
+    id: commentId(kind, node.fullDatabaseId),
+    kind,
+    author: node.author,
+    isOwn: node.author.id === ownId,
+    edited: node.lastEditedAt !== null,
+    body: node.body,
+    url: node.url,
+  },
+});
+
+export async function readConversation(api: GitHubPullApi): Promise<DatedComment[]> {
+  const { ownId, nodes } = await readListing(api, CONVERSATION);
+  return nodes.map((node) => dated('conversation', ownId, node));
+}
+
+export async function readReviewThreads(api: GitHubPullApi): Promise<ReviewThread[]> {
+  const { ownId, nodes } = await readListing(api, THREADS);
+  const threads: ReviewThread[] = [];
+  for (const { id, path, isResolved, comments } of nodes) {
+    const later = async (after: string | null) => (await graphql(api, LATER_REPLIES, { id, after })).node.comments;
+    // A person's token also sees the review that they have not yet submitted.
+    const shown = (await withLaterPages(comments, later)).filter(({ state }) => state !== 'PENDING');
+    threads.push({
+      nodeId: id,
+      path,
+      resolved: isResolved,
+      comments: shown.map((node) => dated('inline', ownId, node)),
+    });
+  }
+  return threads;
+}
+
+export async function listComments(api: GitHubPullApi): Promise<Comment[]> {
   const conversation = await readConversation(api);
   const inline = (await readReviewThreads(api)).flatMap(({ comments }) => comments);
   return [...conversation, ...inline]
@@ -27,14 +148,14 @@ const created = z
 export const isOwnCopy = (comment: Comment, body: string): boolean =>
   comment.isOwn && comment.body.trim() === body.trim();
 
-export function createComment(api: PullApi, body: string): Promise<Comment> {
+export function createComment(api: GitHubPullApi, body: string): Promise<Comment> {
   const lookFor = async () =>
     (await readConversation(api)).findLast(({ comment }) => isOwnCopy(comment, body))?.comment;
   return api.http.create(`${api.repoPath}/issues/${api.number}/comments`, { body }, created, lookFor);
 }
 
 export async function editComment(
-  { http, repoPath }: PullApi,
+  { http, repoPath }: GitHubPullApi,
   { kind, id }: Pick<Comment, 'kind' | 'id'>,
   body: string,
 ): Promise<void> {

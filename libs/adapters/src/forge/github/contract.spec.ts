@@ -1,5 +1,5 @@
 import { githubWorld } from '@pragent/testing/fake-forges/world';
-import { forgeContract } from '../contract.shared.spec';
-import { githubRepository } from '.';
+import { forgeContract } from '../shared/contract.shared.spec';
+import { githubRepository } from './repository';
 
 forgeContract(githubWorld, githubRepository);

@@ -1,8 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
 import { startFakeGithub } from '@pragent/testing/fake-forges/github';
 import { aStatus, draftAt, scenesOn } from '@pragent/testing/fake-forges/scene';
-import { githubRepository } from '.';
-import { graphqlUrl } from './graphql';
+import { githubRepository } from './repository';
+import { graphqlUrl } from './api';
 
 const BOT = 'github-actions[bot]';
 const scene = scenesOn(startFakeGithub, githubRepository, { owner: 'acme', bot: BOT });

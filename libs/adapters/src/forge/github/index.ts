@@ -1,49 +1,39 @@
-import type { Forge, ForgeRepository, ForgeTraits } from '@pragent/domain';
-import type { ForgeConnection } from '../connection';
-import { encodePath, encodeSegment, gitRemote, pullRequestKey } from '../http';
-import { checkAccess } from './access';
-import { githubApi, type PullApi } from './api';
-import { createComment, editComment, listComments } from './comments';
-import { listThreadFeedback } from './feedback';
-import { canWrite, whoLabelled } from './people';
-import { readPullRequest } from './pull-request';
-import { ensureStatus } from './status';
-import { createThreads, editThread, listThreads, setResolved } from './threads';
+import { exampleRecipe } from '../shared/ci';
+import type { ForgeDescriptor } from '../shared/descriptor';
+import { actions } from './actions';
 
-const TRAITS: ForgeTraits = {
-  commentLimit: { size: 65_536, unit: 'characters' },
-  statusByDefault: true,
-  suggestionFence: () => 'suggestion',
-};
-
-export function githubRepository(connection: ForgeConnection): ForgeRepository {
-  const api = githubApi(connection);
-  return { pullRequest: (number) => githubPullRequest({ ...api, number }), checkAccess: () => checkAccess(api) };
-}
-
-function githubPullRequest(api: PullApi): Forge {
-  const { connection, number } = api;
-  return {
-    key: pullRequestKey(connection, number),
-    remote: gitRemote(connection, 'x-access-token', `refs/pull/${number}/head`),
-    traits: TRAITS,
-    readPullRequest: () => readPullRequest(api),
-    linkTo(commit, path, line, endLine) {
-      const file = `${connection.webUrl}/${encodePath(connection.repo)}/blob/${encodeSegment(commit)}/${encodePath(path)}`;
-      if (line === null) return file;
-      // Without `plain`, Markdown is rendered and has no lines.
-      return `${file}?plain=1#L${line}${endLine !== null && endLine > line ? `-L${endLine}` : ''}`;
+export const github: ForgeDescriptor = {
+  type: 'github',
+  name: 'GitHub',
+  rank: 1,
+  traits: {
+    commentLimit: { size: 65_536, unit: 'characters' },
+    statusByDefault: true,
+    suggestionFence: () => 'suggestion',
+  },
+  urls: {
+    publicHosts: ['github.com'],
+    // Enterprise Cloud with data residency.
+    tenantSuffix: '.ghe.com',
+    sshPrefix: /^(?:alt)?ssh\.(?=github\.com$)/,
+    pullRequestPaths: [{ path: 'pull' }],
+    apiUrl(webUrl) {
+      const { host } = new URL(webUrl);
+      return host === 'github.com' || host.endsWith('.ghe.com') ? `https://api.${host}` : `${webUrl}/api/v3`;
     },
-    listComments: () => listComments(api),
-    listThreads: () => listThreads(api),
-    listThreadFeedback: () => listThreadFeedback(api),
-    canWrite: (person) => canWrite(api, person),
-    whoLabelled: (label) => whoLabelled(api, label),
-    createComment: (body) => createComment(api, body),
-    editComment: (comment, body) => editComment(api, comment, body),
-    createThreads: ({ headId }, drafts) => createThreads(api, headId, drafts),
-    editThread: (thread, body) => editThread(api, thread, body),
-    setResolved: (thread, resolved) => setResolved(api, thread, resolved),
-    ensureStatus: (commit, status) => ensureStatus(api, commit, status),
-  };
-}
+    variables: ['GITHUB_SERVER_URL', 'GH_HOST'],
+  },
+  token: { variable: 'GITHUB_TOKEN', isCommonlySet: true },
+  ci: { systems: [actions('github', 'GitHub Actions', 'GITHUB_ACTIONS', ['GITHUB'])] },
+  init: {
+    ciName: 'github-actions',
+    ciFiles: /^\.github\/workflows\/[^/]+\.ya?ml$/,
+    isCommonMirror: true,
+    ownFolder: /^\.github\//,
+    recipe: () => exampleRecipe('github-actions.yml'),
+    codeOwners: { paths: ['.github/CODEOWNERS', 'CODEOWNERS', 'docs/CODEOWNERS'], syntax: 'gitignore' },
+  },
+  connect: async (connection) => (await import('./repository')).githubRepository(connection),
+  connectHost: async (settings, token) => (await import('./host')).githubHost(settings, token),
+  app: { name: 'GitHub App', connectHost: async (settings, app) => (await import('./host')).githubHost(settings, app) },
+};

@@ -1,7 +1,7 @@
 import type { Person } from '@pragent/domain';
 import * as z from 'zod';
 import { encodeSegment, unlessAnswered } from '../http';
-import type { Api, PullApi } from './api';
+import type { GitHubApi, GitHubPullApi } from './api';
 
 /** Stands for every deleted account. Its id is nobody's. */
 const GHOST: Person = { id: '', login: 'ghost' };
@@ -23,7 +23,7 @@ export const graphqlPerson = z
     return { id: String(actor.databaseId ?? GHOST.id), login };
   });
 
-export async function canWrite({ http, repoPath }: Api, person: Person): Promise<boolean> {
+export async function canWrite({ http, repoPath }: GitHubApi, person: Person): Promise<boolean> {
   const reply = z.object({ permission: z.string(), user: restPerson });
   const path = `${repoPath}/collaborators/${encodeSegment(person.login)}/permission`;
   const found = await unlessAnswered([403, 404], http.get(path, reply));
@@ -38,7 +38,10 @@ const eventReply = z.object({
   label: z.object({ name: z.string() }).optional(),
 });
 
-export async function whoLabelled({ http, repoPath, number }: PullApi, name: string): Promise<Person | undefined> {
+export async function whoLabelled(
+  { http, repoPath, number }: GitHubPullApi,
+  name: string,
+): Promise<Person | undefined> {
   const events = await http.list(`${repoPath}/issues/${number}/events?per_page=100`, eventReply);
   return events.sort((a, b) => a.id - b.id).findLast(({ event, label }) => event === 'labeled' && label?.name === name)
     ?.actor;

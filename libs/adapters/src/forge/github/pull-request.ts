@@ -1,7 +1,7 @@
-import type { PullRequest } from '@pragent/domain';
+import { oneLine, shorten, type CommitStatus, type PullRequest } from '@pragent/domain';
 import * as z from 'zod';
 import { encodePath, encodeSegment, unlessAnswered } from '../http';
-import type { Api, PullApi } from './api';
+import type { GitHubApi, GitHubPullApi } from './api';
 import { restPerson } from './people';
 
 const pullReply = z.object({
@@ -18,7 +18,7 @@ const pullReply = z.object({
   base: z.object({ sha: z.string(), ref: z.string(), repo: z.object({ id: z.number(), default_branch: z.string() }) }),
 });
 
-export async function readPullRequest(api: PullApi): Promise<PullRequest> {
+export async function readPullRequest(api: GitHubPullApi): Promise<PullRequest> {
   const pull = await api.http.get(`${api.repoPath}/pulls/${api.number}`, pullReply);
   const { head, base } = pull;
   const isOpen = pull.state === 'open';
@@ -42,13 +42,46 @@ export async function readPullRequest(api: PullApi): Promise<PullRequest> {
   };
 }
 
-export async function branchTip({ http, repoPath }: Api, branch: string): Promise<string> {
+export async function branchTip({ http, repoPath }: GitHubApi, branch: string): Promise<string> {
   const reply = z.object({ object: z.object({ sha: z.string() }) });
   return (await http.get(`${repoPath}/git/ref/heads/${encodePath(branch)}`, reply)).object.sha;
 }
 
-async function mergeBase({ http, repoPath }: Api, target: string, head: string): Promise<string> {
+async function mergeBase({ http, repoPath }: GitHubApi, target: string, head: string): Promise<string> {
   const reply = z.object({ merge_base_commit: z.object({ sha: z.string() }) });
   const path = `${repoPath}/compare/${encodeSegment(target)}...${encodeSegment(head)}?per_page=1`;
   return (await http.get(path, reply)).merge_base_commit.sha;
+}
+
+const DESCRIPTION_LENGTH = 140;
+
+const statusReply = z.object({
+  id: z.number(),
+  context: z.string(),
+  state: z.string(),
+  description: z.string().nullable(),
+  target_url: z.string().nullable(),
+});
+
+export async function ensureStatus({ http, repoPath }: GitHubApi, commit: string, status: CommitStatus): Promise<void> {
+  // GitHub refuses a description with four-byte characters, which most emoji are.
+  const text = oneLine(status.description).replace(/[\u{10000}-\u{10ffff}]/gu, '\ufffd');
+  const wanted = {
+    context: status.name,
+    state: status.state,
+    description: shorten(text, DESCRIPTION_LENGTH),
+    target_url: status.url,
+  };
+  const sha = encodeSegment(commit);
+
+  const lookFor = async () => {
+    const newestFirst = await http.list(`${repoPath}/commits/${sha}/statuses?per_page=100`, statusReply);
+    const current = newestFirst.find(({ context }) => context.toLowerCase() === wanted.context.toLowerCase());
+    const isSame =
+      current?.state === wanted.state &&
+      (current.description ?? '') === wanted.description &&
+      (current.target_url ?? '') === wanted.target_url;
+    return isSame || undefined;
+  };
+  if (!(await lookFor())) await http.create(`${repoPath}/statuses/${sha}`, wanted, z.unknown(), lookFor);
 }

@@ -1,16 +1,24 @@
-import { plural, sideOf, type DiffPosition, type InlineDraft, type Thread } from '@pragent/domain';
+import {
+  plural,
+  sideOf,
+  type DiffPosition,
+  type InlineDraft,
+  type Person,
+  type Thread,
+  type ThreadFeedback,
+} from '@pragent/domain';
 import * as z from 'zod';
 import { answered } from '../http';
-import type { PullApi } from './api';
-import { editComment, isOwnCopy } from './comments';
-import { graphql } from './graphql';
-import { readReviewThreads, restIdOf } from './read-comments';
+import { threadFeedback } from '../shared/thread-feedback';
+import { graphql, type GitHubPullApi } from './api';
+import { editComment, isOwnCopy, listing, readListing, readReviewThreads, restIdOf } from './comments';
+import { ACTOR_FIELDS, graphqlPerson } from './people';
 
 /** A thread is resolved by its node id and edited through its first comment, so its id holds both. */
 const threadId = (nodeId: string, firstCommentId: string): string => `${nodeId}:${restIdOf(firstCommentId)}`;
 const nodeIdOf = ({ id }: Thread): string => id.slice(0, id.lastIndexOf(':'));
 
-export async function listThreads(api: PullApi): Promise<Thread[]> {
+export async function listThreads(api: GitHubPullApi): Promise<Thread[]> {
   return (await readReviewThreads(api)).flatMap(({ nodeId, resolved, comments }) => {
     const first = comments[0]?.comment;
     if (!first?.isOwn) return [];
@@ -19,10 +27,10 @@ export async function listThreads(api: PullApi): Promise<Thread[]> {
   });
 }
 
-export const editThread = (api: PullApi, { id }: Thread, body: string): Promise<void> =>
+export const editThread = (api: GitHubPullApi, { id }: Thread, body: string): Promise<void> =>
   editComment(api, { kind: 'inline', id }, body);
 
-export async function setResolved(api: PullApi, thread: Thread, resolved: boolean): Promise<void> {
+export async function setResolved(api: GitHubPullApi, thread: Thread, resolved: boolean): Promise<void> {
   const verb = resolved ? 'resolve' : 'unresolve';
   const operation = {
     purpose: `${verb} a thread`,
@@ -35,7 +43,7 @@ export async function setResolved(api: PullApi, thread: Thread, resolved: boolea
 
 /** One review is one notification, but a bad anchor fails all of it unnamed. So a refused review is halved. */
 export async function createThreads(
-  api: PullApi,
+  api: GitHubPullApi,
   headId: string,
   drafts: readonly InlineDraft[],
 ): Promise<{ draft: InlineDraft; reason: string }[]> {
@@ -54,7 +62,7 @@ export async function createThreads(
   }
 }
 
-async function createReview(api: PullApi, headId: string, drafts: readonly InlineDraft[]): Promise<void> {
+async function createReview(api: GitHubPullApi, headId: string, drafts: readonly InlineDraft[]): Promise<void> {
   const review = {
     commit_id: headId,
     event: 'COMMENT',
@@ -84,4 +92,36 @@ function anchorOf(draft: InlineDraft) {
   );
   const isOneLine = start.side === end.side && start.line === end.line;
   return isOneLine ? end : { ...end, start_side: start.side, start_line: start.line };
+}
+
+const THUMBS = { up: /^THUMBS_UP$/, down: /^THUMBS_DOWN$/ };
+
+const user = z
+  .object({ databaseId: z.number().nullable(), login: z.string() })
+  .transform(({ databaseId, login }): Person => ({ id: String(databaseId), login }))
+  .nullable();
+
+const firstComment = z.object({
+  body: z.string(),
+  author: graphqlPerson,
+  reactions: z.object({ nodes: z.array(z.object({ emoji: z.string(), user })) }),
+});
+
+// A query of its own: asking for the reactions of every reply too would pass GitHub's limit of 500,000 nodes.
+const REACTED_THREADS = listing(
+  'reviewThreads',
+  `resolvedBy { databaseId login }
+  comments(first: 1) {
+    nodes { body author { ${ACTOR_FIELDS} } reactions(first: 100) { nodes { emoji: content user { databaseId login } } } }
+  }`,
+  z.object({ resolvedBy: user, comments: z.object({ nodes: z.array(firstComment) }) }),
+);
+
+export async function listThreadFeedback(api: GitHubPullApi): Promise<ThreadFeedback[]> {
+  const { ownId, nodes } = await readListing(api, REACTED_THREADS);
+  return nodes.flatMap(({ resolvedBy, comments }) =>
+    comments.nodes
+      .filter(({ author }) => author.id === ownId)
+      .map(({ body, reactions }) => threadFeedback({ body, resolvedBy, reactions: reactions.nodes }, THUMBS, ownId)),
+  );
 }

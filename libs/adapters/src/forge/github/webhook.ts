@@ -1,35 +1,20 @@
 import * as z from 'zod';
-import type { WebhookEvent } from '../hosting';
-import {
-  close,
-  commentChanges,
-  commentIntent,
-  commitId,
-  eventOf,
-  hmacOf,
-  ignored,
-  labelIntent,
-  ON_AN_ISSUE,
-  pullNumber,
-  repoName,
-  review,
-  TEXT_EDITED,
-  unusedAction,
-  unusedEvent,
-  type Ignored,
-  type Intent,
-  type WebhookDialect,
-} from '../webhook-parts';
+import type { WebhookEvent } from '../shared/host';
+import * as hook from '../shared/webhook';
 import { restPerson } from './people';
 
-const envelope = z.object({ action: z.string(), repository: z.object({ full_name: repoName }), sender: restPerson });
+const envelope = z.object({
+  action: z.string(),
+  repository: z.object({ full_name: hook.repoName }),
+  sender: restPerson,
+});
 const comment = z.object({ body: z.string() });
 
 const pull = z.object({
-  number: pullNumber,
+  number: hook.pullNumber,
   draft: z.boolean().default(false),
   merged: z.boolean().nullish(),
-  head: z.object({ sha: commitId }),
+  head: z.object({ sha: hook.commitId }),
 });
 
 const pullPayload = envelope.extend({
@@ -38,33 +23,33 @@ const pullPayload = envelope.extend({
   changes: z.object({ base: z.unknown().optional() }).optional(),
 });
 
-const inlinePayload = envelope.extend({ pull_request: pull, comment, changes: commentChanges });
+const inlinePayload = envelope.extend({ pull_request: pull, comment, changes: hook.commentChanges });
 
 const conversationPayload = envelope.extend({
-  issue: z.object({ number: pullNumber, draft: z.boolean().default(false), pull_request: z.object({}).nullish() }),
+  issue: z.object({ number: hook.pullNumber, draft: z.boolean().default(false), pull_request: z.object({}).nullish() }),
   comment,
-  changes: commentChanges,
+  changes: hook.commentChanges,
 });
 
-function pullIntent({ action, pull_request, label, changes }: z.infer<typeof pullPayload>): Intent | Ignored {
+function pullIntent({ action, pull_request, label, changes }: z.infer<typeof pullPayload>): hook.Intent | hook.Ignored {
   switch (action) {
     case 'opened':
-      return review('open');
+      return hook.review('open');
     case 'synchronize':
-      return review('push');
+      return hook.review('push');
     case 'reopened':
-      return review('reopen');
+      return hook.review('reopen');
     case 'ready_for_review':
-      return review('ready');
+      return hook.review('ready');
     case 'edited':
-      return changes?.base ? review('retarget') : TEXT_EDITED;
+      return changes?.base ? hook.review('retarget') : hook.TEXT_EDITED;
     case 'labeled':
     case 'unlabeled':
-      return labelIntent(label ? [label.name] : []);
+      return hook.labelIntent(label ? [label.name] : []);
     case 'closed':
-      return close(pull_request.merged === true);
+      return hook.close(pull_request.merged === true);
     default:
-      return unusedAction(action);
+      return hook.unusedAction(action);
   }
 }
 
@@ -84,11 +69,14 @@ function interpret(event: string, json: unknown): WebhookEvent {
   switch (event) {
     case 'pull_request': {
       const payload = pullPayload.parse(json);
-      return eventOf(pullIntent(payload), subjectOf(payload));
+      return hook.eventOf(pullIntent(payload), subjectOf(payload));
     }
     case 'pull_request_review_comment': {
       const payload = inlinePayload.parse(json);
-      return eventOf(commentIntent(payload.action, payload.comment.body, payload.changes), subjectOf(payload));
+      return hook.eventOf(
+        hook.commentIntent(payload.action, payload.comment.body, payload.changes),
+        subjectOf(payload),
+      );
     }
     case 'issue_comment': {
       const {
@@ -99,19 +87,19 @@ function interpret(event: string, json: unknown): WebhookEvent {
         comment: { body },
         changes,
       } = conversationPayload.parse(json);
-      const intent = issue.pull_request ? commentIntent(action, body, changes) : ON_AN_ISSUE;
-      return eventOf(intent, { repo: repository.full_name, number: issue.number, sender, draft: issue.draft });
+      const intent = issue.pull_request ? hook.commentIntent(action, body, changes) : hook.ON_AN_ISSUE;
+      return hook.eventOf(intent, { repo: repository.full_name, number: issue.number, sender, draft: issue.draft });
     }
     case 'ping':
-      return ignored('a ping; the webhook works');
+      return hook.ignored('a ping; the webhook works');
     default:
-      return unusedEvent(event);
+      return hook.unusedEvent(event);
   }
 }
 
-export const GITHUB_WEBHOOKS: WebhookDialect = {
-  proofHeader: 'x-hub-signature-256',
-  proofFor: (secret, body) => `sha256=${hmacOf(secret, body)}`,
+export const GITHUB_WEBHOOKS: hook.WebhookFormat = {
+  signatureHeader: 'x-hub-signature-256',
+  signatureFor: (secret, body) => `sha256=${hook.hmacOf(secret, body)}`,
   eventHeader: 'x-github-event',
   interpret,
 };

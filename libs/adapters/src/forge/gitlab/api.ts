@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ForgeError, type Person } from '@pragent/domain';
 import * as z from 'zod';
-import type { ForgeConnection } from '../connection';
 import { encodePath, encodeSegment, forgeHttp, remember, type ForgeHttp } from '../http';
+import type { ForgeConnection } from '../shared/connection';
 
-export interface Api {
+export interface GitLabApi {
   readonly connection: ForgeConnection;
   readonly http: ForgeHttp;
   /** The project, below the REST root. */
@@ -13,7 +13,7 @@ export interface Api {
   readonly self: () => Promise<Person>;
 }
 
-export interface MergeRequestApi extends Api {
+export interface MergeRequestApi extends GitLabApi {
   readonly number: number;
   readonly mergeRequestPath: string;
 }
@@ -22,8 +22,8 @@ export const person = z
   .object({ id: z.number(), username: z.string() })
   .transform(({ id, username }): Person => ({ id: String(id), login: username }));
 
-export function gitlabApi(connection: ForgeConnection): Api {
-  const http = forgeHttp(connection);
+export function gitlabApi(connection: ForgeConnection): GitLabApi {
+  const http = forgeHttp(connection, 'GITLAB_TOKEN');
   return {
     connection,
     http,
@@ -33,10 +33,10 @@ export function gitlabApi(connection: ForgeConnection): Api {
   };
 }
 
-export const graphqlUrl = ({ connection }: Api): string => `${connection.apiUrl.replace(/\/v4$/, '')}/graphql`;
+export const graphqlUrl = ({ connection }: GitLabApi): string => `${connection.apiUrl.replace(/\/v4$/, '')}/graphql`;
 
 /** GitLab answers a job token with a bare 401, which would send people looking for an expired token. */
-export function refuseJobToken({ connection }: Api): void {
+export function refuseJobToken({ connection }: GitLabApi): void {
   if (!connection.token?.trim().startsWith('glcbt-')) return;
   const fix = 'Use a project, group or personal access token with the scope "api".';
   throw new ForgeError('unauthorized', `GITLAB_TOKEN is a CI_JOB_TOKEN, which cannot post to a merge request. ${fix}`);
@@ -46,7 +46,7 @@ const WAITS = 4;
 
 /** Asks again while the answer is `undefined`, for what GitLab prepares in the background. It may stay so. */
 export async function whenReady<Answer>(
-  { connection: { retryDelayMs, signal } }: Api,
+  { connection: { retryDelayMs, signal } }: GitLabApi,
   ask: () => Promise<Answer | undefined>,
 ): Promise<Answer | undefined> {
   for (let waits = 0; ; waits++) {

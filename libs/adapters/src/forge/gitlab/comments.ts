@@ -1,8 +1,53 @@
 import type { Comment } from '@pragent/domain';
 import * as z from 'zod';
-import type { MergeRequestApi } from './api';
-import { findOwn, noteReply, readDiscussions, type Note } from './discussions';
-import { editedNoteIds } from './edits';
+import { unlessAnswered } from '../http';
+import { graphqlUrl, person, type MergeRequestApi } from './api';
+
+export const noteReply = z.object({
+  id: z.number(),
+  type: z.string().nullable(),
+  body: z.string(),
+  author: person,
+  system: z.boolean(),
+  created_at: z.string(),
+  updated_at: z.string(),
+  resolved: z.boolean().nullish(),
+  position: z.object({ new_path: z.string().nullish() }).nullish(),
+});
+export type Note = z.infer<typeof noteReply>;
+
+export interface Discussion {
+  readonly id: string;
+  readonly isInline: boolean;
+  readonly first: Note;
+  /** The first one too. */
+  readonly notes: readonly Note[];
+}
+
+/** Without system notes, which GitLab also puts inside a thread, in the name of whoever pushed. */
+export async function readDiscussions({ http, mergeRequestPath }: MergeRequestApi): Promise<Discussion[]> {
+  const reply = z.object({ id: z.string(), notes: z.array(noteReply) });
+  return (await http.list(`${mergeRequestPath}/discussions?per_page=100`, reply)).flatMap((discussion) => {
+    const notes = discussion.notes.filter(({ system }) => !system);
+    const [first] = notes;
+    return first ? [{ id: discussion.id, isInline: first.type === 'DiffNote', first, notes }] : [];
+  });
+}
+
+/** GitLab drops carriage returns and final white space from a note. */
+const asStored = (body: string): string => body.replaceAll('\r', '').trim();
+
+/** The newest discussion that the token's identity started with this text. */
+export async function findOwn(
+  api: MergeRequestApi,
+  body: string,
+  isInPlace: (discussion: Discussion) => boolean,
+): Promise<Discussion | undefined> {
+  const self = await api.self();
+  return (await readDiscussions(api))
+    .filter(isInPlace)
+    .findLast(({ first }) => first.author.id === self.id && asStored(first.body) === asStored(body));
+}
 
 const commentFacts = ({ projectUrl, number }: MergeRequestApi, { id, author, body }: Note) => ({
   id: String(id),
@@ -38,4 +83,44 @@ export async function createComment(api: MergeRequestApi, body: string): Promise
 
 export async function editNote({ http, mergeRequestPath }: MergeRequestApi, id: string, body: string): Promise<void> {
   await http.send('PUT', `${mergeRequestPath}/notes/${id}`, { body }, z.unknown());
+}
+
+const EDITORS = `query ($project: ID!, $iid: String!, $after: String) {
+  project(fullPath: $project) {
+    mergeRequest(iid: $iid) {
+      notes(first: 100, after: $after) { pageInfo { hasNextPage endCursor } nodes { id lastEditedBy { id } } }
+    }
+  }
+}`;
+
+const notesPage = z.object({
+  pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+  nodes: z.array(z.object({ id: z.string(), lastEditedBy: z.object({}).nullable() })),
+});
+const editorsReply = z.object({
+  errors: z.tuple([]).optional(),
+  data: z.object({ project: z.object({ mergeRequest: z.object({ notes: notesPage }) }) }),
+});
+
+/**
+ * REST has only `updated_at`, which a reaction or resolving also moves. GraphQL names the editor. Where it does not
+ * answer, as on an older server, a touched note counts as edited: a command is then ignored rather than trusted.
+ */
+export async function editedNoteIds(api: MergeRequestApi, notes: readonly Note[]): Promise<ReadonlySet<number>> {
+  const suspects = new Set(notes.filter((note) => note.updated_at !== note.created_at).map(({ id }) => id));
+  const { repo } = api.connection;
+  const url = graphqlUrl(api);
+
+  for (let after: string | null = null; suspects.size > 0;) {
+    const body: object = { query: EDITORS, variables: { project: repo, iid: String(api.number), after } };
+    const reply = await unlessAnswered([401, 403, 404], api.http.send('POST', url, body, z.unknown()));
+    const page = editorsReply.safeParse(reply).data?.data.project.mergeRequest.notes;
+    // An id reads like `gid://gitlab/DiffNote/12`.
+    for (const { id, lastEditedBy } of page?.nodes ?? []) {
+      if (lastEditedBy === null) suspects.delete(Number(id.split('/').at(-1)));
+    }
+    if (!page?.pageInfo.hasNextPage) break;
+    after = page.pageInfo.endCursor;
+  }
+  return suspects;
 }

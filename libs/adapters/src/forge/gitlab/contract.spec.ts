@@ -1,5 +1,5 @@
 import { gitlabWorld } from '@pragent/testing/fake-forges/world';
-import { forgeContract } from '../contract.shared.spec';
-import { gitlabRepository } from '.';
+import { forgeContract } from '../shared/contract.shared.spec';
+import { gitlabRepository } from './repository';
 
 forgeContract(gitlabWorld, gitlabRepository);

@@ -3,7 +3,7 @@ import { renderComment } from '@pragent/domain';
 import { addPipeline, JOB_TOKEN, startFakeGitlab } from '@pragent/testing/fake-forges/gitlab';
 import { aStatus, draftAt, scenesOn } from '@pragent/testing/fake-forges/scene';
 import { aFinding, aReview, aSkillReview } from '@pragent/testing/review-factories';
-import { gitlabRepository } from '.';
+import { gitlabRepository } from './repository';
 
 const BOT = 'project_7_bot';
 const scene = scenesOn(startFakeGitlab, gitlabRepository, { owner: 'acme/team', bot: BOT });

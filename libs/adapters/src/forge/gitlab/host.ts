@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import { connectionWith, instant, keepAnswer, plainToken } from '../host-parts';
-import type { ForgeHost, HostConnection } from '../hosting';
-import { readDelivery } from '../webhook-parts';
+import { connectionWith, instant, rememberAnswer, type ForgeHost, type HostSettings } from '../shared/host';
+import { readDelivery } from '../shared/webhook';
 import { gitlabApi } from './api';
 import { GITLAB_WEBHOOKS } from './webhook';
 
@@ -19,12 +18,11 @@ const listedRequest = z.object({
   updated_at: instant,
 });
 
-export function gitlabHost(connection: HostConnection): ForgeHost {
-  const token = plainToken(connection);
-  const api = (signal: AbortSignal, repo?: string) => gitlabApi(connectionWith(connection, token, signal, repo));
+export function gitlabHost(settings: HostSettings, token: string): ForgeHost {
+  const api = (signal: AbortSignal, repo?: string) => gitlabApi(connectionWith(settings, token, signal, repo));
   return {
-    readWebhook: (delivery) => readDelivery(GITLAB_WEBHOOKS, connection.webhookSecret, delivery),
-    identity: keepAnswer((signal) => api(signal).self()),
+    readWebhook: (delivery) => readDelivery(GITLAB_WEBHOOKS, settings.webhookSecret, delivery),
+    identity: rememberAnswer((signal) => api(signal).self()),
     tokenFor: () => Promise.resolve(token),
     listRepositories: async (signal) =>
       (await api(signal).http.list(PROJECTS, listedProject)).map((project) => project.path_with_namespace),

@@ -1,54 +1,55 @@
-import type { Forge, ForgeRepository, ForgeTraits } from '@pragent/domain';
-import type { ForgeConnection } from '../connection';
-import { encodePath, encodeSegment, gitRemote, pullRequestKey } from '../http';
-import { canWrite, checkAccess } from './access';
-import { gitlabApi, type MergeRequestApi } from './api';
-import { createComment, editNote, listComments } from './comments';
-import { listThreadFeedback } from './feedback';
-import { whoLabelled } from './labels';
-import { headRef, readPullRequest } from './merge-request';
-import { ensureStatus } from './status';
-import { createThreads, editThread, listThreads, setResolved } from './threads';
+import { asNumber, exampleRecipe, valueOf } from '../shared/ci';
+import { splitNested } from '../shared/connection';
+import type { CiSystem, ForgeDescriptor } from '../shared/descriptor';
 
-const TRAITS: ForgeTraits = {
-  // GitLab documents characters. Counting bytes also satisfies a version that counts those.
-  commentLimit: { size: 1_000_000, unit: 'bytes' },
-  statusByDefault: false,
-  suggestionFence: (lines) => `suggestion:-${lines - 1}+0`,
+const gitlabCi: CiSystem = {
+  name: 'GitLab CI',
+  needs: 'CI_SERVER_URL and CI_MERGE_REQUEST_PROJECT_PATH',
+  isRunning: (env) => valueOf(env, 'GITLAB_CI') === 'true',
+  repository: (env) => ({
+    type: 'gitlab',
+    webUrl: valueOf(env, 'CI_SERVER_URL'),
+    apiUrl: valueOf(env, 'CI_API_V4_URL'),
+    repo: valueOf(env, 'CI_MERGE_REQUEST_PROJECT_PATH', 'CI_PROJECT_PATH'),
+  }),
+  number: (env) => asNumber(valueOf(env, 'CI_MERGE_REQUEST_IID')),
 };
 
-export function gitlabRepository(connection: ForgeConnection): ForgeRepository {
-  const api = gitlabApi(connection);
-  return {
-    pullRequest: (number) =>
-      gitlabMergeRequest({ ...api, number, mergeRequestPath: `${api.projectPath}/merge_requests/${number}` }),
-    checkAccess: () => checkAccess(api),
-  };
-}
-
-function gitlabMergeRequest(api: MergeRequestApi): Forge {
-  const { connection, number } = api;
-  return {
-    key: pullRequestKey(connection, number),
-    remote: gitRemote(connection, 'oauth2', headRef(number)),
-    traits: TRAITS,
-    readPullRequest: () => readPullRequest(api),
-    linkTo(commit, path, line, endLine) {
-      const file = `${api.projectUrl}/-/blob/${encodeSegment(commit)}/${encodePath(path)}`;
-      if (line === null) return file;
-      // Without `plain`, Markdown is rendered and has no lines.
-      return `${file}?plain=1#L${line}${endLine !== null && endLine > line ? `-${endLine}` : ''}`;
-    },
-    listComments: () => listComments(api),
-    listThreads: () => listThreads(api),
-    listThreadFeedback: () => listThreadFeedback(api),
-    canWrite: (person) => canWrite(api, person),
-    whoLabelled: (label) => whoLabelled(api, label),
-    createComment: (body) => createComment(api, body),
-    editComment: ({ id }, body) => editNote(api, id, body),
-    createThreads: ({ headId }, drafts) => createThreads(api, headId, drafts),
-    editThread: (thread, body) => editThread(api, thread, body),
-    setResolved: (thread, resolved) => setResolved(api, thread, resolved),
-    ensureStatus: (commit, status) => ensureStatus(api, commit, status),
-  };
-}
+export const gitlab: ForgeDescriptor = {
+  type: 'gitlab',
+  name: 'GitLab',
+  rank: 2,
+  traits: {
+    // GitLab documents characters. Counting bytes also satisfies a version that counts those.
+    commentLimit: { size: 1_000_000, unit: 'bytes' },
+    statusByDefault: false,
+    suggestionFence: (lines) => `suggestion:-${lines - 1}+0`,
+  },
+  urls: {
+    publicHosts: ['gitlab.com'],
+    sshPrefix: /^(?:alt)?ssh\.(?=gitlab\.com$)/,
+    // No group or project is named `-`, so the first form cannot be mistaken. The second is that of old versions.
+    pullRequestPaths: [
+      { path: '-/merge_requests', priority: 1 },
+      { path: 'merge_requests', priority: -1 },
+    ],
+    split: splitNested,
+    apiUrl: (webUrl) => `${webUrl}/api/v4`,
+    variables: ['CI_SERVER_URL'],
+  },
+  token: { variable: 'GITLAB_TOKEN', otherSecrets: ['CI_JOB_TOKEN'] },
+  ci: {
+    systems: [gitlabCi],
+    ownRefPrefix: 'refs/merge-requests/',
+    jenkinsPlugin: { number: 'gitlabMergeRequestIid', repositoryUrl: 'gitlabTargetRepoHttpUrl' },
+  },
+  init: {
+    ciName: 'gitlab-ci',
+    ciFiles: /^\.gitlab-ci\.ya?ml$|^\.gitlab\/ci\/.+\.ya?ml$/,
+    ownFolder: /^\.gitlab\//,
+    recipe: () => exampleRecipe('gitlab-ci.yml'),
+    codeOwners: { paths: ['CODEOWNERS', 'docs/CODEOWNERS', '.gitlab/CODEOWNERS'], syntax: 'sections' },
+  },
+  connect: async (connection) => (await import('./repository')).gitlabRepository(connection),
+  connectHost: async (settings, token) => (await import('./host')).gitlabHost(settings, token),
+};

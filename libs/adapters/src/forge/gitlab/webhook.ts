@@ -1,33 +1,16 @@
 import * as z from 'zod';
-import type { WebhookEvent } from '../hosting';
-import {
-  close,
-  commentIntent,
-  commitId,
-  eventOf,
-  ignored,
-  labelIntent,
-  ON_AN_ISSUE,
-  pullNumber,
-  repoName,
-  review,
-  TEXT_EDITED,
-  unusedAction,
-  unusedEvent,
-  type Ignored,
-  type Intent,
-  type WebhookDialect,
-} from '../webhook-parts';
+import type { WebhookEvent } from '../shared/host';
+import * as hook from '../shared/webhook';
 import { person } from './api';
 
-const envelope = z.object({ user: person, project: z.object({ path_with_namespace: repoName }) });
+const envelope = z.object({ user: person, project: z.object({ path_with_namespace: hook.repoName }) });
 const change = <Value>(value: z.ZodType<Value>) =>
   z.object({ previous: value.nullish(), current: value.nullish() }).optional();
 
 const mergeRequest = z.object({
-  iid: pullNumber,
+  iid: hook.pullNumber,
   draft: z.boolean().default(false),
-  last_commit: z.object({ id: commitId }).nullish(),
+  last_commit: z.object({ id: hook.commitId }).nullish(),
 });
 
 const requestPayload = envelope.extend({
@@ -54,33 +37,35 @@ const notePayload = envelope.extend({
 type RequestPayload = z.infer<typeof requestPayload>;
 
 /** One update can hold several changes. */
-function updateIntent({ object_attributes: { oldrev }, changes }: RequestPayload): Intent | Ignored {
-  if (oldrev) return review('push');
-  if (changes.draft?.previous && !changes.draft.current) return review('ready');
+function updateIntent({ object_attributes: { oldrev }, changes }: RequestPayload): hook.Intent | hook.Ignored {
+  if (oldrev) return hook.review('push');
+  if (changes.draft?.previous && !changes.draft.current) return hook.review('ready');
   // A new target may show only as a reset merge status: https://gitlab.com/gitlab-org/gitlab/-/issues/224610
-  if (changes.target_branch || changes.merge_status?.current === 'unchecked') return review('retarget');
+  if (changes.target_branch || changes.merge_status?.current === 'unchecked') return hook.review('retarget');
   if (changes.labels) {
     const [before = [], after = []] = [changes.labels.previous, changes.labels.current].map((labels) =>
       labels?.map(({ title }) => title),
     );
-    return labelIntent([...before, ...after].filter((name) => before.includes(name) !== after.includes(name)));
+    return hook.labelIntent([...before, ...after].filter((name) => before.includes(name) !== after.includes(name)));
   }
-  return changes.title || changes.description ? TEXT_EDITED : ignored('the update changes nothing that a review reads');
+  return changes.title || changes.description
+    ? hook.TEXT_EDITED
+    : hook.ignored('the update changes nothing that a review reads');
 }
 
-function requestIntent(payload: RequestPayload): Intent | Ignored {
+function requestIntent(payload: RequestPayload): hook.Intent | hook.Ignored {
   const { action } = payload.object_attributes;
   switch (action) {
     case 'open':
     case 'reopen':
-      return review(action);
+      return hook.review(action);
     case 'update':
       return updateIntent(payload);
     case 'close':
     case 'merge':
-      return close(action === 'merge');
+      return hook.close(action === 'merge');
     default:
-      return unusedAction(action);
+      return hook.unusedAction(action);
   }
 }
 
@@ -96,24 +81,24 @@ function interpret(event: string, json: unknown): WebhookEvent {
   switch (event) {
     case 'Merge Request Hook': {
       const payload = requestPayload.parse(json);
-      return eventOf(requestIntent(payload), subjectOf(payload, payload.object_attributes));
+      return hook.eventOf(requestIntent(payload), subjectOf(payload, payload.object_attributes));
     }
     // GitLab sends nothing when a comment is deleted.
     case 'Note Hook': {
       const payload = notePayload.parse(json);
-      if (!payload.merge_request) return ON_AN_ISSUE;
+      if (!payload.merge_request) return hook.ON_AN_ISSUE;
       const { action, note } = payload.object_attributes;
-      const intent = commentIntent(action === 'create' ? 'created' : 'edited', note);
-      return eventOf(intent, subjectOf(payload, payload.merge_request));
+      const intent = hook.commentIntent(action === 'create' ? 'created' : 'edited', note);
+      return hook.eventOf(intent, subjectOf(payload, payload.merge_request));
     }
     default:
-      return unusedEvent(event);
+      return hook.unusedEvent(event);
   }
 }
 
-export const GITLAB_WEBHOOKS: WebhookDialect = {
-  proofHeader: 'x-gitlab-token',
-  proofFor: (secret) => secret,
+export const GITLAB_WEBHOOKS: hook.WebhookFormat = {
+  signatureHeader: 'x-gitlab-token',
+  signatureFor: (secret) => secret,
   eventHeader: 'x-gitlab-event',
   interpret,
 };

@@ -1,6 +1,6 @@
 import type { GitRemote } from '@pragent/domain';
 import { pathBytes } from '../../git/path-spelling';
-import type { ForgeConnection, RepositoryAddress } from '../connection';
+import type { ForgeConnection, RepositoryAddress } from '../shared/connection';
 
 /**
  * Stricter than `encodeURIComponent`, whose brackets and quotes would end a Markdown link.

@@ -10,7 +10,7 @@ import { ForgeError } from '@pragent/domain';
 import { tempDir } from '@pragent/testing/temp-dir';
 import * as z from 'zod';
 import { answered, forgeHttp } from './index';
-import { rateLimitWait } from './rate-limit';
+import { rateLimitWait } from './retry';
 
 const TOKEN = 'the-secret-token';
 const item = z.object({ id: z.number() });
@@ -40,7 +40,7 @@ async function serve(steps, { tls, timeoutMs, ...more } = {}) {
   const { signal } = new AbortController();
   const connection = { type: 'github', apiUrl: `${origin}/api`, token: TOKEN, retryDelayMs: 1, signal, ...more };
   return {
-    http: forgeHttp(connection, { timeoutMs }),
+    http: forgeHttp(connection, 'GITHUB_TOKEN', { timeoutMs }),
     origin,
     requests,
     lines: () => requests.map(({ line }) => line),

@@ -1,7 +1,29 @@
 import { duration, ForgeError, messageOf, oneLine, shorten, visible, type ForgeErrorKind } from '@pragent/domain';
 import * as z from 'zod';
-import type { ForgeConnection } from '../connection';
-import type { Reply, Request, Transport } from './exchange';
+import type { ForgeConnection } from '../shared/connection';
+import { parseJson } from '../shared/json';
+
+export interface ForgeRequest {
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  readonly url: URL;
+  readonly body?: unknown;
+}
+
+export interface ForgeReply {
+  /** Where the reply came from, after any redirects. */
+  readonly url: URL;
+  readonly status: number;
+  readonly headers: Headers;
+  readonly text: string;
+}
+
+export interface HttpSettings extends ForgeConnection {
+  /** Named in the advice that follows a refusal. */
+  readonly tokenVariable: string;
+  readonly headers: Readonly<Record<string, string>>;
+  /** For one attempt, from connecting to the last byte of the reply. */
+  readonly timeoutMs: number;
+}
 
 interface FaultFacts extends ErrorOptions {
   readonly status?: number;
@@ -21,7 +43,7 @@ class HttpFault extends ForgeError {
 
 export function fault(
   kind: ForgeErrorKind,
-  { method, url }: Request,
+  { method, url }: ForgeRequest,
   problem: string,
   fix = '',
   facts: FaultFacts = {},
@@ -49,31 +71,34 @@ export async function unlessAnswered<Result>(
   }
 }
 
-export const tokenVariable = ({ type }: ForgeConnection): string => `${type.toUpperCase()}_TOKEN`;
-
-export const cancelled = (request: Request, cause: unknown): ForgeError =>
+export const cancelled = (request: ForgeRequest, cause: unknown): ForgeError =>
   fault('unavailable', request, 'was cancelled', '', { cause });
 
 const CERTIFICATE_CODE = /CERT|UNABLE_TO_VERIFY|UNABLE_TO_GET_ISSUER/;
 const systemError = z.object({ cause: z.object({ message: z.string(), code: z.string().optional() }) });
 
-export function networkFault(transport: Transport, request: Request, cause: unknown, timedOut: boolean): ForgeError {
-  if (transport.signal.aborted) return cancelled(request, cause);
+export function networkFault(
+  settings: HttpSettings,
+  request: ForgeRequest,
+  cause: unknown,
+  timedOut: boolean,
+): ForgeError {
+  if (settings.signal.aborted) return cancelled(request, cause);
   const { message = messageOf(cause), code = '' } = systemError.safeParse(cause).data?.cause ?? {};
   if (CERTIFICATE_CODE.test(code)) {
     const fix = 'For a private certificate authority, set NODE_EXTRA_CA_CERTS to its PEM file.';
     return fault('unavailable', request, `met a certificate that is not trusted: ${message}`, fix, { cause });
   }
-  const problem = timedOut ? `got no full reply in ${duration(transport.timeoutMs)}` : `failed: ${message || code}`;
+  const problem = timedOut ? `got no full reply in ${duration(settings.timeoutMs)}` : `failed: ${message || code}`;
   const fix = "Check the forge's address, and HTTPS_PROXY if a proxy is needed.";
   return fault('unavailable', request, problem, fix, { cause, transient: true });
 }
 
-export function statusFault(connection: ForgeConnection, request: Request, reply: Reply): ForgeError {
+export function statusFault(connection: HttpSettings, request: ForgeRequest, reply: ForgeReply): ForgeError {
   const { status } = reply;
   const said = explanationIn(reply, connection);
   const problem = `was answered with ${status}${said && `: ${said}`}`;
-  const variable = tokenVariable(connection);
+  const variable = connection.tokenVariable;
   const refusal = (kind: ForgeErrorKind, fix?: string) => {
     const needsToken = connection.token === undefined && kind !== 'rejected';
     return fault(kind, request, problem, needsToken ? `Check the address, and set ${variable}.` : fix, { status });
@@ -94,7 +119,7 @@ const errorReply = z
   .object({ message: z.unknown(), error: z.unknown(), error_description: z.unknown(), errors: z.unknown() })
   .partial();
 
-function explanationIn({ text }: Reply, { token }: ForgeConnection): string {
+function explanationIn({ text }: ForgeReply, { token }: ForgeConnection): string {
   const json = parseJson(text);
   const fields = json === undefined && !isWebPage(text) ? [text] : Object.values(errorReply.safeParse(json).data ?? {});
   const said = fields
@@ -107,11 +132,3 @@ function explanationIn({ text }: Reply, { token }: ForgeConnection): string {
 }
 
 export const isWebPage = (text: string): boolean => text.trimStart().startsWith('<');
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

@@ -1,4 +1,3 @@
 export { encodePath, encodeSegment, gitRemote, pullRequestKey } from './addresses';
-export { forgeHttp, type ForgeHttp } from './client';
+export { forgeHttp, remember, type ForgeHttp } from './client';
 export { answered, unlessAnswered } from './faults';
-export { remember } from './remember';

@@ -1,5 +1,5 @@
 import { globList, matcherFor, type PathTest } from '@pragent/domain';
-import type { ForgeType } from '../../forge/connection';
+import type { CodeOwnersSyntax } from '../../forge';
 
 export interface CodeOwners {
   readonly ownersOf: (path: string) => string[];
@@ -13,13 +13,6 @@ interface Rule {
   readonly owners: readonly string[];
   readonly matches: PathTest;
 }
-
-/** In the order in which each forge looks. */
-export const CODEOWNERS_PATHS: Readonly<Record<ForgeType, readonly string[]>> = {
-  github: ['.github/CODEOWNERS', 'CODEOWNERS', 'docs/CODEOWNERS'],
-  gitlab: ['CODEOWNERS', 'docs/CODEOWNERS', '.gitlab/CODEOWNERS'],
-  gitea: ['CODEOWNERS', 'docs/CODEOWNERS', '.gitea/CODEOWNERS', '.forgejo/CODEOWNERS'],
-};
 
 /** A line's words up to its comment. A backslash escapes the next character. */
 function wordsOf(line: string): string[] {
@@ -54,7 +47,7 @@ function expressionTest(pattern: string): PathTest | undefined {
   }
 }
 
-/** Gitea: each rule is a regular expression for the whole path, and every rule that matches counts. */
+/** Each rule is a regular expression for the whole path, and every rule that matches counts. */
 function readExpressions(lines: readonly string[], skip: (line: number) => void): CodeOwners {
   const rules = lines.flatMap((line, index) => ruleOf(line, expressionTest, () => skip(index + 1)) ?? []);
   return {
@@ -63,10 +56,10 @@ function readExpressions(lines: readonly string[], skip: (line: number) => void)
   };
 }
 
-/** As in .gitignore, except that `docs/*` stops at one level, and that GitLab anchors only at a leading slash. */
-function globTest(pattern: string, forge: ForgeType): PathTest | undefined {
+/** As in .gitignore, except that `docs/*` stops at one level, and that a file of `sections` anchors only at a leading slash. */
+function globTest(pattern: string, syntax: CodeOwnersSyntax): PathTest | undefined {
   const name = pattern.replace(/^\/|\/$/g, '').replace(/,/g, '\\,') || '**';
-  const isAnchored = pattern.startsWith('/') || (forge === 'github' && name.includes('/'));
+  const isAnchored = pattern.startsWith('/') || (syntax === 'gitignore' && name.includes('/'));
   const glob = isAnchored ? name : `**/${name}`;
   if (!globList.safeParse(glob).success) return undefined;
   const isItself = matcherFor([`/${glob}`]);
@@ -76,8 +69,8 @@ function globTest(pattern: string, forge: ForgeType): PathTest | undefined {
 
 const SECTION = /^\s*\^?\[([^\]]+)\](?:\[\d+\])?(\s.*)?$/;
 
-/** GitHub and GitLab: the last rule that matches wins, in each of GitLab's sections. */
-function readGlobs(lines: readonly string[], forge: ForgeType, skip: (line: number) => void): CodeOwners {
+/** The last rule that matches wins, in each section. */
+function readGlobs(lines: readonly string[], syntax: CodeOwnersSyntax, skip: (line: number) => void): CodeOwners {
   const sections = new Map<string, Rule[]>();
   let [section, defaults] = ['', [] as string[]];
   lines.forEach((line, index) => {
@@ -86,7 +79,7 @@ function readGlobs(lines: readonly string[], forge: ForgeType, skip: (line: numb
       [section, defaults] = [heading.toLowerCase(), ownersIn(wordsOf(rest))];
       return;
     }
-    const compile = (pattern: string) => globTest(pattern, forge);
+    const compile = (pattern: string) => globTest(pattern, syntax);
     const rule = ruleOf(line, compile, () => skip(index + 1));
     if (!rule) return;
     const rules = sections.get(section) ?? [];
@@ -105,14 +98,16 @@ function readGlobs(lines: readonly string[], forge: ForgeType, skip: (line: numb
 }
 
 /** For a file in a place that all forges share, when nothing else tells which one it was written for. */
-export function forgeBySyntax(text: string): ForgeType {
+export function syntaxOf(text: string): CodeOwnersSyntax {
   const lines = text.split('\n');
-  if (lines.some((line) => SECTION.test(line))) return 'gitlab';
+  if (lines.some((line) => SECTION.test(line))) return 'sections';
   const patterns = lines.flatMap((line) => wordsOf(line).slice(0, 1));
   const isExpression = (pattern: string) => /(?:^!?|\/)\.[*+]|\\\./.test(pattern);
-  return patterns.some(isExpression) && !patterns.some((pattern) => pattern.startsWith('*')) ? 'gitea' : 'github';
+  return patterns.some(isExpression) && !patterns.some((pattern) => pattern.startsWith('*'))
+    ? 'expressions'
+    : 'gitignore';
 }
 
 /** `skip` hears of each line whose pattern is invalid, which the forges pass over too. */
-export const readCodeOwners = (text: string, forge: ForgeType, skip: (line: number) => void): CodeOwners =>
-  forge === 'gitea' ? readExpressions(text.split('\n'), skip) : readGlobs(text.split('\n'), forge, skip);
+export const readCodeOwners = (text: string, syntax: CodeOwnersSyntax, skip: (line: number) => void): CodeOwners =>
+  syntax === 'expressions' ? readExpressions(text.split('\n'), skip) : readGlobs(text.split('\n'), syntax, skip);

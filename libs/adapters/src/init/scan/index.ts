@@ -1,5 +1,5 @@
 import { profileSchema, type Profile } from '@pragent/domain';
-import type { ForgeType } from '../../forge/connection';
+import type { ForgeType } from '../../forge';
 import { scanBuild } from './build';
 import { scanDocs } from './docs';
 import { scanLanguages } from './languages';

@@ -1,7 +1,7 @@
 import { runInNewContext } from 'node:vm';
 import type { Profile } from '@pragent/domain';
-import { FORGE_TYPES, type ForgeType } from '../../forge/connection';
-import { CODEOWNERS_PATHS, forgeBySyntax, readCodeOwners, type CodeOwners } from './codeowners';
+import { FORGES, type ForgeType } from '../../forge';
+import { readCodeOwners, syntaxOf, type CodeOwners } from './codeowners';
 import { scanModules } from './modules';
 import { foldersAbove, groupBy, type Survey } from './survey';
 
@@ -9,6 +9,7 @@ const FILES_SAMPLED = 40;
 /** Whoever owns only a module's README or lockfile is not its owner. */
 const MIN_OWNED_SHARE = 0.3;
 const MATCH_TIMEOUT_MS = 5000;
+const READERS = FORGES.flatMap(({ type, init }) => (init.codeOwners ? { type, ...init.codeOwners } : []));
 
 function ownersOfAll(files: readonly string[], { ownersOf }: CodeOwners): string[] {
   const sample = files.filter((_, index) => index % Math.ceil(files.length / FILES_SAMPLED) === 0);
@@ -38,16 +39,17 @@ export async function scanOwnedModules(
   warn: (message: string) => void,
 ): Promise<Profile['modules']> {
   const unowned = () => scanModules(survey, []).map((path) => ({ path, owners: [] }));
-  const forges = [...(forge ? [forge] : []), ...FORGE_TYPES];
-  const file = forges.flatMap((each) => CODEOWNERS_PATHS[each]).find(survey.has);
+  const own = READERS.find(({ type }) => type === forge);
+  const file = [own, ...READERS].flatMap((reader) => reader?.paths ?? []).find(survey.has);
   if (file === undefined) return unowned();
 
   const text = await survey.text(file);
-  const readers = FORGE_TYPES.filter((each) => CODEOWNERS_PATHS[each].includes(file));
-  const dialect = (readers.length === 1 ? readers[0] : forge) ?? forgeBySyntax(text);
+  const readers = READERS.filter(({ paths }) => paths.includes(file));
+  const reader = (readers.length === 1 ? readers[0] : own) ?? READERS.find(({ syntax }) => syntax === syntaxOf(text));
+  if (!reader) return unowned();
   const skip = (line: number) =>
-    warn(`${file}, line ${line}: the pattern is not valid on ${dialect}, so it was left out.`);
-  const match = () => ownedModules(survey, readCodeOwners(text, dialect, skip));
+    warn(`${file}, line ${line}: the pattern is not valid on ${reader.type}, so it was left out.`);
+  const match = () => ownedModules(survey, readCodeOwners(text, reader.syntax, skip));
   try {
     // Only this can stop a regular expression that backtracks without end.
     return runInNewContext('match()', { match }, { timeout: MATCH_TIMEOUT_MS }) as Profile['modules'];

@@ -1,14 +1,15 @@
 import { baseName, isAside, type Profile } from '@pragent/domain';
+import { FORGES } from '../../forge';
 import { declarationsIn, folderOf, isTest, type Survey } from './survey';
 
-/** The systems that a team has to install come first, since GitHub's workflows often remain for a mirror. */
+const OWN_CI = FORGES.map(({ init }) => init).sort((a, b) => Number(!b.isCommonMirror) - Number(!a.isCommonMirror));
+
+/** The systems that a team has to install come first, since a forge's own workflows often remain for a mirror. */
 const CI_FILES = {
   woodpecker: /^\.woodpecker(?:\/[^/]+)?\.ya?ml$/,
   drone: /^\.drone\.(?:ya?ml|star|jsonnet)$/,
   jenkins: /^Jenkinsfile$/,
-  'gitlab-ci': /^\.gitlab-ci\.ya?ml$|^\.gitlab\/ci\/.+\.ya?ml$/,
-  'gitea-actions': /^\.(?:gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/,
-  'github-actions': /^\.github\/workflows\/[^/]+\.ya?ml$/,
+  ...Object.fromEntries(OWN_CI.map(({ ciName, ciFiles }) => [ciName, ciFiles])),
   circleci: /^\.circleci\/config\.ya?ml$/,
   buildkite: /^\.buildkite\/[^/]+\.ya?ml$/,
   'azure-pipelines': /^azure-pipelines\.ya?ml$/,

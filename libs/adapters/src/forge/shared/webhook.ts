@@ -1,9 +1,9 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import { commandsIn, shorten, visible } from '@pragent/domain';
 import * as z from 'zod';
-import type { Delivery, WebhookEvent, WebhookReading } from './hosting';
-import { parseJson } from './http/faults';
-import { isRepoName } from './locate/read-url';
+import { isRepoName } from './connection';
+import type { WebhookDelivery, WebhookEvent, WebhookReading } from './host';
+import { parseJson } from './json';
 
 export type Intent = Pick<Extract<WebhookEvent, { trigger: string }>, 'kind' | 'trigger'>;
 export type Ignored = Extract<WebhookEvent, { kind: 'ignored' }>;
@@ -28,7 +28,7 @@ export const labelIntent = (changed: readonly string[]): Intent | Ignored =>
     ? review('label')
     : ignored('no pragent: label was added or removed');
 
-/** GitLab does not say what an edit replaced. */
+/** Not every forge says what an edit replaced. */
 export const commentChanges = z.object({ body: z.object({ from: z.string() }).nullish() }).nullish();
 
 const holdsCommand = (body: string) =>
@@ -52,7 +52,7 @@ export const eventOf = (
   subject: Omit<Exclude<WebhookEvent, Ignored>, keyof Intent>,
 ): WebhookEvent => (intent.kind === 'ignored' ? intent : { ...intent, ...subject });
 
-function headerOf({ headers }: Delivery, name: string): string {
+function headerOf({ headers }: WebhookDelivery, name: string): string {
   const value = headers[name];
   return typeof value === 'string' ? value : '';
 }
@@ -61,29 +61,31 @@ export const hmacOf = (secret: string, body: Buffer): string => createHmac('sha2
 
 const digestOf = (text: string) => createHash('sha256').update(text).digest();
 
-export interface WebhookDialect {
-  readonly proofHeader: string;
+export interface WebhookFormat {
+  readonly signatureHeader: string;
   /** What that header must hold. */
-  proofFor(secret: string, body: Buffer): string;
-  readonly eventHeader: string;
+  signatureFor(secret: string, body: Buffer): string;
+  /** Absent where only the payload names the event. */
+  readonly eventHeader?: string;
   /** Throws a `ZodError` for a payload of the wrong shape. */
   interpret(event: string, payload: unknown): WebhookEvent;
 }
 
-export function readDelivery(dialect: WebhookDialect, secret: string, delivery: Delivery): WebhookReading {
-  const given = headerOf(delivery, dialect.proofHeader);
+export function readDelivery(format: WebhookFormat, secret: string, delivery: WebhookDelivery): WebhookReading {
+  const given = headerOf(delivery, format.signatureHeader);
   // Digests have one length, so the time taken does not tell that of a plain token either.
-  const matches = timingSafeEqual(digestOf(given), digestOf(dialect.proofFor(secret, delivery.body)));
+  const matches = timingSafeEqual(digestOf(given), digestOf(format.signatureFor(secret, delivery.body)));
   if (!matches || secret === '') return { kind: 'unsigned' };
 
-  const event = headerOf(delivery, dialect.eventHeader);
-  if (event === '') return { kind: 'malformed', reason: `the header ${dialect.eventHeader} is missing` };
+  const { eventHeader } = format;
+  const event = eventHeader ? headerOf(delivery, eventHeader) : '';
+  if (eventHeader && !event) return { kind: 'malformed', reason: `the header ${eventHeader} is missing` };
   const payload = payloadOf(delivery);
   if (typeof payload !== 'object' || payload === null || Array.isArray(payload)) {
     return { kind: 'malformed', reason: 'the payload is not a JSON object' };
   }
   try {
-    return dialect.interpret(event, payload);
+    return format.interpret(event, payload);
   } catch (error) {
     if (!(error instanceof z.ZodError)) throw error;
     const [reason = ''] = error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
@@ -91,8 +93,8 @@ export function readDelivery(dialect: WebhookDialect, secret: string, delivery: 
   }
 }
 
-/** GitHub and Gitea can be set to send the JSON as the one field of a form. */
-function payloadOf(delivery: Delivery): unknown {
+/** Some forges can be set to send the JSON as the one field of a form. */
+function payloadOf(delivery: WebhookDelivery): unknown {
   const text = delivery.body.toString();
   const isForm = headerOf(delivery, 'content-type').toLowerCase().startsWith('application/x-www-form-urlencoded');
   return parseJson(isForm ? (new URLSearchParams(text).get('payload') ?? '') : text);

@@ -1,5 +1,5 @@
-export const FORGE_TYPES = ['github', 'gitlab', 'gitea'] as const;
-export type ForgeType = (typeof FORGE_TYPES)[number];
+/** The `type` of a listed forge. */
+export type ForgeType = string;
 
 export interface RepositoryAddress {
   readonly type: ForgeType;
@@ -23,3 +23,12 @@ export interface ForgeConnection extends RepositoryAddress {
   /** Ends every request and every wait. */
   readonly signal: AbortSignal;
 }
+
+/** A name goes into addresses, so it may hold nothing that could lead to another repository. */
+export const isRepoName = (repo: string): boolean =>
+  repo.length <= 500 && repo.includes('/') && repo.split('/').every((name) => /^(?!\.\.?$)[\w.+-]+$/.test(name));
+
+export const originOf = (url: string): string => new URL(url).origin;
+
+/** Where groups nest, only a known forge can tell its own sub-path from a group. */
+export const splitNested = (url: string, webUrl = originOf(url)) => ({ webUrl, repo: url.slice(webUrl.length + 1) });

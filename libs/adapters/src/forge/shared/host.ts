@@ -1,5 +1,6 @@
 import type { Person } from '@pragent/domain';
-import type { RepositoryAddress } from './connection';
+import * as z from 'zod';
+import type { ForgeConnection, RepositoryAddress } from './connection';
 
 /** What a webhook asks of the server. Nothing in it is trusted beyond naming a pull request. */
 export type WebhookEvent =
@@ -17,7 +18,7 @@ export type WebhookEvent =
       readonly headId?: string;
     };
 
-export interface Delivery {
+export interface WebhookDelivery {
   /** Names in lower case. */
   readonly headers: Readonly<Record<string, string | string[] | undefined>>;
   readonly body: Buffer;
@@ -35,21 +36,24 @@ export interface OpenPullRequestSummary {
   readonly updatedAt: number;
 }
 
-export type Credentials =
-  | { readonly token: string }
-  /** A GitHub App. */
-  | { readonly appId: string; readonly privateKey: string };
+export interface AppCredentials {
+  readonly appId: string;
+  readonly privateKey: string;
+}
 
-export interface HostConnection extends Omit<RepositoryAddress, 'repo'> {
-  readonly credentials: Credentials;
+export interface HostSettings extends Omit<RepositoryAddress, 'repo'> {
   readonly webhookSecret: string;
   readonly retryDelayMs: number;
+}
+
+export interface HostConnection extends HostSettings {
+  readonly credentials: { readonly token: string } | AppCredentials;
 }
 
 /** A whole forge, as the server sees it. One lives as long as the process. Methods reject with a `ForgeError`. */
 export interface ForgeHost {
   /** Checks the signature in constant time before it parses anything. Never throws, and calls nothing. */
-  readWebhook(delivery: Delivery): WebhookReading;
+  readWebhook(delivery: WebhookDelivery): WebhookReading;
   /** Who the credentials act as. Remembered once known. */
   identity(signal: AbortSignal): Promise<Person>;
   /** A token that is good for this repository for at least half an hour. */
@@ -58,3 +62,19 @@ export interface ForgeHost {
   listRepositories(signal: AbortSignal): Promise<readonly string[]>;
   listOpenPullRequests(repo: string, signal: AbortSignal): Promise<readonly OpenPullRequestSummary[]>;
 }
+
+/** Without a `repo`, it serves only the requests that name none. */
+export const connectionWith = (
+  { type, webUrl, apiUrl, retryDelayMs }: HostSettings,
+  token: string,
+  signal: AbortSignal,
+  repo = '',
+): ForgeConnection => ({ type, webUrl, apiUrl, retryDelayMs, token, signal, repo });
+
+/** Keeps the first answer. Callers do not share a request, since one's signal would then end another's wait. */
+export function rememberAnswer<Answer>(ask: (signal: AbortSignal) => Promise<Answer>): typeof ask {
+  let answer: Answer | undefined;
+  return async (signal) => (answer ??= await ask(signal));
+}
+
+export const instant = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text));

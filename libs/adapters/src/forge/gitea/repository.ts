@@ -1,0 +1,79 @@
+import { ForgeError, type AccessCheck, type Forge, type ForgeRepository } from '@pragent/domain';
+import * as z from 'zod';
+import { encodePath, encodeSegment, gitRemote, pullRequestKey, unlessAnswered } from '../http';
+import type { ForgeConnection } from '../shared/connection';
+import { gitea } from '.';
+import { giteaApi, type GiteaApi, type GiteaPullApi } from './api';
+import { createComment, editComment, listComments, listThreadFeedback, listThreads, setResolved } from './comments';
+import { ensureStatus, headRefOf, readPullRequest, whoLabelled } from './pull-request';
+import { createThreads } from './reviews';
+import { canWrite } from './writers';
+
+export function giteaRepository(connection: ForgeConnection): ForgeRepository {
+  const api = giteaApi(connection);
+  return {
+    pullRequest: (number) => giteaPullRequest({ ...api, number, pullPath: `${api.repoPath}/pulls/${number}` }),
+    checkAccess: () => checkAccess(api),
+  };
+}
+
+function giteaPullRequest(api: GiteaPullApi): Forge {
+  const { connection, number } = api;
+  return {
+    key: pullRequestKey(connection, number),
+    // Gitea goes by the token alone, whatever the name beside it.
+    remote: gitRemote(connection, 'pragent', headRefOf(number)),
+    traits: gitea.traits,
+    readPullRequest: () => readPullRequest(api),
+    linkTo(commit, path, line, endLine) {
+      const { webUrl, repo } = connection;
+      const file = `${webUrl}/${encodePath(repo)}/src/commit/${encodeSegment(commit)}/${encodePath(path)}`;
+      if (line === null) return file;
+      // Markdown is otherwise rendered, and then has no lines.
+      return `${file}?display=source#L${line}${endLine !== null && endLine > line ? `-L${endLine}` : ''}`;
+    },
+    listComments: () => listComments(api),
+    listThreads: () => listThreads(api),
+    listThreadFeedback: () => listThreadFeedback(api),
+    canWrite: (person) => canWrite(api, person),
+    whoLabelled: (label) => whoLabelled(api, label),
+    createComment: (body) => createComment(api, body),
+    editComment: ({ id }, body) => editComment(api, id, body),
+    createThreads: ({ headId }, drafts) => createThreads(api, headId, drafts),
+    editThread: ({ id }, body) => editComment(api, id, body),
+    setResolved: (thread, resolved) => setResolved(api, thread, resolved),
+    ensureStatus: (commit, status) => ensureStatus(api, commit, status),
+  };
+}
+
+const repositoryReply = z.object({ permissions: z.object({ pull: z.boolean(), push: z.boolean() }) });
+
+export async function checkAccess(api: GiteaApi): ReturnType<ForgeRepository['checkAccess']> {
+  const { http, repoPath, connection } = api;
+  const { permissions } = await http.get(repoPath, repositoryReply);
+  const mayRead = async (path: string) =>
+    (await unlessAnswered([403, 404], http.get(`${repoPath}/${path}?limit=1`, z.unknown()))) !== undefined;
+  const self = await api.self().catch((error: unknown) => {
+    if (error instanceof ForgeError && error.kind === 'forbidden') return undefined;
+    throw error;
+  });
+
+  const hasToken = connection.token !== undefined;
+  // Gitea tells whether a token has a scope for writing only when it tries.
+  const perhaps = (possible: boolean) => (hasToken && possible ? 'unknown' : false);
+  const check = (right: string, granted: AccessCheck['granted'], scope: string, role?: string): AccessCheck => ({
+    right,
+    granted,
+    fix: `Give GITEA_TOKEN the scope ${scope}${role ? `, and its user ${role} access to the repository` : ''}.`,
+  });
+  return {
+    identity: self?.login ?? (hasToken ? 'a token that may not read its user' : 'nobody (GITEA_TOKEN is not set)'),
+    checks: [
+      check('read the code', permissions.pull, 'write:repository', 'read'),
+      check('read pull requests', await mayRead('pulls'), 'write:repository', 'read'),
+      check('recognise its own comments', self !== undefined, 'read:user'),
+      check('write comments', perhaps(await mayRead('issues/comments')), 'write:issue'),
+      check('set commit statuses', perhaps(permissions.push), 'write:repository', 'write'),
+    ],
+  };
+}

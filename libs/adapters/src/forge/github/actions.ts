@@ -1,0 +1,39 @@
+import { readFile } from 'node:fs/promises';
+import { firstSet, ReviewError, showPath, type Environment, type Variable } from '@pragent/domain';
+import * as z from 'zod';
+import { valueOf } from '../shared/ci';
+import type { CiSystem } from '../shared/descriptor';
+
+/** GitHub Actions, or a system that copies it. `prefixes` start the names of its variables. */
+export function actions(type: string, name: string, marker: string, prefixes: readonly string[]): CiSystem {
+  const variable = (env: Environment, suffix: string) => firstSet(env, ...prefixes.map((each) => `${each}_${suffix}`));
+  return {
+    name,
+    needs: 'GITHUB_SERVER_URL and GITHUB_REPOSITORY',
+    isRunning: (env) => valueOf(env, marker) === 'true',
+    repository(env) {
+      const [webUrl, apiUrl, repo] = ['SERVER_URL', 'API_URL', 'REPOSITORY'].map((each) => variable(env, each)?.value);
+      return { type, webUrl, apiUrl, repo };
+    },
+    number: (env) => readEventNumber(variable(env, 'EVENT_PATH')),
+  };
+}
+
+const number = z.int().positive();
+
+/** Every pull request is also an issue, and a comment's event shows it as one. */
+const pullRequestEvent = z.union([
+  z.object({ pull_request: z.object({ number }) }).transform((event) => event.pull_request.number),
+  z.object({ issue: z.object({ number, pull_request: z.object({}) }) }).transform((event) => event.issue.number),
+]);
+
+async function readEventNumber(file: Variable | undefined): Promise<number | undefined> {
+  if (!file) return undefined;
+  try {
+    return pullRequestEvent.safeParse(JSON.parse(await readFile(file.value, 'utf8'))).data;
+  } catch (cause) {
+    const reason = (cause as NodeJS.ErrnoException).code ?? 'it is not JSON';
+    const message = `cannot read ${showPath(file.value)}, which ${file.name} names (${reason}); make it readable here, or pass --pr URL`;
+    throw new ReviewError('usage', message, { cause });
+  }
+}

@@ -1,0 +1,84 @@
+import type { AccessCheck, Forge, ForgeRepository } from '@pragent/domain';
+import * as z from 'zod';
+import { encodePath, encodeSegment, gitRemote, pullRequestKey, unlessAnswered } from '../http';
+import type { ForgeConnection } from '../shared/connection';
+import { github } from '.';
+import { githubApi, graphql, type GitHubApi, type GitHubPullApi } from './api';
+import { createComment, editComment, listComments } from './comments';
+import { canWrite, whoLabelled } from './people';
+import { branchTip, ensureStatus, readPullRequest } from './pull-request';
+import { createThreads, editThread, listThreadFeedback, listThreads, setResolved } from './threads';
+
+export function githubRepository(connection: ForgeConnection): ForgeRepository {
+  const api = githubApi(connection);
+  return { pullRequest: (number) => githubPullRequest({ ...api, number }), checkAccess: () => checkAccess(api) };
+}
+
+function githubPullRequest(api: GitHubPullApi): Forge {
+  const { connection, number } = api;
+  return {
+    key: pullRequestKey(connection, number),
+    remote: gitRemote(connection, 'x-access-token', `refs/pull/${number}/head`),
+    traits: github.traits,
+    readPullRequest: () => readPullRequest(api),
+    linkTo(commit, path, line, endLine) {
+      const file = `${connection.webUrl}/${encodePath(connection.repo)}/blob/${encodeSegment(commit)}/${encodePath(path)}`;
+      if (line === null) return file;
+      // Without `plain`, Markdown is rendered and has no lines.
+      return `${file}?plain=1#L${line}${endLine !== null && endLine > line ? `-L${endLine}` : ''}`;
+    },
+    listComments: () => listComments(api),
+    listThreads: () => listThreads(api),
+    listThreadFeedback: () => listThreadFeedback(api),
+    canWrite: (person) => canWrite(api, person),
+    whoLabelled: (label) => whoLabelled(api, label),
+    createComment: (body) => createComment(api, body),
+    editComment: (comment, body) => editComment(api, comment, body),
+    createThreads: ({ headId }, drafts) => createThreads(api, headId, drafts),
+    editThread: (thread, body) => editThread(api, thread, body),
+    setResolved: (thread, resolved) => setResolved(api, thread, resolved),
+    ensureStatus: (commit, status) => ensureStatus(api, commit, status),
+  };
+}
+
+const VIEWER = {
+  purpose: 'learn whose token it is',
+  needs: 'to be a personal, app or Actions token',
+  document: 'query { viewer { login } }',
+  data: z.object({ viewer: z.object({ login: z.string() }) }),
+};
+
+const repositoryReply = z.object({
+  default_branch: z.string(),
+  permissions: z.object({ push: z.boolean() }).optional(),
+});
+
+const succeeds = async (request: Promise<unknown>) => (await unlessAnswered([403, 404], request)) !== undefined;
+
+export async function checkAccess(api: GitHubApi): ReturnType<ForgeRepository['checkAccess']> {
+  const { http, repoPath, connection } = api;
+  const login = connection.token === undefined ? undefined : (await graphql(api, VIEWER)).viewer.login;
+  const repository = await http.get(repoPath, repositoryReply);
+
+  // `permissions` is a person's role, and says nothing about an app. GitHub tells a token's own rights only by refusing.
+  const mayComment = login === undefined ? false : 'unknown';
+  const mayPush = login?.endsWith('[bot]') || repository.permissions?.push ? mayComment : false;
+  const check = (right: string, granted: AccessCheck['granted'], permission: string): AccessCheck => ({
+    right,
+    granted,
+    fix: `Give GITHUB_TOKEN the permission "${permission}", or the scope "repo" and a user who may push.`,
+  });
+  return {
+    identity: login ?? 'nobody (GITHUB_TOKEN is not set)',
+    checks: [
+      check('read the code', await succeeds(branchTip(api, repository.default_branch)), 'contents: read'),
+      check(
+        'read pull requests',
+        await succeeds(http.get(`${repoPath}/pulls?per_page=1`, z.unknown())),
+        'pull-requests: read',
+      ),
+      check('write comments', mayComment, 'pull-requests: write'),
+      check('set commit statuses', mayPush, 'statuses: write'),
+    ],
+  };
+}
