@@ -58,7 +58,7 @@ export function commandsPage(helpOf: HelpOf): string {
   return page(
     'Commands and flags',
     'Output goes to stdout, and progress and warnings to stderr. Many flags have [a variable](variables.md). A ' +
-      'duration needs a unit, and `--timeout` is at most `24h`.',
+      'duration needs a unit, and `--timeout` is at most `24h`. In a clone, `npm start --silent --` stands for `pragent`.',
     ...commands.map(({ name, purpose, help }) => section(name, purpose, help, name === 'review' ? [] : reviewFlags)),
     '## Exit codes',
     table(
