@@ -1,6 +1,7 @@
 import { BullModule, getQueueToken, InjectQueue } from '@nestjs/bullmq';
 import { Inject, Module, type DynamicModule, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Queue } from 'bullmq';
+import { OpenApiController } from './http/openapi';
 import { ProbesController } from './http/probes.controller';
 import { ReviewsController } from './http/reviews.controller';
 import { WebhooksController } from './http/webhooks.controller';
@@ -11,6 +12,8 @@ import { keepSweeping } from './queue/sweep';
 import { KEY_PREFIX, type PullName } from './redis/keys';
 import type { Services, WorkerServices } from './services';
 import { ARCHIVE, INTAKE, SERVICES } from './tokens';
+
+const API_CONTROLLERS = [WebhooksController, ReviewsController, OpenApiController];
 
 /** A job fails only when Redis refuses its bookkeeping, so it keeps trying. Its review's record outlives it. */
 const JOB_OPTIONS = {
@@ -28,7 +31,7 @@ export class ServerModule implements OnApplicationBootstrap {
     return {
       module: ServerModule,
       imports: [BullModule.registerQueue({ name: QUEUE, ...queue })],
-      controllers: [ProbesController, ...(config.role === 'worker' ? [] : [WebhooksController, ReviewsController])],
+      controllers: [ProbesController, ...(config.role === 'worker' ? [] : API_CONTROLLERS)],
       providers: [
         { provide: SERVICES, useValue: services },
         { provide: ARCHIVE, useValue: createArchive(redis) },

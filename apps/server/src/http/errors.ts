@@ -4,18 +4,23 @@ import {
   HttpException,
   type ArgumentsHost,
   type ExceptionFilter,
+  type PipeTransform,
 } from '@nestjs/common';
 import { messageOf } from '@pragent/domain';
 import type { Response } from 'express';
 import * as z from 'zod';
 import type { Log } from '../log';
 
-export function parseRequest<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(input);
-  if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map(({ path, message }) => [...path.map(String), message].join(': '));
-  throw new BadRequestException(problems.slice(0, 5).join('; '));
-}
+/** Parses each argument of a route that names a schema, as in `@Body({ schema })`. */
+export const parseRequests: PipeTransform = {
+  transform(input: unknown, { schema }) {
+    if (!(schema instanceof z.ZodType)) return input;
+    const parsed = schema.safeParse(input);
+    if (parsed.success) return parsed.data;
+    const problems = parsed.error.issues.map(({ path, message }) => [...path.map(String), message].join(': '));
+    throw new BadRequestException(problems.slice(0, 5).join('; '));
+  },
+};
 
 /** For work that can fail only because Redis does. */
 export const orUnavailable = <Result>(work: Promise<Result>): Promise<Result> =>

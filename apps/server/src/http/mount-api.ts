@@ -4,9 +4,9 @@ import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';
 import type { INestApplication } from '@nestjs/common';
 import type { Queue } from 'bullmq';
-import { json, raw, Router, type RequestHandler } from 'express';
+import { json, raw, type RequestHandler } from 'express';
 import type { Services } from '../services';
-import { openApiDocument } from './openapi';
+import { parseRequests } from './errors';
 import { requireToken } from './require-token';
 
 /** GitHub and GitLab send at most 25 MB. */
@@ -24,11 +24,10 @@ function queueBoard(queue: Queue): RequestHandler {
 }
 
 /** What the API has besides its controllers. A body is read only once its token has been checked. */
-export function mountApi(app: INestApplication, queue: Queue, { config, version }: Services): void {
-  const description = openApiDocument(version);
+export function mountApi(app: INestApplication, queue: Queue, { config }: Services): void {
+  app.useGlobalPipes(parseRequests);
   // A signature is over the bytes as they were sent.
   app.use('/webhooks', raw({ type: () => true, limit: WEBHOOK_LIMIT, inflate: false }));
   app.use('/v1', requireToken(config.apiToken, 'Bearer'), json({ type: () => true, limit: REQUEST_LIMIT }));
   app.use('/queues', requireToken(config.apiToken, 'Basic'), queueBoard(queue));
-  app.use(Router().get('/openapi.json', (_, response) => response.json(description)));
 }

@@ -1,122 +1,112 @@
-import { resultSchema } from '@pragent/domain';
+import { posix } from 'node:path';
+import { applyDecorators, Controller, Get, HttpCode, Inject, RequestMethod, SetMetadata } from '@nestjs/common';
+import { METHOD_METADATA, PATH_METADATA, ROUTE_ARGS_METADATA, RouteParamtypes } from '@nestjs/common/internal';
+import { MetadataScanner, ModulesContainer } from '@nestjs/core';
 import * as z from 'zod';
-import { figuresSchema } from '../queue/archive';
-import { reviewRecord } from '../queue/review-record';
-import { listQuery, newReview, statsQuery } from './requests';
+import type { Services } from '../services';
+import { SERVICES } from '../tokens';
 
-const jsonSchema = (schema: z.ZodType, io: 'input' | 'output') => ({
-  ...z.toJSONSchema(schema, { io }),
-  $schema: undefined,
-});
-const json = (schema: z.ZodType, io: 'input' | 'output' = 'output') => ({
-  'application/json': { schema: jsonSchema(schema, io) },
-});
-const reply = (description: string, schema: z.ZodType) => ({ description, content: json(schema) });
-const failure = (description: string) => reply(description, z.object({ error: z.string() }));
-const spend = z
-  .object({
-    month: z.string(),
-    org_usd: z.number(),
-    day: z.string(),
-    repositories: z.array(z.object({ repository: z.string(), usd: z.number() })).describe('Today, highest first'),
-  })
-  .describe('What counts against the budgets now, with calls in flight at their worst case');
-const inPath = (name: string) => [{ name, in: 'path', required: true, schema: { type: 'string' } }];
-const inQuery = (query: z.ZodObject) =>
-  Object.entries(z.toJSONSchema(query).properties ?? {}).map(([name, schema]) => ({ name, in: 'query', schema }));
+/** By status. A description alone is an error, and a `z.string()` is plain text. */
+type Replies = Record<number, string | readonly [description: string, body: z.ZodType]>;
 
-/** The API's description, from the schemas that check its requests. */
-export function openApiDocument(version: string): object {
-  const review = reviewRecord.extend({ result: resultSchema().nullable() });
-  const queue = z.object({ waiting: z.int(), delayed: z.int(), active: z.int() });
-  const ok = reply('All is well', z.object({ status: z.literal('ok') }));
-  const unavailable = { 503: failure('Redis is unavailable') };
-  const malformed = { 400: failure('The request is malformed') };
-  const unknownReview = { 404: failure('No review has this id') };
-  const guarded = (operationId: string, summary: string, responses: object, rest: object) => ({
-    operationId,
-    summary,
-    security: [{ token: [] }],
-    ...rest,
-    responses: { ...responses, 401: failure('The token is missing or wrong'), ...unavailable },
-  });
+/** What Nest keeps of `@Body`, `@Query` and `@Param`. `data` is the name of a single field. */
+interface Argument {
+  readonly data?: string;
+  readonly schema?: z.ZodType;
+}
 
+const OPERATION = Symbol('operation');
+const FAILURE = z.object({ error: z.string() });
+const MALFORMED: Replies = { 400: 'The request is malformed' };
+const TOO_LARGE: Replies = { 413: 'The body is too large' };
+const OF_V1: Replies = { 401: 'The token is missing or wrong', 503: 'Redis is unavailable' };
+
+/** Describes a route, which answers with the lowest status of `replies`. The method's name is the operation's id. */
+export const Operation = (summary: string, replies: Replies): MethodDecorator =>
+  applyDecorators(HttpCode(Number(Object.keys(replies)[0])), SetMetadata(OPERATION, { summary, replies }));
+
+@Controller()
+export class OpenApiController {
+  constructor(
+    @Inject(SERVICES) private readonly services: Services,
+    @Inject(ModulesContainer) private readonly modules: ModulesContainer,
+  ) {}
+
+  private document?: object;
+
+  @Get('openapi.json')
+  @Operation('Describes the API', { 200: ['This document', z.looseObject({})] })
+  getOpenApi(): object {
+    return (this.document ??= {
+      openapi: '3.1.0',
+      info: { title: 'pragent', version: this.services.version },
+      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+      paths: pathsOf(this.modules),
+    });
+  }
+}
+
+/** From the metadata by which Nest routes and validates, so the two cannot differ. */
+function pathsOf(modules: ModulesContainer): object {
+  const paths: Record<string, object> = {};
+  for (const { instance } of [...modules.values()].flatMap(({ controllers }) => [...controllers.values()])) {
+    const controller = instance as Record<string, object>;
+    for (const name of new MetadataScanner().getAllMethodNames(controller)) {
+      const handler = controller[name] ?? {};
+      const method = Reflect.getMetadata(METHOD_METADATA, handler) as RequestMethod | undefined;
+      if (method === undefined) continue;
+      const parts = [controller.constructor, handler].map((each) => Reflect.getMetadata(PATH_METADATA, each) as string);
+      const path = posix.resolve('/', posix.join('.', ...parts)).replace(/:(\w+)/g, '{$1}');
+      const operation = operationOf(controller, name, handler, path.startsWith('/v1/'));
+      paths[path] = { ...paths[path], [RequestMethod[method].toLowerCase()]: operation };
+    }
+  }
+  return paths;
+}
+
+function operationOf(controller: object, name: string, handler: object, needsToken: boolean): object {
+  const described = Reflect.getMetadata(OPERATION, handler) as { summary: string; replies: Replies } | undefined;
+  if (!described) throw new Error(`The route ${name} has no @Operation`);
+  const all = Reflect.getMetadata(ROUTE_ARGS_METADATA, controller.constructor, name) as object | undefined;
+  const args = Object.entries(all ?? {}) as [string, Argument][];
+  const from = (place: RouteParamtypes) => args.filter(([key]) => key.startsWith(`${place}:`)).map(([, arg]) => arg);
+  const body = from(RouteParamtypes.BODY)[0]?.schema;
+  const replies: Replies = {
+    ...(args.some(([, { schema }]) => schema) && MALFORMED),
+    ...(body && TOO_LARGE),
+    ...(needsToken && OF_V1),
+    ...described.replies,
+  };
   return {
-    openapi: '3.1.0',
-    info: { title: 'pragent', version },
-    components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
-    paths: {
-      '/webhooks/{forge}': {
-        post: {
-          operationId: 'receiveWebhook',
-          summary: "Takes a forge's signed webhook",
-          parameters: inPath('forge'),
-          responses: {
-            200: reply('Ignored', z.object({ outcome: z.literal('ignored'), reason: z.string() })),
-            202: reply('Accepted', z.object({ outcome: z.enum(['queued', 'cancelling']), id: z.string().optional() })),
-            ...malformed,
-            401: failure('The signature is missing or wrong'),
-            404: failure('No forge has this id'),
-            413: failure('The body is too large'),
-            ...unavailable,
-          },
-        },
-      },
-      '/v1/reviews': {
-        post: guarded(
-          'createReview',
-          "Queues a review of a pull request's current head",
-          {
-            202: reply('Queued', z.object({ id: z.string() })),
-            ...malformed,
-            403: failure('The config does not list the repository'),
-            404: failure('No forge has this id'),
-          },
-          { requestBody: { required: true, content: json(newReview, 'input') } },
-        ),
-        get: guarded(
-          'listReviews',
-          'Lists reviews, newest first',
-          {
-            200: reply('A page', z.object({ reviews: z.array(reviewRecord), next_cursor: z.string().nullable() })),
-            ...malformed,
-          },
-          { parameters: inQuery(listQuery) },
-        ),
-      },
-      '/v1/reviews/{id}': {
-        parameters: inPath('id'),
-        get: guarded('getReview', 'Gives a review and its result', { 200: reply('It', review), ...unknownReview }, {}),
-        delete: guarded(
-          'cancelReview',
-          'Cancels a queued or running review',
-          {
-            200: reply('Cancelled', reviewRecord.extend({ result: z.null() })),
-            ...unknownReview,
-            409: failure('It has already ended'),
-          },
-          {},
-        ),
-      },
-      '/v1/stats': {
-        get: guarded(
-          'getStats',
-          'Gives the length of the queue, and totals of the reviews that ended',
-          { 200: reply('The figures', figuresSchema.extend({ days: z.int(), queue, spend })), ...malformed },
-          { parameters: inQuery(statsQuery) },
-        ),
-      },
-      '/healthz': { get: { operationId: 'getHealth', summary: 'Liveness', responses: { 200: ok } } },
-      '/readyz': {
-        get: {
-          operationId: 'getReadiness',
-          summary: 'Readiness',
-          responses: { 200: ok, 503: failure('Redis is unavailable, or the server is shutting down') },
-        },
-      },
-      '/metrics': {
-        get: { operationId: 'getMetrics', summary: 'Metrics', responses: { 200: { description: 'Prometheus text' } } },
-      },
-    },
+    operationId: name,
+    summary: described.summary,
+    security: needsToken ? [{ token: [] }] : undefined,
+    parameters: [
+      ...from(RouteParamtypes.PARAM).flatMap((arg) => parametersOf(arg, 'path')),
+      ...from(RouteParamtypes.QUERY).flatMap((arg) => parametersOf(arg, 'query')),
+    ],
+    requestBody: body && { required: true, content: contentOf(body, 'input') },
+    responses: Object.fromEntries(
+      Object.entries(replies).map(([status, reply]) => {
+        const [description, schema] = typeof reply === 'string' ? [reply, FAILURE] : reply;
+        return [status, { description, content: contentOf(schema, 'output') }];
+      }),
+    ),
   };
 }
+
+function parametersOf({ data, schema = z.string() }: Argument, place: 'path' | 'query'): object[] {
+  const { properties = {}, required } = z.toJSONSchema(data ? z.object({ [data]: schema }) : schema, { io: 'input' });
+  return Object.entries(properties).map(([name, field]) => ({
+    name,
+    in: place,
+    required: required?.includes(name),
+    schema: field,
+  }));
+}
+
+const contentOf = (schema: z.ZodType, io: 'input' | 'output') => ({
+  [schema instanceof z.ZodString ? 'text/plain' : 'application/json']: {
+    schema: { ...z.toJSONSchema(schema, { io }), $schema: undefined },
+  },
+});

@@ -2,11 +2,15 @@ import { InjectQueue } from '@nestjs/bullmq';
 import { Controller, Get, Header, Inject, ServiceUnavailableException } from '@nestjs/common';
 import type { Queue } from 'bullmq';
 import { prometheusContentType } from 'prom-client';
+import * as z from 'zod';
 import { QUEUE } from '../queue/intake';
 import { queueCounts } from '../queue/queue-counts';
 import type { Services } from '../services';
 import { SERVICES } from '../tokens';
 import { orUnavailable } from './errors';
+import { Operation } from './openapi';
+
+const WELL = ['All is well', z.object({ status: z.literal('ok') })] as const;
 
 @Controller()
 export class ProbesController {
@@ -17,12 +21,14 @@ export class ProbesController {
 
   /** Says nothing about Redis, since a restart would not mend that. */
   @Get('healthz')
-  health() {
+  @Operation('Liveness', { 200: WELL })
+  getHealth() {
     return { status: 'ok' };
   }
 
   @Get('readyz')
-  async readiness() {
+  @Operation('Readiness', { 200: WELL, 503: 'Redis is unavailable, or the server is shutting down' })
+  async getReadiness() {
     if (this.services.stopping.aborted) throw new ServiceUnavailableException('the server is shutting down');
     await orUnavailable(this.services.redis.ping());
     return { status: 'ok' };
@@ -30,7 +36,8 @@ export class ProbesController {
 
   @Get('metrics')
   @Header('Content-Type', prometheusContentType)
-  async metrics(): Promise<string> {
+  @Operation('Metrics', { 200: ['Prometheus text', z.string()] })
+  async getMetrics(): Promise<string> {
     const { metrics, redis } = this.services;
     const counts = await queueCounts(this.queue, redis).catch(() => undefined);
     metrics.redisUp.set(counts ? 1 : 0);

@@ -6,23 +6,55 @@ import {
   Delete,
   ForbiddenException,
   Get,
-  HttpCode,
   Inject,
   NotFoundException,
   Param,
   Post,
   Query,
 } from '@nestjs/common';
-import { currentSpend } from '@pragent/adapters/server';
+import { currentSpend, isRepoName } from '@pragent/adapters/server';
+import { resultSchema } from '@pragent/domain';
 import type { Queue } from 'bullmq';
-import type { Archive } from '../queue/archive';
+import * as z from 'zod';
+import { figuresSchema, type Archive } from '../queue/archive';
 import { QUEUE, type Intake } from '../queue/intake';
 import { queueCounts } from '../queue/queue-counts';
-import type { ReviewRecord } from '../queue/review-record';
+import { reviewId, reviewRecord, type ReviewRecord } from '../queue/review-record';
 import type { Services } from '../services';
 import { ARCHIVE, INTAKE, SERVICES } from '../tokens';
-import { orUnavailable, parseRequest } from './errors';
-import { listQuery, newReview, statsQuery } from './requests';
+import { orUnavailable } from './errors';
+import { Operation } from './openapi';
+
+const repo = z.string().refine(isRepoName, 'expected a name such as acme/shop');
+
+const newReview = z.strictObject({
+  forge: z.string().describe('The id of a forge in the config'),
+  repo,
+  number: z.int32().min(1),
+});
+
+const listQuery = z.strictObject({
+  repo: repo.optional(),
+  limit: z.coerce.number().int().min(1).max(200).default(50),
+  cursor: reviewId.optional().describe('The next_cursor of the page before'),
+});
+
+const statsQuery = z.strictObject({
+  days: z.coerce.number().int().min(1).max(366).default(30).describe('Today, in UTC, and the days before it'),
+});
+
+const stats = figuresSchema.extend({
+  days: z.int(),
+  queue: z.object({ waiting: z.int(), delayed: z.int(), active: z.int() }),
+  spend: z
+    .object({
+      month: z.string(),
+      org_usd: z.number(),
+      day: z.string(),
+      repositories: z.array(z.object({ repository: z.string(), usd: z.number() })).describe('Today, highest first'),
+    })
+    .describe('What counts against the budgets now, with calls in flight at their worst case'),
+});
 
 @Controller('v1')
 export class ReviewsController {
@@ -34,9 +66,12 @@ export class ReviewsController {
   ) {}
 
   @Post('reviews')
-  @HttpCode(202)
-  async create(@Body() body: unknown) {
-    const pull = parseRequest(newReview, body);
+  @Operation("Queues a review of a pull request's current head", {
+    202: ['Queued', z.object({ id: z.string() })],
+    403: 'The config does not list the repository',
+    404: 'No forge has this id',
+  })
+  async createReview(@Body({ schema: newReview }) pull: z.output<typeof newReview>) {
     const site = this.services.sites.get(pull.forge);
     if (!site) throw new NotFoundException(`no forge has this id; use ${[...this.services.sites.keys()].join(' or ')}`);
     if (!site.allows(pull.repo)) throw new ForbiddenException('the repository is not among the repos of this forge');
@@ -44,28 +79,40 @@ export class ReviewsController {
   }
 
   @Get('reviews')
-  list(@Query() query: unknown) {
-    return orUnavailable(this.archive.list(parseRequest(listQuery, query)));
+  @Operation('Lists reviews, newest first', {
+    200: ['A page', z.object({ reviews: z.array(reviewRecord), next_cursor: z.string().nullable() })],
+  })
+  listReviews(@Query({ schema: listQuery }) query: z.output<typeof listQuery>) {
+    return orUnavailable(this.archive.list(query));
   }
 
   @Get('reviews/:id')
-  async show(@Param('id') id: string) {
+  @Operation('Gives a review and its result', {
+    200: ['The review', reviewRecord.extend({ result: resultSchema().nullable() })],
+    404: 'No review has this id',
+  })
+  async getReview(@Param('id') id: string) {
     const review = await this.find(id);
     const hasResult = review.state === 'completed' || review.state === 'error';
     return { ...review, result: hasResult ? await orUnavailable(this.archive.resultOf(id)) : null };
   }
 
   @Delete('reviews/:id')
-  async cancel(@Param('id') id: string) {
+  @Operation('Cancels a queued or running review', {
+    200: ['Cancelled', reviewRecord.extend({ result: z.null() })],
+    404: 'No review has this id',
+    409: 'It has already ended',
+  })
+  async cancelReview(@Param('id') id: string) {
     await orUnavailable(this.intake.cancel(await this.find(id)));
-    const review = await this.show(id);
+    const review = await this.getReview(id);
     if (review.state !== 'cancelled') throw new ConflictException(`the review has already ended as ${review.state}`);
     return review;
   }
 
   @Get('stats')
-  async stats(@Query() query: unknown) {
-    const { days } = parseRequest(statsQuery, query);
+  @Operation('Gives the length of the queue, and totals of the reviews that ended', { 200: ['The figures', stats] })
+  async getStats(@Query({ schema: statsQuery }) { days }: z.output<typeof statsQuery>) {
     const { redis } = this.services;
     const [queue, figures, { month, orgUsd, day, repositories }] = await orUnavailable(
       Promise.all([queueCounts(this.queue, redis), this.archive.figures(days), currentSpend(redis, Date.now())]),

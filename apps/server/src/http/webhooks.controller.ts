@@ -11,20 +11,23 @@ import {
 } from '@nestjs/common';
 import type { WebhookEvent } from '@pragent/adapters/server';
 import type { Request, Response } from 'express';
+import * as z from 'zod';
 import type { Intake } from '../queue/intake';
 import type { Services } from '../services';
 import type { Site } from '../sites';
 import { INTAKE, SERVICES } from '../tokens';
 import { orUnavailable } from './errors';
+import { Operation } from './openapi';
 
 /** Forges give up on a delivery after five or ten seconds. */
 const IDENTITY_WITHIN_MS = 2000;
 
-type Answer =
-  /** Without an id, what is queued is the collection of feedback. */
-  | { readonly outcome: 'queued'; readonly id?: string }
-  | { readonly outcome: 'cancelling' }
-  | { readonly outcome: 'ignored'; readonly reason: string };
+const ignoredAnswer = z.object({ outcome: z.literal('ignored'), reason: z.string() });
+const acceptedAnswer = z.object({
+  outcome: z.enum(['queued', 'cancelling']),
+  id: z.string().optional().describe('Of the review. Without one, what is queued is the collection of feedback'),
+});
+type Answer = z.output<typeof ignoredAnswer | typeof acceptedAnswer>;
 
 const ignored = (reason: string): Answer => ({ outcome: 'ignored', reason });
 
@@ -36,7 +39,20 @@ export class WebhooksController {
   ) {}
 
   @Post(':forge')
-  async receive(@Param('forge') forge: string, @Req() request: Request, @Res() response: Response): Promise<void> {
+  @Operation("Takes a forge's signed webhook", {
+    200: ['Ignored', ignoredAnswer],
+    202: ['Accepted', acceptedAnswer],
+    400: 'The request is malformed',
+    401: 'The signature is missing or wrong',
+    404: 'No forge has this id',
+    413: 'The body is too large',
+    503: 'Redis is unavailable',
+  })
+  async receiveWebhook(
+    @Param('forge') forge: string,
+    @Req() request: Request,
+    @Res() response: Response,
+  ): Promise<void> {
     const { sites, metrics, log } = this.services;
     const site = sites.get(forge);
     if (!site) throw new NotFoundException("no forge has this id; use one from the server's config");

@@ -1,0 +1,113 @@
+import { afterAll, beforeAll, expect, it } from '@jest/globals';
+import { API_TOKEN } from '@pragent/testing/server';
+import { describeWithService, startRedis } from '@pragent/testing/services';
+import { Validator } from '@seriousme/openapi-schema-validator';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import addFormats from 'ajv-formats';
+import { held, openOffice } from './office';
+
+describeWithService('redis', 'the OpenAPI document', () => {
+  let redis, office, server, document, operations;
+  beforeAll(async () => {
+    redis = await startRedis();
+    // Express then logs each route that it is given.
+    office = await openOffice({ redis_url: redis.url }, { DEBUG: 'router:route' });
+    server = await office.start();
+    document = (await server.send('/openapi.json')).body;
+    operations = Object.entries(document.paths).flatMap(([path, methods]) =>
+      Object.entries(methods).map(([method, operation]) => ({ route: `${method} ${path}`, ...operation })),
+    );
+  });
+  afterAll(async () => {
+    await office.close();
+    await redis.stop();
+  });
+  const ask = (route, headers = {}) => {
+    const [method, path] = route.split(' ');
+    return server.send(path.replace(/\{\w+\}/g, 'none'), { method: method.toUpperCase(), headers });
+  };
+
+  it('is valid, and gives each operation an id of its own', async () => {
+    expect(await new Validator().validate(structuredClone(document))).toEqual({ valid: true });
+    expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(operations.length);
+  });
+
+  it('lists exactly the routes that are served, and which of them need the token', async () => {
+    const logged = server.lines.flatMap((line) => /router:route (?!new)(\w+ \/.*)/.exec(line)?.[1] ?? []);
+    const served = [];
+    // The routes of the queue's board are logged without their `/queues`.
+    for (const route of new Set(logged.map((each) => each.replace(/:(\w+)/g, '{$1}')))) {
+      const { body } = await ask(route, { authorization: `Bearer ${API_TOKEN}` });
+      if (!body.error?.startsWith('Cannot ')) served.push(route);
+    }
+    expect(operations.map(({ route }) => route).sort()).toEqual(served.sort());
+    for (const { route, security } of operations) {
+      expect([route, (await ask(route)).status === 401]).toEqual([route, security !== undefined]);
+    }
+  });
+
+  it('describes the requests that are accepted', () => {
+    const { get, post } = document.paths['/v1/reviews'];
+    expect(post.requestBody.content['application/json'].schema.required).toEqual(['forge', 'repo', 'number']);
+    expect(get.parameters.filter(({ required }) => !required).map(({ name }) => name)).toEqual([
+      'repo',
+      'limit',
+      'cursor',
+    ]);
+    expect(get.parameters[1].schema).toEqual({ type: 'integer', minimum: 1, maximum: 200, default: 50 });
+    expect(document.paths['/v1/reviews/{id}'].get.parameters).toMatchObject([
+      { name: 'id', in: 'path', required: true },
+    ]);
+  });
+
+  it('describes a real reply of every status that a sound server gives', async () => {
+    const ajv = addFormats(new Ajv2020());
+    const seen = new Set();
+    async function check(id, status, sent) {
+      const { body, headers, ...reply } = await sent;
+      expect([id, reply.status]).toEqual([id, status]);
+      const { content } = operations.find(({ operationId }) => operationId === id).responses[status];
+      const { schema } = content[headers.get('content-type').split(';')[0]];
+      expect([id, ajv.validate(schema, body) || ajv.errors]).toEqual([id, true]);
+      seen.add(`${id} ${status}`);
+      return body;
+    }
+    const [opened, waiting] = [office.openPull(), office.openPull(held())];
+    const create = (more) =>
+      server.api('POST', '/v1/reviews', { forge: 'main', repo: waiting.pull.repo.path, number: 1, ...more });
+    const hook = (forge, body) => server.send(`/webhooks/${forge}`, { method: 'POST', body });
+
+    const { id } = await check('receiveWebhook', 202, server.deliver('main', opened.event('open')));
+    await check('receiveWebhook', 200, server.deliver('main', opened.event('open', { repo: 'other/shop' })));
+    await check('receiveWebhook', 400, server.deliver('main', opened.event('open', { number: 'one' })));
+    await check('receiveWebhook', 401, hook('main', '{}'));
+    await check('receiveWebhook', 404, hook('none', '{}'));
+    await check('receiveWebhook', 413, hook('main', Buffer.alloc(34e6)));
+    const queued = await check('createReview', 202, create());
+    expect(await check('createReview', 400, create({ number: 0, more: 1 }))).toEqual({
+      error: 'number: Too small: expected number to be >=1; Unrecognized key: "more"',
+    });
+    await check('createReview', 403, create({ repo: 'other/shop' }));
+    await check('createReview', 404, create({ forge: 'none' }));
+    await check('createReview', 413, create({ forge: 'x'.repeat(20_000) }));
+    await check('cancelReview', 200, server.api('DELETE', `/v1/reviews/${queued.id}`));
+    await server.ended(id);
+    expect((await check('getReview', 200, server.api('GET', `/v1/reviews/${id}`))).result.status).toBe('completed');
+    await check('getReview', 404, server.api('GET', '/v1/reviews/none'));
+    await check('cancelReview', 404, server.api('DELETE', '/v1/reviews/none'));
+    await check('cancelReview', 409, server.api('DELETE', `/v1/reviews/${id}`));
+    await check('listReviews', 200, server.api('GET', '/v1/reviews?limit=1'));
+    await check('listReviews', 400, server.api('GET', '/v1/reviews?limit=0'));
+    await check('getStats', 200, server.api('GET', '/v1/stats'));
+    await check('getStats', 400, server.api('GET', '/v1/stats?days=many'));
+    for (const { route, operationId, security, parameters } of operations) {
+      if (security) await check(operationId, 401, ask(route));
+      else if (parameters.length === 0) await check(operationId, 200, ask(route));
+    }
+
+    const promised = operations.flatMap(({ operationId, responses }) =>
+      Object.keys(responses).map((status) => `${operationId} ${status}`),
+    );
+    expect(promised.filter((each) => !seen.has(each) && !each.endsWith(' 503'))).toEqual([]);
+  });
+});
