@@ -21,6 +21,8 @@ RUN apt-get update \
   && git config --system --add safe.directory '*' \
   && useradd --uid 1001 --user-group --create-home pragent
 COPY --from=build /out /usr/local
+# Scanners see the bundled packages only through this.
+RUN test -s /usr/local/lib/node_modules/pragent/dist/sbom.cdx.json
 
 LABEL org.opencontainers.image.title="pragent" \
   org.opencontainers.image.licenses="MIT"

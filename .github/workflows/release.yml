@@ -1,4 +1,4 @@
-# Publishes the package and the image for a tag such as v1.2.3. Needs the secret NPM_TOKEN.
+# Publishes the package, the image and a release with the SBOM for a tag such as v1.2.3. Needs the secret NPM_TOKEN.
 name: Release
 
 on:
@@ -48,6 +48,11 @@ jobs:
       - run: npm publish --ignore-scripts --provenance --access public
         env:
           NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: sbom
+          path: dist/sbom.cdx.json
+          if-no-files-found: error
 
   image:
     needs: ci
@@ -81,3 +86,24 @@ jobs:
           push: true
           tags: ${{ steps.names.outputs.tags }}
           labels: ${{ steps.names.outputs.labels }}
+
+  # A job of its own, so that no dependency runs with the right to write to the repository.
+  release:
+    needs: [package, image]
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    env:
+      GH_TOKEN: ${{ github.token }}
+      GH_REPO: ${{ github.repository }}
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          name: sbom
+      - name: Attach the SBOM to the release
+        run: |
+          if gh release view "$GITHUB_REF_NAME" > /dev/null; then
+            gh release upload "$GITHUB_REF_NAME" sbom.cdx.json --clobber
+          else
+            gh release create "$GITHUB_REF_NAME" sbom.cdx.json --verify-tag --generate-notes
+          fi

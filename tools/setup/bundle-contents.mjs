@@ -10,7 +10,7 @@ export function writeContents(root, outdir, shipped) {
   const locked = readJson('package-lock.json').packages;
   const folders = [...new Set(shipped.flatMap((path) => PACKAGE_FOLDER.exec(path) ?? []))].sort();
   const installed = folders.map((folder) => {
-    const { name, version, license } = readJson(folder, 'package.json');
+    const { name, version, licenses, license = licenses?.[0].type } = readJson(folder, 'package.json');
     if (locked[folder]?.version !== version) throw new Error(`${folder} is not as in package-lock.json; run npm ci`);
     return { name, version, license, integrity: locked[folder].integrity, folder: join(root, folder) };
   });

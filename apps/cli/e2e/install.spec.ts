@@ -35,6 +35,7 @@ async function expectInstallToReview(source) {
   expect((await pragent(['-help'], { executable: join(prefix, 'bin/pergent') })).stdout).toContain('Usage: pergent');
   expect(readdirSync(join(prefix, 'lib/node_modules/pragent'))).not.toContain('node_modules');
   expect(existsSync(join(prefix, 'lib/node_modules/pragent/dist/THIRD-PARTY-NOTICES.txt'))).toBe(true);
+  expect(existsSync(join(prefix, 'lib/node_modules/pragent/dist/sbom.cdx.json'))).toBe(true);
 }
 
 const SERVICE = `

@@ -1,6 +1,11 @@
 import { firstSet, ReviewError } from '@pragent/domain';
 
-const DEFAULT_PORTS: Partial<Record<string, number>> = { http: 80, https: 443, socks5: 1080, socks5h: 1080 };
+const DEFAULT_PORTS: Partial<Record<string, number>> = {
+  'http:': 80,
+  'https:': 443,
+  'socks5:': 1080,
+  'socks5h:': 1080,
+};
 
 /** Sends every `fetch` of the process through the proxy that `env` names, if any. A malformed one is a `ReviewError`. */
 export async function useProxy(env: NodeJS.ProcessEnv): Promise<void> {
@@ -23,14 +28,11 @@ export async function useProxy(env: NodeJS.ProcessEnv): Promise<void> {
 /** With its scheme and port spelled out. The error never quotes the value, which may hold a password. */
 function proxyUrl({ name, value }: { name: string; value: string }): string {
   const url = URL.parse(value.includes('://') ? value : `http://${value}`);
-  const defaultPort = url && DEFAULT_PORTS[url.protocol.slice(0, -1)];
+  const defaultPort = url && DEFAULT_PORTS[url.protocol];
   // An unescaped `/`, `?` or `#` in a password would turn the user's name into the host.
   if (!url?.hostname || !defaultPort || /[^/]/.test(url.pathname + url.search + url.hash) || !isEscaped(url)) {
-    const form = 'http://HOST:PORT or http://USER:PASSWORD@HOST:PORT';
-    throw new ReviewError(
-      'usage',
-      `${name} is not the address of a proxy; use ${form}, with the login percent-encoded`,
-    );
+    const fix = 'use http://HOST:PORT, with any USER:PASSWORD@ before the host percent-encoded';
+    throw new ReviewError('usage', `${name} is not the address of a proxy; ${fix}`);
   }
   const login = url.username && `${url.username}:${url.password}@`;
   return `${url.protocol}//${login}${url.hostname}:${url.port || defaultPort}`;
