@@ -29,7 +29,7 @@ const layers = (domainRule) => [
 
 // The boundary rule reads Nx's cached project graph, and is skipped without one. `npm run lint` makes it first.
 export default ts.config(
-  { ignores: ['dist', '.nx', 'coverage'] },
+  { ignores: ['dist', '.nx', 'coverage', 'apps/cli/e2e/released/*/'] },
   js.configs.recommended,
   { plugins: { '@nx': nx }, languageOptions: { globals: globals.node } },
   {

@@ -1,0 +1,1 @@
+locked: [waivers.allow_author]
