@@ -11,8 +11,8 @@ import { ExpressAdapter } from '@nestjs/platform-express';
 import {
   createReviewRunner,
   historyIn,
-  namedRunsFolder,
   knownSecrets,
+  namedRunsFolder,
   readOperator,
   type Operator,
 } from '@pragent/adapters/server';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { commentOf, policySchema, readHiddenBlock, toResult } from '@pragent/domain';
+import { commentOf, parseLayout, policySchema, readHiddenBlock, toResult } from '@pragent/domain';
 import {
   aCheck,
   aFailure,
@@ -10,7 +10,7 @@ import {
   aSuggestion,
   batchChecks,
 } from '@pragent/testing/review-factories';
-import { dismissFindings, parseLayout, parseResult, renderComment, ResultError, resultSchema } from '.';
+import { dismissFindings, parseResult, renderComment, ResultError, resultSchema } from '.';
 
 const asDelivered = (review) => JSON.parse(JSON.stringify(toResult(review, commentOf(review, policySchema.parse({})))));
 const resultWith = (...skills) => asDelivered(aReview({ skills }));

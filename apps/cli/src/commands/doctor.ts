@@ -1,5 +1,5 @@
 import { examine, FORGE_TYPES, type Diagnosis, type ForgeType, type OperatorFlags } from '@pragent/adapters';
-import { DEFAULTS_LAYER, oneLine, ReviewError, visible, type LayeredPolicy, valuesOf } from '@pragent/domain';
+import { DEFAULTS_LAYER, oneLine, ReviewError, valuesOf, visible, type LayeredPolicy } from '@pragent/domain';
 import { Option } from 'commander';
 import { EXIT } from '../exit-codes';
 import { runtimeOf, type Invocation } from '../invocation';

@@ -5,7 +5,7 @@ import {
   type Replayed,
   type ReplaySide,
   type ReplaySummary,
-  type Tally,
+  type ReplayTally,
 } from '@pragent/domain';
 import { money, placeOf, subjectOf } from './history-wording';
 import { spaced, type Screen, type Style } from './screen';
@@ -42,7 +42,7 @@ function totalLines({ total, replays }: ReplaySummary, { paint, paragraph }: Scr
   const { cost_before_usd: before, cost_after_usd: after } = total;
   const change =
     before && after !== null ? ` (${after < before ? '' : '+'}${Math.round((after / before - 1) * 100)}%)` : '';
-  const tally = (name: string, { findings, accepted, rejected }: Tally) =>
+  const tally = (name: string, { findings, accepted, rejected }: ReplayTally) =>
     `${name} ${findings}${accepted + rejected > 0 ? `, of which people accepted ${accepted} and rejected ${rejected}` : ''}`;
   const facts = [tally('Gained', total.gained), tally('Lost', total.lost), tally('Kept', total.kept)];
   return [

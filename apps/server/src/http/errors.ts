@@ -1,7 +1,7 @@
 import {
   BadRequestException,
-  ServiceUnavailableException,
   HttpException,
+  ServiceUnavailableException,
   type ArgumentsHost,
   type ExceptionFilter,
   type PipeTransform,

@@ -6,8 +6,8 @@ import { ensureCommits, formatOfCommits, type PullRequestCommits } from './ensur
 import type { Environment } from './git-process';
 import { READ_LIMITS } from './limits';
 import { createPrivateDirectory, type PrivateDirectory } from './private-directory';
-import { HEARTBEAT_MS, leaseName, sizeKeeper } from './repository-cache-size';
 import { openShelf, type Shelf } from './repository-cache-shelf';
+import { HEARTBEAT_MS, leaseName, sizeKeeper } from './repository-cache-size';
 
 export interface CacheOptions {
   /** Several processes may share it. Its file system must have hard links. */

@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { parse, format } from 'node:path';
+import { format, parse } from 'node:path';
 import { messageOf, type Redactor, type ReviewObserver } from '@pragent/domain';
 import { transcriptLines } from '../run-history/write-bundle';
 

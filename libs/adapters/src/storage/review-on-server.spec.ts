@@ -1,6 +1,7 @@
 import { expect, it } from '@jest/globals';
-import { createRedactor, layerPolicy, NO_TOKENS, reviewOnServer, StorageError } from '@pragent/domain';
-import { aSkill, anAddedFile, memoryRepository } from '@pragent/testing/memory-review';
+import { reviewOnServer } from '@pragent/application';
+import { createRedactor, layerPolicy, NO_TOKENS, StorageError } from '@pragent/domain';
+import { anAddedFile, aSkill, memoryRepository } from '@pragent/testing/memory-review';
 import { describeWithService, useService } from '@pragent/testing/services';
 import { redisStorage } from './redis';
 import { connect, openStorages } from './test-storage.shared.spec';

@@ -1,8 +1,6 @@
+import { outcomesOf, readConversation, readResponses } from '@pragent/application';
 import {
-  outcomesOf,
   readConfig,
-  readConversation,
-  readResponses,
   ReviewError,
   type OutcomeRecord,
   type Policy,

@@ -1,15 +1,5 @@
-import {
-  followFindings,
-  messageOf,
-  outcomesOf,
-  readResponses,
-  type Conversation,
-  type Origin,
-  type OutcomeRecord,
-  type Review,
-  type Tree,
-  type Venue,
-} from '@pragent/domain';
+import { outcomesOf, readResponses, type Conversation, type Venue } from '@pragent/application';
+import { followFindings, messageOf, type Origin, type OutcomeRecord, type Review, type Tree } from '@pragent/domain';
 import { warnerOf, type Runtime } from './runtime';
 
 interface Setting {

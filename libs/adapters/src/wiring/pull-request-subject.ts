@@ -1,25 +1,21 @@
 import {
   briefOf,
   commandLayers,
-  ForgeError,
   keep,
-  labelLayer,
   publish,
   readConversation,
-  readTargetRules,
   summaryOf,
-  ReviewError,
   type Remembering,
-  type ServerTerms,
   type Stage,
-} from '@pragent/domain';
+} from '@pragent/application';
+import { ForgeError, labelLayer, readTargetRules, ReviewError, type ServerTerms } from '@pragent/domain';
 import { treeFiles, type SkillChoice } from '@pragent/skills';
 import { openPullRequest } from '../git';
 import { chooseSkills } from './choose-skills';
 import { feedbackAtReview } from './feedback-at-review';
 import type { FoundForge } from './find-forge';
-import type { Plugins } from './plugins';
 import { policyOf, readOrgPolicy } from './operator';
+import type { Plugins } from './plugins';
 import { warnerOf, type Runtime } from './runtime';
 import { orClose, type Subject } from './subject';
 import { pathInCheckout, targetFiles } from './target-files';

@@ -1,4 +1,5 @@
-import type { Delivery, Origin, OutcomeRecord, RenderedComment, Review, Sink } from '@pragent/domain';
+import type { Delivery } from '@pragent/application';
+import type { Origin, OutcomeRecord, RenderedComment, Review, Sink } from '@pragent/domain';
 import type { ReviewJob } from './use-cases';
 
 /** A change that is open for review, wherever it comes from. */

@@ -1,16 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import { reviewOnServer, type ServerReview } from '@pragent/application';
 import {
   dryRun,
   modelToUse,
   reviewChange,
-  reviewOnServer,
   testModel,
   type DryRun,
   type LayeredPolicy,
   type ModelTest,
   type Review,
   type ReviewRequest,
-  type ServerReview,
 } from '@pragent/domain';
 import { CLOCK, createContainer, MODELS, SCANNER } from './container';
 import type { Runtime } from './runtime';

@@ -1,4 +1,5 @@
-import { entitlement, openMemory, readVariable, type ServerStorage, type Venue } from '@pragent/domain';
+import { openMemory, type Venue } from '@pragent/application';
+import { entitlement, readVariable, type ServerStorage } from '@pragent/domain';
 import type { Runtime } from './runtime';
 
 /** Adds to a pull request whom it trusts, and what is remembered of it. */

@@ -1,5 +1,6 @@
-import type { Side } from '../change/changed-file';
-import type { SizeLimit } from '../render';
+import type { Side } from '../model/change';
+import type { DiffPosition } from '../model/diff';
+import type { SizeLimit } from '../model/limits';
 
 export interface Person {
   /** Stays the same when the login is renamed. */
@@ -63,12 +64,6 @@ export interface ThreadFeedback {
   readonly thumbsUp: readonly Person[];
   readonly thumbsDown: readonly Person[];
   readonly resolvedBy: Person | undefined;
-}
-
-/** A line of the diff, with its number on each side that has it: both, for an unchanged line. */
-export interface DiffPosition {
-  readonly base?: number;
-  readonly head?: number;
 }
 
 export interface InlineDraft {

@@ -1,22 +1,6 @@
-import type { ToolName } from '../skills/skill';
+import type { Price, Tokens } from '../model/cost';
+import type { Effort, ToolName } from '../model/skill';
 import type { Tree } from './repository';
-
-/** No token is counted twice: `input` is without cached tokens, and `output` is without `reasoning`. */
-export interface Tokens {
-  readonly input: number;
-  readonly output: number;
-  readonly reasoning: number;
-  readonly cacheRead: number;
-  readonly cacheWrite: number;
-}
-
-/** USD per million tokens. `cacheWrite` is the price for the cache lifetime in use. */
-export interface Price {
-  readonly input: number;
-  readonly output: number;
-  readonly cacheRead: number;
-  readonly cacheWrite: number;
-}
 
 export interface ModelFacts {
   readonly contextWindow?: number;
@@ -24,8 +8,6 @@ export interface ModelFacts {
   /** Whether runs that start together would each pay extra to write the same prefix. */
   readonly billsCacheWrites: boolean;
 }
-
-export type Effort = 'low' | 'medium' | 'high';
 
 export interface ToolDefinition {
   readonly name: string;
@@ -155,4 +137,10 @@ export interface Harness {
    * Nothing from a response that was cut off is executed or accepted.
    */
   run<Answer>(request: RunRequest<Answer>): Promise<RunOutcome<Answer>>;
+}
+
+/** A model, and the harness that reaches it. */
+export interface Model extends ModelFacts {
+  readonly name: string;
+  readonly harness: Harness;
 }

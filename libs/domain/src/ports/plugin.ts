@@ -1,5 +1,5 @@
-import type { Environment } from '../config/variables';
-import type { ProfileEnricher } from '../profile';
+import type { Profile } from '../model/config/profile';
+import type { Environment } from '../model/config/settings';
 import type { Forge } from './forge';
 import type { Sink } from './sink';
 
@@ -16,6 +16,15 @@ export interface ForgePlugin {
   readonly name: string;
   /** Asked before the built-in forges. `undefined` when neither the URL nor the CI job is this forge's. */
   open(request: ForgeRequest): Forge | undefined | Promise<Forge | undefined>;
+}
+
+/** Adds to the profile that `pragent init` is about to write. `paths` are the repository's files, from `root`. */
+export interface ProfileEnricher {
+  readonly name: string;
+  enrich(
+    profile: Profile,
+    context: { readonly root: string; readonly paths: readonly string[] },
+  ): Profile | Promise<Profile>;
 }
 
 /** The default export of a module that the org policy lists under `plugins`. */

@@ -1,4 +1,5 @@
-import type { ChangedFile, EntryKind } from '../change/changed-file';
+import type { ChangedFile, EntryKind } from '../model/change';
+import type { PathTest } from '../model/globs';
 
 export type FileContent =
   | { readonly kind: 'text'; readonly text: string }
@@ -59,4 +60,39 @@ export interface Repository {
   markedGenerated(paths: readonly string[]): Promise<ReadonlySet<string>>;
   /** Searches the text files of the head. */
   search(query: SearchQuery): Promise<SearchResult>;
+}
+
+const MAX_LINKS = 16;
+
+/**
+ * A path with every symlink in it resolved, without leaving the tree. `undefined` when it does leave, or loops.
+ * Nothing need exist at the result.
+ */
+export async function resolveLinks(tree: Pick<Tree, 'read'>, path: string): Promise<string | undefined> {
+  const resolved: string[] = [];
+  const ahead = path.split('/');
+  let links = 0;
+  for (let segment = ahead.shift(); segment !== undefined; segment = ahead.shift()) {
+    if (segment === '..' && resolved.pop() === undefined) return undefined;
+    if (['', '.', '..'].includes(segment)) continue;
+    const content = await tree.read([...resolved, segment].join('/'));
+    if (content?.kind !== 'symlink') resolved.push(segment);
+    else if (content.target.startsWith('/') || ++links > MAX_LINKS) return undefined;
+    else ahead.unshift(...content.target.split('/'));
+  }
+  return resolved.join('/');
+}
+
+/** The repository as if these files were not in it. Their diffs are still there. */
+export function hiding(repository: Repository, isHidden: PathTest): Repository {
+  const without = (tree: Tree): Tree => ({
+    read: async (path) => (isHidden(path) ? undefined : tree.read(path)),
+    entries: async () => (await tree.entries()).filter(({ path }) => !isHidden(path)),
+  });
+  return {
+    ...repository,
+    base: without(repository.base),
+    head: without(repository.head),
+    search: (query) => repository.search({ ...query, accepts: (path) => !isHidden(path) && query.accepts(path) }),
+  };
 }

@@ -1,4 +1,4 @@
-import type { ReviewRecord } from '../records/records';
+import type { ReviewRecord } from '../model/records';
 
 export interface Sink {
   readonly name: string;

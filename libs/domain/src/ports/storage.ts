@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { Rejection } from '../history/history';
-import { stateSchema } from '../history/state';
+import type { Rejection } from '../model/history';
+import { stateSchema } from '../model/state';
 
 /** The storage did not answer. Trying again later may work. */
 export class StorageError extends Error {

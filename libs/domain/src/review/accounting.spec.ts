@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { anAddedFile, aSkill, reviewInMemory } from '@pragent/testing/memory-review';
 import fc from 'fast-check';
-import { RULES_SKILL } from '../skills/skill';
+import { RULES_SKILL } from '../model/skill';
 
 const aPath = fc
   .tuple(

@@ -1,13 +1,11 @@
-import { totalCost, totalTokens } from '../budget/cost';
-import type { Change } from '../change/change';
-import type { ChangedFile } from '../change/changed-file';
-import { aggregate, type Aggregated } from '../findings/aggregate';
-import type { Model } from '../planning/plan-review';
-import type { Tokens } from '../ports/harness';
+import type { Change, ChangedFile } from '../model/change';
+import { totalCost, totalTokens, type Tokens } from '../model/cost';
+import type { FileAccount, FileSummary, Review, SkillReview, SkippedFile } from '../model/review';
+import type { Model } from '../ports/harness';
 import type { SkillOutcome } from './context';
+import { aggregate, type Aggregated } from './findings/rank';
 import type { ReviewInputs } from './inputs';
-import type { FileAccount, FileSummary, Review, SkillReview, SkippedFile } from './review';
-import { reviewVerdict, skillVerdict } from './verdicts';
+import { reviewVerdict, skillVerdict } from './verdict';
 
 export type TimedOutcome = SkillOutcome & { readonly durationSeconds: number };
 

@@ -1,10 +1,11 @@
-import type { Policy } from '../config/policy';
-import type { Candidate } from '../findings/candidate';
-import type { Assignment, Model } from '../planning/plan-review';
+import type { Runner } from '../agent/runs/runner';
+import type { Candidate } from '../model/candidate';
+import type { Policy } from '../model/config/policy';
+import type { Area, Failure, SkillReview } from '../model/review';
+import type { Model } from '../ports/harness';
 import type { Repository } from '../ports/repository';
-import type { Runner } from '../runs/runner';
 import type { Survey } from './inputs';
-import type { Area, Failure, SkillReview } from './review';
+import type { Assignment } from './plan';
 
 /** What the runs of one review have in common. */
 export interface ReviewContext extends Survey {

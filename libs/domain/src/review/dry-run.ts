@@ -1,26 +1,21 @@
-import { ceilingOf, type Ceiling } from '../budget/ceiling';
-import { sumTokens, totalCost } from '../budget/cost';
-import { ASSUMED_RUN, estimateSpending, type PlannedRun, type Spending } from '../budget/estimate';
-import { pathsOf, tokensOf } from '../planning/pieces';
-import { needsCrossBatchRun, planReview, type SkillPlan } from '../planning/plan-review';
-import { batchTokens, estimateTokens } from '../planning/tokens';
-import type { Tokens } from '../ports/harness';
-import { profileSection } from '../profile';
-import { batchTask } from '../prompts/assignment';
-import { briefing } from '../prompts/prefix';
-import { REVIEW_SYSTEM_PROMPT } from '../prompts/system';
-import { reviewForm } from '../runs/answers';
-import { cacheEntryOf } from '../runs/runner';
-import { REVIEW_SHARE } from '../runs/scheduler';
-import { RULES_SKILL } from '../skills/skill';
-import { dollars, plural } from '../text/words';
-import { allTools } from '../tools/toolbox';
-import { chooseTier } from '../tiers/choose-tier';
+import { ceilingOf, type Ceiling } from '../agent/budget/ceiling';
+import { briefing } from '../agent/prompts/prefix';
+import { profileSection } from '../agent/prompts/profile';
+import { batchTask, REVIEW_SYSTEM_PROMPT } from '../agent/prompts/review';
+import { reviewForm } from '../agent/runs/answers';
+import { cacheEntryOf } from '../agent/runs/runner';
+import { REVIEW_SHARE } from '../agent/runs/scheduler';
+import { allTools } from '../agent/tools/toolbox';
+import { batchTokens, estimateTokens, pathsOf, tokensOf } from '../model/batch';
+import { sumTokens, totalCost, type Tokens } from '../model/cost';
+import type { Failure, SkippedFile, Tier } from '../model/review';
+import { RULES_SKILL } from '../model/skill';
+import { dollars, plural } from '../model/text';
+import { ASSUMED_RUN, estimateSpending, type PlannedRun, type RunEstimate } from './estimate';
 import { survey, type ReviewInputs } from './inputs';
-import type { Failure, SkippedFile, Tier } from './review';
+import { needsCrossBatchRun, planReview, type SkillPlan } from './plan';
 import { prefixIdOf } from './run-batches';
-
-export { ASSUMED_RUN };
+import { chooseTier } from './tier';
 
 export interface PlannedSkill {
   readonly name: string;
@@ -116,7 +111,7 @@ const describe = (plan: SkillPlan): PlannedSkill => ({
   failures: plan.failures,
 });
 
-function shortfallNotes(runs: readonly PlannedRun[], spending: readonly Spending[], ceiling: Ceiling): string[] {
+function shortfallNotes(runs: readonly PlannedRun[], spending: readonly RunEstimate[], ceiling: Ceiling): string[] {
   const finished = new Set(spending.filter(({ isFinished }) => isFinished).map(({ run }) => run));
   const left = runs.filter((run) => !finished.has(run));
   if (left.length === 0) return [];

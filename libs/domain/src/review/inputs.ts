@@ -1,13 +1,16 @@
-import { readChange, type Change } from '../change/change';
-import { findInstructions, type Instructions } from '../change/instructions';
-import type { LayeredPolicy } from '../config/layers';
-import type { History } from '../history/history';
-import type { Model } from '../planning/plan-review';
+import { readableDescription } from '../agent/prompts/prefix';
+import type { RunnerEvent } from '../agent/runs/runner';
+import type { Change } from '../model/change';
+import type { LayeredPolicy } from '../model/config/layers';
+import { profileRiskPaths, type Profile } from '../model/config/profile';
+import type { History } from '../model/history';
+import type { Tier } from '../model/review';
+import type { Instructions, SkillSet } from '../model/skill';
+import type { Model } from '../ports/harness';
 import type { Repository, Tree } from '../ports/repository';
-import { profileRiskPaths, type Profile } from '../profile';
-import { readableDescription } from '../prompts/description';
-import type { SkillSet } from '../skills/skill';
-import type { ReviewObserver } from './events';
+import { readChange } from './classify';
+import { findInstructions } from './instructions';
+import type { SkillPlan } from './plan';
 
 export interface ReviewInputs {
   readonly repository: Repository;
@@ -47,3 +50,18 @@ export async function survey(inputs: ReviewInputs): Promise<Survey> {
     source && 'read' in source ? models && (await findInstructions(source, change.isSensitive, warn)) : source;
   return { change, instructions, profile, description: readableDescription(inputs.description ?? '') };
 }
+
+/** What happens while a review runs. Nothing here is redacted yet. */
+export type ReviewEvent =
+  | { readonly type: 'warning'; readonly message: string }
+  | {
+      readonly type: 'planned';
+      readonly files: number;
+      readonly tier: Tier | null;
+      readonly skills: readonly string[];
+      readonly plans: readonly SkillPlan[];
+      readonly instructions: Instructions | undefined;
+    }
+  | RunnerEvent;
+
+export type ReviewObserver = (event: ReviewEvent) => void;

@@ -1,6 +1,6 @@
-import { oneLine, plural } from '../text/words';
+import { CROSS_BATCH, type BatchChecks } from '../model/review';
+import { oneLine, plural } from '../model/text';
 import type { SkillOutcome } from './context';
-import { CROSS_BATCH, type BatchChecks } from './review';
 import type { BatchRun } from './run-batches';
 
 const MAX_CHECKS = 200;

@@ -1,25 +1,22 @@
-import { ceilingOf } from '../budget/ceiling';
-import type { PathTest } from '../change/globs';
-import { planReview, type Plan } from '../planning/plan-review';
-import { modelToUse } from '../planning/staffing';
+import { ceilingOf } from '../agent/budget/ceiling';
+import { Runner } from '../agent/runs/runner';
+import { Scheduler, type RunLimits } from '../agent/runs/scheduler';
+import { profileWarning } from '../model/config/profile';
+import type { PathTest } from '../model/globs';
+import type { Override, Review } from '../model/review';
+import { digest } from '../model/text';
 import type { Clock } from '../ports/clock';
+import { hiding } from '../ports/repository';
 import type { SecretScanner } from '../ports/secret-scanner';
-import { profileWarning } from '../profile';
-import { digest } from '../text/digest';
-import type { Redactor } from '../redaction';
-import { Runner } from '../runs/runner';
-import { Scheduler, type RunLimits } from '../runs/scheduler';
-import { chooseTier } from '../tiers/choose-tier';
-import { structureOf } from '../tiers/structure';
-import { triage } from '../tiers/triage';
-import { hiding } from '../tools/hiding';
 import { conclude, type TimedOutcome } from './conclude';
 import type { ReviewContext, SkillOutcome } from './context';
 import { survey, type ReviewInputs } from './inputs';
-import type { Override, Review } from './review';
+import { modelToUse, planReview, type Plan } from './plan';
+import type { Redactor } from './redaction/redactor';
 import { runExtra } from './run-extra';
 import { checkByRules, rulesOutcome } from './run-rules';
 import { runSkill } from './run-skill';
+import { chooseTier, structureOf, triage } from './tier';
 
 export interface ReviewRequest extends ReviewInputs {
   readonly runId: string;

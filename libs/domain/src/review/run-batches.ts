@@ -1,19 +1,14 @@
-import { halve, pathsOf, type Piece } from '../planning/pieces';
-import type { Batch } from '../planning/plan-batches';
-import { needsCrossBatchRun, type SkillPlan } from '../planning/plan-review';
-import { batchTokens } from '../planning/tokens';
-import { profileSection } from '../profile';
-import { batchTask } from '../prompts/assignment';
-import { crossBatchTask } from '../prompts/cross-batch';
-import { descriptionSection } from '../prompts/description';
-import { carriedSection, earlierSection, rejectedSection } from '../prompts/history';
-import type { Recalled } from '../history/reconcile';
-import { batchPrefix, briefing, sections, structureSection } from '../prompts/prefix';
-import { REVIEW_SYSTEM_PROMPT } from '../prompts/system';
-import { reviewForm, type ReviewAnswer } from '../runs/answers';
-import type { JobResult } from '../runs/runner';
+import { carriedSection, earlierSection, rejectedSection } from '../agent/prompts/history';
+import { batchPrefix, briefing, descriptionSection, sections, structureSection } from '../agent/prompts/prefix';
+import { profileSection } from '../agent/prompts/profile';
+import { batchTask, crossBatchTask, REVIEW_SYSTEM_PROMPT } from '../agent/prompts/review';
+import { reviewForm, type ReviewAnswer } from '../agent/runs/answers';
+import type { JobResult } from '../agent/runs/runner';
+import { batchTokens, halve, pathsOf, type Batch, type Piece } from '../model/batch';
+import type { Recalled } from '../model/candidate';
+import { CROSS_BATCH } from '../model/review';
 import type { ReviewContext } from './context';
-import { CROSS_BATCH } from './review';
+import { needsCrossBatchRun, type SkillPlan } from './plan';
 
 /** A provider that reports an overflow whatever it is sent must not multiply the requests without end. */
 const MAX_HALVINGS = 3;

@@ -1,7 +1,7 @@
-import type { SkillPlan } from '../planning/plan-review';
-import { plural } from '../text/words';
+import type { FailureKind } from '../model/review';
+import { plural } from '../model/text';
 import type { ReviewContext, SkillOutcome } from './context';
-import type { FailureKind } from './review';
+import type { SkillPlan } from './plan';
 import { runSkill } from './run-skill';
 
 const OUT_OF_MEANS: readonly FailureKind[] = ['budget_exceeded', 'timeout'];

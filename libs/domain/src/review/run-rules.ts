@@ -1,17 +1,17 @@
-import { NO_TOKENS } from '../budget/cost';
-import type { Change } from '../change/change';
-import { selectFiles } from '../change/skip-rules';
-import { placeEarlier } from '../history/reconcile';
-import { oversizedDiffs } from '../planning/plan-batches';
-import type { Assignment } from '../planning/plan-review';
-import { checkFile, type RulesReport } from '../rules/check-file';
-import { secretsInDiff } from '../rules/secrets-in-diff';
-import { RULES_SKILL } from '../skills/skill';
-import { plural } from '../text/words';
+import type { Change } from '../model/change';
+import { NO_TOKENS } from '../model/cost';
+import type { Failure } from '../model/review';
+import { RULES_SKILL } from '../model/skill';
+import { plural } from '../model/text';
+import { checkFile, type RulesReport } from './checks/check-file';
+import { secretsInDiff } from './checks/secrets';
 import type { TimedOutcome } from './conclude';
 import type { ReviewContext } from './context';
-import type { Failure } from './review';
+import { placeEarlier } from './findings/merge';
+import type { Assignment } from './plan';
+import { oversizedDiffs } from './plan-batches';
 import type { ReviewRequest } from './review-change';
+import { selectFiles } from './skip-rules';
 
 const FILES_AT_ONCE = 32;
 

@@ -1,12 +1,11 @@
-import { NO_TOKENS, sumTokens } from '../budget/cost';
-import { blocks, stands, type Candidate } from '../findings/candidate';
-import { placeEarlier, reconcile, type Reconciled } from '../history/reconcile';
-import { filterCandidates } from '../findings/filter';
-import { ground } from '../findings/ground';
-import type { SkillPlan } from '../planning/plan-review';
+import { blocks, stands, type Candidate } from '../model/candidate';
+import { NO_TOKENS, sumTokens } from '../model/cost';
+import { CROSS_BATCH, type Failure } from '../model/review';
 import type { ReviewContext, SkillOutcome } from './context';
+import { ground } from './findings/ground';
+import { filterCandidates, placeEarlier, reconcile, type Reconciled } from './findings/merge';
+import type { SkillPlan } from './plan';
 import { readAnswers } from './read-answers';
-import { CROSS_BATCH, type Failure } from './review';
 import { runBatches, type BatchRun } from './run-batches';
 import { verify, type Verification } from './verify';
 

@@ -1,14 +1,13 @@
-import type { Candidate } from '../findings/candidate';
-import { pieceOf, split, type Piece } from '../planning/pieces';
-import type { SkillPlan } from '../planning/plan-review';
-import { batchTokens } from '../planning/tokens';
-import type { Tokens } from '../ports/harness';
-import { rejectedClaimsSection } from '../prompts/history';
-import { briefing, diffBlock, sections } from '../prompts/prefix';
-import { VERIFICATION_SYSTEM_PROMPT, verificationTask } from '../prompts/verification';
-import { verificationForm } from '../runs/answers';
-import { TOOL_NAMES } from '../skills/skill';
+import { rejectedClaimsSection } from '../agent/prompts/history';
+import { briefing, diffBlock, sections } from '../agent/prompts/prefix';
+import { VERIFICATION_SYSTEM_PROMPT, verificationTask } from '../agent/prompts/verification';
+import { verificationForm } from '../agent/runs/answers';
+import { batchTokens, pieceOf, split, type Piece } from '../model/batch';
+import type { Candidate } from '../model/candidate';
+import type { Tokens } from '../model/cost';
+import { TOOL_NAMES } from '../model/skill';
 import type { ReviewContext } from './context';
+import type { SkillPlan } from './plan';
 
 const TOOL_BUDGET = 20;
 /** The verifier needs the hunks near the finding, and can read the rest. */

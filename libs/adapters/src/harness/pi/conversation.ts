@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { AssistantMessage, Message, Tool } from '@mariozechner/pi-ai';
 import type { AgentTool, Parsed, RunFailure, RunRequest, Tokens, ToolReply } from '@pragent/domain';
-import type { Reply } from './collect-reply';
 import { boundInput } from './bound-input';
+import type { Reply } from './collect-reply';
 import { brokenCallProblem, callsIn, judgeReply, rawAnswer, textIn } from './judge-reply';
 import type { PiOptions } from './options';
 import { takeStep } from './take-step';
-import { taskBudgetFor } from './task-budget';
 import type { Target } from './target';
+import { taskBudgetFor } from './task-budget';
 import { unlessAborted } from './unless-aborted';
 
 type Result<Answer> =

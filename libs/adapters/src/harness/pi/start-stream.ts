@@ -1,5 +1,11 @@
-import { clampThinkingLevel, stream, streamSimple } from '@mariozechner/pi-ai';
-import type { AssistantMessageEventStream, CacheRetention, Context } from '@mariozechner/pi-ai';
+import {
+  clampThinkingLevel,
+  stream,
+  streamSimple,
+  type AssistantMessageEventStream,
+  type CacheRetention,
+  type Context,
+} from '@mariozechner/pi-ai';
 import type { Effort } from '@pragent/domain';
 import type { PiOptions } from './options';
 import { shapePayload, withBlankThinkingKept, type Payload } from './payload';

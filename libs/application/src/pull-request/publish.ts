@@ -1,0 +1,145 @@
+import {
+  commentOf,
+  dismissCommand,
+  ForgeError,
+  stateOf,
+  statusOf,
+  storageError,
+  waiversOf,
+  writeHiddenBlock,
+  type Carryover,
+  type Comment,
+  type Finding,
+  type Forge,
+  type RenderedComment,
+  type Review,
+} from '@pragent/domain';
+import { readConversation, sealOf, type Conversation, type Venue } from './conversation';
+import { ensureThreads } from './threads';
+
+export interface Stage extends Venue {
+  readonly forge: Forge;
+  /** Without a server, nothing notices a command until the job runs again. */
+  readonly needsRetry: boolean;
+  readonly warn: (message: string) => void;
+}
+
+export type Delivery =
+  | { readonly kind: 'published'; readonly url: string }
+  /** The pull request has moved on, and the review of its new head must not be overwritten. */
+  | { readonly kind: 'superseded' }
+  | { readonly kind: 'failed'; readonly reason: string };
+
+const footerOf =
+  ({ needsRetry }: Stage) =>
+  ({ fingerprint }: Finding) =>
+    `To dismiss, comment \`${dismissCommand(fingerprint)}\`${needsRetry ? ' and retry the job' : ''}.`;
+
+/** The summary comment. Without `fitted` it is whole, as for printing. */
+export function summaryOf(review: Review, stage: Stage, carryover: Carryover, fitted: boolean): RenderedComment {
+  const { forge, policy } = stage;
+  const hiddenBlock = writeHiddenBlock(stateOf(review, carryover), sealOf(stage));
+  const basePaths = new Map(review.files.map(({ path, previousPath }) => [path, previousPath]));
+  return commentOf(review, policy, {
+    limit: fitted ? forge.traits.commentLimit : undefined,
+    linkTo: (path, side, line, endLine) =>
+      forge.linkTo(review[side], side === 'base' ? (basePaths.get(path) ?? path) : path, line, endLine),
+    findingFooter: footerOf(stage),
+    hiddenBlock,
+  });
+}
+
+const warningOf =
+  ({ warn }: Stage) =>
+  (consequence: string) =>
+  (error: unknown) => {
+    warn(`${consequence}: ${forgeError(error).message}`);
+    return undefined;
+  };
+
+/** Catches up with the pull request, and stores the state where there is storage. `undefined` when superseded. */
+async function wrapUp(review: Review, stage: Stage, before: Conversation | undefined, posted: Carryover['posted']) {
+  const { forge, pullRequest, memory } = stage;
+  const orWarn = warningOf(stage);
+
+  // Commands posted while the review ran are about the summary that is now replaced, so they are tied to it here.
+  const conversation = (await readConversation(stage).catch(orWarn('The comments could not be read again'))) ?? before;
+  const now = await forge.readPullRequest().catch(orWarn('The pull request could not be read again'));
+  if (now && (now.headId !== pullRequest.headId || now.targetBranch !== pullRequest.targetBranch)) return undefined;
+
+  // A request for a full review that came in meanwhile stays open for the next run.
+  const served = new Set(before?.bindings.map(({ command }) => command));
+  const bindings = (conversation?.bindings ?? []).filter(
+    ({ command, deepens }) => deepens === undefined || served.has(command),
+  );
+  // Storing comes before publishing, so that no crash can leave a blocker shown and forgotten.
+  const { dismissals } = waiversOf(conversation?.commands ?? [], bindings, pullRequest.headId);
+  const carryover = { bindings, posted };
+  if (memory && !(await memory.save(stateOf(review, carryover), dismissals))) return undefined;
+  return { conversation, carryover };
+}
+
+/** Stores what `publish` would, and writes nothing to the forge. */
+export const keep = async (
+  review: Review,
+  stage: Stage,
+  before: Conversation | undefined,
+): Promise<'kept' | 'superseded'> => ((await wrapUp(review, stage, before, before?.posted)) ? 'kept' : 'superseded');
+
+/**
+ * Safe to repeat. Only a lost summary is a failure; a refused status or inline comment is a warning.
+ * When the state cannot be stored, it rejects with a `StorageError` and has posted nothing.
+ */
+export async function publish(
+  review: Review,
+  stage: Stage,
+  before: Conversation | undefined,
+  posted: Carryover['posted'],
+): Promise<Delivery> {
+  const { forge, pullRequest, policy, memory, warn } = stage;
+  const orWarn = warningOf(stage);
+  const wrapped = await wrapUp(review, stage, before, posted);
+  if (!wrapped) return { kind: 'superseded' };
+
+  const { conversation, carryover } = wrapped;
+  if (!conversation) warn('The review is posted as a new comment, so there may now be two.');
+  const { markdown } = summaryOf(review, stage, carryover, true);
+  const summary = await ensureSummary(forge, conversation?.summary, markdown).catch(forgeError);
+  const isLost = summary instanceof ForgeError;
+  if (!isLost) {
+    await memory
+      ?.markShown(stateOf(review, carryover))
+      .catch((error: unknown) => warn(`The review was not marked as published: ${storageError(error).message}`));
+  }
+  if (!isLost && policy.comment.inline !== 'none') {
+    await ensureThreads(review, { ...stage, findingFooter: footerOf(stage) }).catch(
+      orWarn('No inline comments were posted'),
+    );
+  }
+  if (policy.status ?? forge.traits.statusByDefault) {
+    const status = statusOf(review, pullRequest, policy, isLost ? pullRequest.url : summary.url);
+    await forge.ensureStatus(pullRequest.headId, status).catch(orWarn('The commit status was not set'));
+  }
+  if (!isLost) return { kind: 'published', url: summary.url };
+  const isReadOnly = pullRequest.fromFork && summary.kind === 'forbidden';
+  return { kind: 'failed', reason: isReadOnly ? `${FORK_TOKEN} ${summary.message}` : summary.message };
+}
+
+const FORK_TOKEN =
+  "The job of a pull request from a fork gets a read-only token. Run pragent from the target's own pipeline, or pass --no-publish.";
+
+function forgeError(error: unknown): ForgeError {
+  if (error instanceof ForgeError) return error;
+  throw error;
+}
+
+async function ensureSummary(forge: Forge, existing: Comment | undefined, body: string): Promise<Comment> {
+  if (!existing) return forge.createComment(body);
+  try {
+    if (existing.body.trim() !== body.trim()) await forge.editComment(existing, body);
+    return existing;
+  } catch (error) {
+    if (forgeError(error).kind === 'not_found') return forge.createComment(body);
+    throw error;
+  }
+}

@@ -1,0 +1,90 @@
+import {
+  closedThread,
+  ForgeError,
+  readThread,
+  renderThread,
+  rowsOf,
+  showPath,
+  type FeedbackReader,
+  type InlineDraft,
+  type Policy,
+  type Publisher,
+  type PullRequest,
+  type Review,
+  type Row,
+  type Thread,
+  type ThreadOptions,
+} from '@pragent/domain';
+
+/** More would bury the diff and strain the forge's rate limits. The summary lists them all. */
+const MAX_NEW_THREADS = 30;
+
+export interface ThreadWork {
+  readonly forge: Publisher & Pick<FeedbackReader, 'listThreads' | 'listThreadFeedback'>;
+  readonly pullRequest: PullRequest;
+  readonly policy: Policy;
+  readonly findingFooter: ThreadOptions['findingFooter'];
+  readonly warn: (message: string) => void;
+}
+
+/** Gives each finding on a diff line one thread, ever, and closes the threads of findings that are gone. */
+export async function ensureThreads(review: Review, work: ThreadWork): Promise<void> {
+  const { forge, pullRequest, policy, findingFooter, warn } = work;
+  const options = {
+    commentId: policy.comment.id,
+    findingFooter,
+    asksForThumbs: forge.listThreadFeedback !== undefined,
+  };
+  const rows = rowsOf(review);
+  const rowOf = new Map(
+    rows.flatMap((row) => [row, ...row.duplicates].map(({ finding }) => [finding.fingerprint, row])),
+  );
+  const threads = (await forge.listThreads()).flatMap((thread) => {
+    const marked = readThread(thread.body, options.commentId);
+    return marked ? [{ thread, ...marked }] : [];
+  });
+
+  const threaded = new Set(threads.map(({ fingerprint }) => rowOf.get(fingerprint)));
+  const drafts = rows
+    .filter((row) => !threaded.has(row) && (policy.comment.inline === 'all' || row.finding.severity === 'blocking'))
+    .flatMap((row) => draftOf(row, { ...options, suggestionFence: forge.traits.suggestionFence }))
+    .slice(0, MAX_NEW_THREADS);
+  const refused = drafts.length > 0 ? await forge.createThreads(pullRequest, drafts) : [];
+  for (const { draft, reason } of refused) warn(`An inline comment on ${showPath(draft.path)} was refused: ${reason}`);
+
+  async function rewrite(thread: Thread, body: string, resolved: boolean): Promise<void> {
+    await forge.editThread(thread, body);
+    // A discussion is for the people in it to close.
+    if (thread.resolved !== resolved && !(resolved && thread.hasReplies)) await forge.setResolved(thread, resolved);
+  }
+
+  for (const { thread, fingerprint, isClosed } of threads) {
+    const row = rowOf.get(fingerprint);
+    const closed = row || isClosed ? undefined : closingOf(thread, fingerprint, review);
+    const reopened = row && isClosed ? renderThread(row, options) : undefined;
+    const body = closed ?? reopened;
+    if (body === undefined) continue;
+    await rewrite(thread, body, closed !== undefined).catch((error: unknown) => {
+      if (!(error instanceof ForgeError)) throw error;
+      warn(`An inline comment could not be updated: ${error.message}`);
+    });
+  }
+}
+
+function draftOf(row: Row, options: ThreadOptions): InlineDraft[] {
+  if (!row.finding.position) return [];
+  const { basePath, start, end } = row.finding.position;
+  return [{ body: renderThread(row, options), path: row.finding.file, basePath, start, end }];
+}
+
+function closingOf({ body }: Thread, fingerprint: string, review: Review): string | undefined {
+  const isIt = (finding: { fingerprint: string }) => finding.fingerprint === fingerprint;
+  const dismissed = review.skills.flatMap((skill) => skill.dismissed).find(isIt);
+  if (dismissed) return closedThread(body, dismissed);
+  const suppressed = review.skills.flatMap((skill) => skill.suppressed).find(isIt);
+  // A review that did not finish proves nothing by its silence.
+  const mayRemain = suppressed
+    ? suppressed.reason === 'max_comments'
+    : review.skills.some(({ failures }) => failures.length > 0);
+  return mayRemain ? undefined : closedThread(body, { head: review.head });
+}

@@ -1,0 +1,64 @@
+import type {
+  ChangeReader,
+  Policy,
+  PullRequest,
+  Redactor,
+  Rejection,
+  ReviewState,
+  ServerStorage,
+  StoredState,
+} from '@pragent/domain';
+
+/** What the server remembers for one review of a pull request. */
+export interface PullRequestMemory {
+  /** The suggestions that people dismissed on the repository's other pull requests. */
+  readonly rejections: readonly Rejection[];
+  /** By all earlier reviews, finished or not. */
+  readonly spentUsd: number | undefined;
+  load(): Promise<StoredState | undefined>;
+  /** `false`, and nothing is stored, when the review was stopped or a later one has saved. */
+  save(state: ReviewState, dismissals: readonly Rejection[]): Promise<boolean>;
+  markShown(state: ReviewState): Promise<unknown>;
+}
+
+interface Whereabouts {
+  readonly forge: Pick<ChangeReader, 'key'>;
+  readonly pullRequest: PullRequest;
+  readonly policy: Policy;
+}
+
+/** A forge's key without the pull request's number, as in `gitea:git.example.com/acme/shop`. */
+export const repositoryOf = (pullRequestKey: string): string => pullRequestKey.replace(/#\d+$/, '');
+
+export async function openMemory(
+  { states, rejections, spend }: ServerStorage,
+  { forge: { key }, pullRequest: { targetBranch }, policy }: Whereabouts,
+  { redactor, signal }: { readonly redactor: Redactor; readonly signal: AbortSignal },
+): Promise<PullRequestMemory> {
+  const place = { pullRequest: key, commentId: policy.comment.id };
+  const repository = repositoryOf(key);
+  const [turn, recalled, spentUsd] = await Promise.all([
+    states.takeTurn(place),
+    rejections.recall(repository, key),
+    spend.spentOn(key),
+  ]);
+
+  return {
+    rejections: recalled,
+    spentUsd,
+    async load() {
+      const stored = await states.load(place);
+      return stored?.targetBranch === targetBranch ? stored : undefined;
+    },
+    async save(state, dismissals) {
+      if (signal.aborted || !(await states.save(place, turn, { targetBranch, state, isShown: false }))) return false;
+      // A blocker was dismissed for one change, and says nothing about the next.
+      const suggestions = dismissals
+        .filter(({ severity }) => severity === 'suggestion')
+        .map(({ file, title, severity, reason }) => ({ file, title, severity, reason: redactor.text(reason) }));
+      await rejections.replace(repository, place, suggestions);
+      return true;
+    },
+    markShown: (state) => states.save(place, turn, { targetBranch, state, isShown: true }),
+  };
+}

@@ -1,0 +1,32 @@
+import { reviewChange, type Model, type Review, type ReviewRequest } from '@pragent/domain';
+import { budgetsOf, SharedBudgets, type ServerReview } from './budgets';
+import { Checkpoints } from './checkpoints';
+
+/**
+ * The review, with its finished runs checkpointed and its calls held to the shared budgets. It rejects with a
+ * `StorageError` when it gave up a call because the ledger stayed out of reach, so that the job is tried again.
+ */
+export async function reviewOnServer(request: ReviewRequest, server: ServerReview): Promise<Review> {
+  const { models, layered, history, observe } = request;
+  const { storage, pullRequest, reviewId } = server;
+  const checkpoints = new Checkpoints(storage.checkpoints, [pullRequest, reviewId], request);
+  const budgets = new SharedBudgets(storage.spend, budgetsOf(server, layered.policy, history?.spentUsd), request);
+
+  const onServer = (model: Model): Model => ({
+    ...model,
+    harness: {
+      describe: (name) => model.harness.describe(name),
+      run: (run) => checkpoints.run(run, (anew) => budgets.run(model, anew)),
+    },
+  });
+  const review = await reviewChange({
+    ...request,
+    models: models && ((name) => onServer(models(name))),
+    observe(event) {
+      checkpoints.observe(event);
+      observe(event);
+    },
+  });
+  await Promise.all([budgets.close(), checkpoints.close()]);
+  return review;
+}

@@ -1,0 +1,113 @@
+import { ASSUMED_PRICE } from '../../model/cost';
+import type { Clock } from '../../ports/clock';
+import type { CallMeter, Model } from '../../ports/harness';
+import { Ledger } from '../budget/ledger';
+import { Slots } from './slots';
+
+/** Of the time and of the money, so that what was found can still be verified. */
+const SHARE_KEPT_BACK = 0.15;
+const MAX_TIME_KEPT_BACK_MS = 90_000;
+
+/** Of the ceiling, for all but verification. */
+export const REVIEW_SHARE = 1 - SHARE_KEPT_BACK;
+
+export type Phase = 'review' | 'verification';
+
+export interface RunLimits {
+  readonly timeoutMs: number;
+  readonly concurrency: number;
+  readonly maxSteps: number;
+}
+
+export interface TurnRequest {
+  readonly phase: Phase;
+  readonly model: Model;
+  /** Lower starts first. */
+  readonly order: number;
+  /** Equal for the runs that can read one cache entry. */
+  readonly prefix?: string;
+}
+
+export interface Turn {
+  readonly meter: CallMeter;
+  readonly signal: AbortSignal;
+  readonly prefixCached: () => void;
+  readonly ranOutOfMoney: () => void;
+}
+
+/** Owns one review's concurrency, deadline and spend ceiling. */
+export class Scheduler {
+  private readonly slots: Slots;
+  private readonly ledger: Ledger;
+  private readonly running = new Map<AbortController, Phase>();
+  private readonly stops = new Map<Phase, 'timeout' | 'cancelled'>();
+  private readonly disposers: (() => void)[];
+  readonly phaseEndMs: Readonly<Record<Phase, number>>;
+
+  constructor({ timeoutMs, concurrency }: RunLimits, ceilingUsd: number, clock: Clock, cancel: AbortSignal) {
+    this.slots = new Slots(concurrency);
+    this.ledger = new Ledger(ceilingUsd);
+    this.phaseEndMs = {
+      review: timeoutMs - Math.min(timeoutMs * SHARE_KEPT_BACK, MAX_TIME_KEPT_BACK_MS),
+      verification: timeoutMs,
+    };
+    const phases = ['review', 'verification'] as const;
+    const onCancel = () => phases.forEach((phase) => this.stop(phase, 'cancelled'));
+    if (cancel.aborted) onCancel();
+    cancel.addEventListener('abort', onCancel);
+    this.disposers = [
+      onCancel,
+      () => cancel.removeEventListener('abort', onCancel),
+      ...phases.map((phase) => clock.after(this.phaseEndMs[phase], () => this.stop(phase, 'timeout'))),
+    ];
+  }
+
+  /** Runs `work` when its turn comes. If the phase has ended by then, its signal is already aborted. */
+  async schedule<Result>(
+    { phase, model, order, prefix }: TurnRequest,
+    work: (turn: Turn) => Promise<Result>,
+  ): Promise<Result> {
+    const slot = await this.slots.take({ order, prefix: model.billsCacheWrites ? prefix : undefined });
+    const price = model.price ?? ASSUMED_PRICE;
+    // The meter comes after the slot, so that no run waits for the money of one that cannot move.
+    const meter =
+      phase === 'review'
+        ? this.ledger.meter(price, REVIEW_SHARE, { model: model.name, order, prefix })
+        : this.ledger.meter(price, 1);
+    let ranOutOfMoney = false;
+    const controller = new AbortController();
+    this.running.set(controller, phase);
+    if (this.stops.has(phase)) controller.abort();
+    try {
+      return await work({
+        meter,
+        signal: controller.signal,
+        prefixCached: () => slot.prefixCached(),
+        ranOutOfMoney: () => (ranOutOfMoney = true),
+      });
+    } finally {
+      this.running.delete(controller);
+      meter.close({ ranOutOfMoney });
+      slot.release();
+    }
+  }
+
+  /** By the ledger, which also charges calls of unknown cost. */
+  get spentUsd(): number {
+    return this.ledger.spentUsd;
+  }
+
+  whyStopped(phase: Phase): 'timeout' | 'cancelled' | undefined {
+    return this.stops.get(phase);
+  }
+
+  /** Also stops any run that is left, as after an error elsewhere in the review. */
+  close(): void {
+    for (const dispose of this.disposers) dispose();
+  }
+
+  private stop(phase: Phase, why: 'timeout' | 'cancelled'): void {
+    if (!this.stops.has(phase)) this.stops.set(phase, why);
+    for (const [controller, itsPhase] of this.running) if (itsPhase === phase) controller.abort();
+  }
+}

@@ -1,3 +1,0 @@
-export * from './bundle';
-export * from './journal';
-export * from './to-bundle';

@@ -1,0 +1,38 @@
+import type { DraftFinding, Excerpt, SuppressionReason } from './finding';
+import type { EarlierFinding } from './history';
+
+/** A finding on its way through grounding, verification and aggregation. */
+export interface Candidate {
+  readonly skill: string;
+  readonly finding: DraftFinding;
+  /** The code that it is about, without whitespace. With file and category, this is its identity. */
+  readonly anchor: string;
+  /** Taken over from an earlier finding. */
+  readonly fingerprint?: string;
+  /** The fingerprint that led the earlier finding's row. */
+  readonly row?: string;
+  /** The earlier fingerprint that the model says it repeats. It holds only at that finding's place. */
+  readonly claims?: string;
+  readonly suppression?: { readonly reason: SuppressionReason; readonly detail?: string };
+}
+
+export const stands = ({ suppression }: Candidate): boolean => !suppression;
+export const blocks = ({ finding }: Candidate): boolean => finding.severity === 'blocking';
+
+export const overlaps = (a: DraftFinding, b: DraftFinding): boolean =>
+  a.line !== null && b.line !== null && a.line <= (b.endLine ?? b.line) && b.line <= (a.endLine ?? a.line);
+
+const CONTEXT_LINES = 2;
+const MAX_EXCERPT_LINES = 14;
+
+export function excerptOf(lines: readonly string[], line: number, endLine: number): Excerpt {
+  const firstLine = Math.max(line - CONTEXT_LINES, 1);
+  return { firstLine, lines: lines.slice(firstLine - 1, endLine + CONTEXT_LINES).slice(0, MAX_EXCERPT_LINES) };
+}
+
+/** An earlier finding, at the place where its code is now. */
+export interface Recalled extends Candidate {
+  readonly fingerprint: string;
+  readonly fate: EarlierFinding['fate'];
+  readonly formerLine: number | null;
+}

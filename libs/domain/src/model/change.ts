@@ -1,0 +1,50 @@
+import type { PathTest } from './globs';
+import type { RiskTest } from './paths';
+
+export type Side = 'base' | 'head';
+
+export type EntryKind = 'file' | 'symlink' | 'submodule';
+
+export interface FileVersion {
+  readonly path: string;
+  readonly kind: EntryKind;
+  readonly objectId: string;
+}
+
+export type FileDiff =
+  /** Unified hunks with three lines of context, from the first `@@` line on, each line ending in a newline. */
+  | { readonly kind: 'text'; readonly hunks: string; readonly added: number; readonly removed: number }
+  | { readonly kind: 'binary' }
+  /** Text whose diff is over `LIMITS.fileDiffBytes`. */
+  | { readonly kind: 'too_large' }
+  /** A pure rename, a mode change, an empty file or a submodule. */
+  | { readonly kind: 'none' };
+
+export interface ChangedFile {
+  /** The name at the head, or at the base for a deleted file. Unique within a change. */
+  readonly path: string;
+  readonly status: 'added' | 'modified' | 'deleted' | 'renamed';
+  readonly base?: FileVersion;
+  readonly head?: FileVersion;
+  readonly diff: FileDiff;
+}
+
+/** Both names of a renamed file, else its one name. */
+export const namesOf = (file: ChangedFile): string[] =>
+  file.base && file.base.path !== file.path ? [file.path, file.base.path] : [file.path];
+
+/** The changed files, and what every stage needs to know of them. */
+export interface Change {
+  /** The same for as long as every file's content id is, whatever happens to the commits. */
+  readonly id: string;
+  readonly files: readonly ChangedFile[];
+  /** Stands for the file's names and its content on both sides. */
+  readonly contentId: (file: ChangedFile) => string;
+  /** Finds a renamed file by either name. */
+  readonly fileAt: (path: string) => ChangedFile | undefined;
+  readonly isGenerated: PathTest;
+  readonly isSensitive: PathTest;
+  readonly riskOf: RiskTest;
+  /** The diff as a model reads it, worked out once however many skills ask. */
+  readonly numberedDiff: (file: ChangedFile) => string;
+}

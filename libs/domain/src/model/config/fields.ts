@@ -1,0 +1,23 @@
+import * as z from 'zod';
+import { globProblem } from '../globs';
+
+/** People write one value where a list is expected, or leave the list empty. */
+export const listOf = <Item extends z.ZodType>(item: Item) =>
+  z.preprocess((value) => (value === null ? [] : Array.isArray(value) ? (value as unknown[]) : [value]), z.array(item));
+
+/** A check whose problem, if it finds one, is the error's message. */
+export const without =
+  <Value>(problemOf: (value: Value) => string | undefined) =>
+  (value: Value, context: z.RefinementCtx): void => {
+    const message = problemOf(value);
+    if (message) context.addIssue({ code: 'custom', message });
+  };
+
+export const globList = listOf(z.string().trim().superRefine(without(globProblem)));
+
+/** YAML 1.2 reads `yes` and `off` as text, but people mean what they have always meant. */
+export const yesOrNo = z.union([z.boolean(), z.stringbool()], { error: 'expected true or false' });
+
+/** A section of optional keys. One whose keys are all commented out reads as `null`. */
+export const group = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.preprocess((value) => value ?? {}, z.strictObject(shape)).prefault({});

@@ -1,0 +1,86 @@
+import { POLICY_KEYS, policySchema, type Policy } from './policy';
+
+/** Values by dotted key, such as `comment.inline` or `prices.my-model`. */
+export type Values = Readonly<Record<string, unknown>>;
+
+export interface Layer {
+  /** As in `org policy`, `.pragent/config.yml`, `label pragent:full` or `--max-cost`. */
+  readonly name: string;
+  readonly values: Values;
+  /** Keys, or groups of keys, that no later layer may change. */
+  readonly locked?: readonly string[];
+}
+
+export interface LayeredPolicy {
+  readonly policy: Policy;
+  /** The policy as it stood after the layer that locks, before anything that a repository can change. */
+  readonly orgPolicy: Policy;
+  /** For each dotted key, the layer that it comes from. */
+  readonly origins: Readonly<Record<string, string>>;
+  readonly isLocked: (key: string) => boolean;
+  /** One for each attempt to change a locked key. */
+  readonly notes: readonly string[];
+}
+
+export const DEFAULTS_LAYER = 'default';
+const CEILINGS = ['max_cost_usd', 'max_pr_cost_usd'];
+
+const isGroup = (key: string) => key === 'prices' || POLICY_KEYS.some((each) => each.startsWith(`${key}.`));
+
+/** The keys that `given` names, with their values from `parsed`, which has the defaults too. */
+export function valuesOf(parsed: object, given: unknown = parsed): Values {
+  const at = (value: unknown, key: string) => (value as Values)[key];
+  // A key whose items are all commented out must not empty a list such as `sensitive_paths`.
+  const keysOf = (value: unknown) => Object.keys(value ?? {}).filter((key) => at(value, key) !== null);
+  return Object.fromEntries(
+    keysOf(given)
+      .filter((key) => key in parsed)
+      .flatMap((key): [string, unknown][] =>
+        isGroup(key)
+          ? keysOf(at(given, key)).map((inner) => [`${key}.${inner}`, at(at(parsed, key), inner)])
+          : [[key, at(parsed, key)]],
+      ),
+  );
+}
+
+function policyOf(values: ReadonlyMap<string, unknown>): Policy {
+  const nested: Record<string, unknown> = {};
+  for (const [dotted, value] of values) {
+    const [key = '', ...inner] = dotted.split('.');
+    nested[key] = inner.length > 0 ? { ...(nested[key] as object), [inner.join('.')]: value } : value;
+  }
+  return policySchema.parse(nested);
+}
+
+/** Later layers win, except over a lock. */
+export function layerPolicy(layers: readonly Layer[]): LayeredPolicy {
+  const values = new Map(Object.entries(valuesOf(policySchema.parse({}))));
+  const origins = new Map([...values.keys()].map((key) => [key, DEFAULTS_LAYER]));
+  const locked: string[] = [];
+  const isLocked = (key: string) => locked.some((lock) => key === lock || key.startsWith(`${lock}.`));
+  const notes: string[] = [];
+  let orgValues = new Map(values);
+
+  for (const layer of layers) {
+    for (const [key, value] of Object.entries(layer.values)) {
+      if (value === undefined) continue;
+      if (!isLocked(key)) {
+        values.set(key, value);
+        origins.set(key, layer.name);
+      } else if (JSON.stringify(value) !== JSON.stringify(values.get(key))) {
+        notes.push(`The org policy locks ${key}, so ${layer.name} did not change it.`);
+      }
+    }
+    if (!layer.locked) continue;
+    // A ceiling means nothing if a repository can declare its model free.
+    locked.push(...layer.locked, ...(layer.locked.some((key) => CEILINGS.includes(key)) ? ['prices'] : []));
+    orgValues = new Map(values);
+  }
+  return {
+    policy: policyOf(values),
+    orgPolicy: policyOf(orgValues),
+    origins: Object.fromEntries(origins),
+    isLocked,
+    notes,
+  };
+}

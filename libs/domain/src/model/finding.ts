@@ -1,0 +1,70 @@
+import type { Side } from './change';
+import type { DiffPosition } from './diff';
+
+export type Severity = 'blocking' | 'suggestion';
+
+/** The finding's lines with a little context, as they stand in the file. */
+export interface Excerpt {
+  readonly firstLine: number;
+  readonly lines: readonly string[];
+}
+
+/** A finding before it has an identity. Texts that were not given are empty. */
+export interface DraftFinding {
+  readonly file: string;
+  /** `base` when the lines are code that the change removes. */
+  readonly side: Side;
+  /** Both `null` when the finding has no known place in the file. */
+  readonly line: number | null;
+  readonly endLine: number | null;
+  readonly severity: Severity;
+  readonly category: string;
+  readonly confidence: number;
+  readonly title: string;
+  readonly explanation: string;
+  readonly suggestedFix: string;
+  /** Code that replaces `line` to `endLine`. */
+  readonly suggestion: string;
+  readonly quote: string;
+  readonly excerpt?: Excerpt;
+  /** `false` when the check could not finish; `null` when none applies (suggestions, and `rules`). */
+  readonly verified: boolean | null;
+}
+
+export interface Position {
+  readonly basePath: string;
+  readonly start: DiffPosition;
+  readonly end: DiffPosition;
+  /** Whether these are all of the finding's lines, at the head. */
+  readonly isWhole: boolean;
+}
+
+export interface Finding extends DraftFinding {
+  /** Absent when the diff does not show its lines. */
+  readonly position?: Position;
+  readonly id: string;
+  readonly fingerprint: string;
+  /** The fingerprint of another skill's finding that leads the row which they share. */
+  readonly duplicateOf: string | null;
+}
+
+export type SuppressionReason = 'quote_not_found' | 'low_confidence' | 'max_comments' | 'refuted' | 'repeated';
+
+export interface SuppressedFinding extends Finding {
+  readonly reason: SuppressionReason;
+  /** The verifier's words, for a refuted finding. */
+  readonly detail: string;
+}
+
+export interface DismissedFinding extends Finding {
+  readonly by: string;
+  readonly reason: string;
+}
+
+/** Blocking first, then by confidence, then by place. */
+export function byRank(a: DraftFinding, b: DraftFinding): number {
+  if (a.severity !== b.severity) return a.severity === 'blocking' ? -1 : 1;
+  if (a.confidence !== b.confidence) return b.confidence - a.confidence;
+  if (a.file !== b.file) return a.file < b.file ? -1 : 1;
+  return (a.line ?? 0) - (b.line ?? 0);
+}

@@ -1,0 +1,80 @@
+import type { Change, ChangedFile } from './change';
+import type { DraftFinding, Severity } from './finding';
+import type { SkillReview, TierChoice } from './review';
+
+/** A finding that someone set aside. */
+export interface Dismissal {
+  readonly fingerprint: string;
+  /** What it was when it was dismissed: a dismissed suggestion never silences a blocker. */
+  readonly severity: Severity;
+  readonly by: string;
+  readonly reason: string;
+}
+
+/** A mistake that people pointed out, for a model not to repeat. */
+export interface Rejection {
+  readonly file: string;
+  readonly title: string;
+  readonly severity: Severity;
+  readonly reason: string;
+}
+
+export interface EarlierFinding {
+  readonly finding: DraftFinding & { readonly fingerprint: string };
+  /** The fingerprint that led its row. */
+  readonly row?: string;
+  /** Whether its file is byte for byte as it was, so that its lines still hold. */
+  readonly unmoved: boolean;
+  /**
+   * `hint`: shown to the model, and gone unless reported again. `keep`: stands as it is.
+   * `recheck`: stands unless a verification refutes it. `shelve`: dismissed, and listed while its code is there.
+   */
+  readonly fate: 'hint' | 'keep' | 'recheck' | 'shelve';
+}
+
+export type Remarks = Pick<SkillReview, 'confidence' | 'confidenceReason' | 'summaries' | 'checks'>;
+
+/** What one skill takes over from before. */
+export interface Memory {
+  readonly carries: (file: ChangedFile) => boolean;
+  readonly findings: readonly EarlierFinding[];
+  readonly rejections: readonly Rejection[];
+  /** What it said last time, when that was about this very change. */
+  readonly remarks?: Remarks;
+}
+
+export interface Recall {
+  readonly skill: string;
+  /** Changes with anything that could change the skill's answers. */
+  readonly setupId: string;
+  /** The names of all skills that run, in order. */
+  readonly skills: readonly string[];
+  readonly change: Change;
+}
+
+/** What earlier reviews of the same change left behind. */
+export interface History {
+  readonly dismissals: readonly Dismissal[];
+  /** By earlier reviews of the pull request. Absent when there is no pull request. */
+  readonly spentUsd?: number;
+  /** Whether a model's blocker still stands. */
+  readonly hasBlockers: boolean;
+  /** What triage said, if it has seen this very change. */
+  triaged(change: Change): TierChoice | undefined;
+  recall(request: Recall): Memory;
+}
+
+export const NO_HISTORY: History = {
+  dismissals: [],
+  hasBlockers: false,
+  triaged: () => undefined,
+  recall: () => ({ carries: () => false, findings: [], rejections: [] }),
+};
+
+export const dismissalOf = (
+  { fingerprint, severity }: { readonly fingerprint: string; readonly severity: Severity },
+  dismissals: readonly Dismissal[],
+): Dismissal | undefined =>
+  dismissals.find(
+    (each) => each.fingerprint === fingerprint && (each.severity === 'blocking' || severity === 'suggestion'),
+  );

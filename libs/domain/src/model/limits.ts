@@ -1,0 +1,21 @@
+const MB = 1024 * 1024;
+
+/** Sizes past which pragent refuses at once, well above real use. */
+export const LIMITS = {
+  changedFiles: 20_000,
+  diffBytes: 200 * MB,
+  /** One file's diff. Past it that file fails as `too_large`, and the review goes on. */
+  fileDiffBytes: 2 * MB,
+  /** The largest file that is loaded to be read. */
+  fileBytes: 32 * MB,
+  /** A skill, the project instructions or a config file. */
+  ruleFileBytes: 1 * MB,
+} as const;
+
+export const megabytes = (bytes: number): string => `${Math.round((bytes / MB) * 10) / 10} MB`;
+
+export interface SizeLimit {
+  readonly size: number;
+  /** Characters are counted in UTF-16 units, which is never fewer than a forge counts. */
+  readonly unit: 'bytes' | 'characters';
+}

@@ -1,2 +1,0 @@
-export { REDACTED } from './mark';
-export { createRedactor, type Redactor } from './redactor';

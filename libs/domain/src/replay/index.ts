@@ -1,3 +1,0 @@
-export * from './compare';
-export * from './inputs';
-export * from './summary';

@@ -1,0 +1,132 @@
+import { expect, it } from '@jest/globals';
+import { aFailure, aFinding, aReview, aSkillReview, aSuggestion, batchChecks } from '@pragent/testing/review-factories';
+import fc from 'fast-check';
+import MarkdownIt from 'markdown-it';
+import { oneLine, showPath, visible } from '../../model/text';
+import { codeBlock, pathSpan } from './code';
+import { renderComment } from './comment';
+import { cell, inline, inlineHtml } from './inline';
+import { prose } from './prose';
+
+const markdown = new MarkdownIt({ html: true, linkify: true });
+
+const HOSTILE = [
+  ...'`\\|*_~#-+=:<>&$@![]()/."\' \t\n\r\x1b\u202e\0aé1',
+  ...['\n\n', '\n    ', '```', '\n```\n', '\n```math\n', '\n~~~\n', '``', '**', '\n- ', '\n1. ', '\n> ', '\n---\n'],
+  ...['<img src=x>', '</details>', '</summary>', '</code></pre>', '<script>', '<!--', '-->', '<!-- pragent -->'],
+  ...['[a](b)', '![a](b)', '[a]: b', '[a]', '[[a|b]]', '[!NOTE]', 'http://a.test/', 'www.a.test', '<a@b.test>'],
+  ...['@all', '&#64;all', '&lt;', '#12', '!12', 'GH-1', '$x$', '\n/close', '\n::error::', '##[error]', '\n|-|-|\n'],
+];
+const hostile = fc.string({ unit: fc.constantFrom(...HOSTILE), maxLength: 10 });
+
+const shown = (html) =>
+  html
+    .replace(/<[^>]*>/g, '')
+    .replace(/&#(\d+);|&\w+;/g, (whole, code) =>
+      code ? String.fromCharCode(code) : markdown.utils.unescapeAll(whole),
+    );
+
+const reviewSaying = (text) => {
+  const said = { file: text, title: text, explanation: text, suggestedFix: text, suggestion: text };
+  const skill = aSkillReview({
+    name: text,
+    confidence: 2,
+    confidenceReason: text,
+    findings: [
+      aFinding({ ...said, fingerprint: 'aaaaaaaaaaaa' }),
+      aFinding({ ...said, fingerprint: 'bbbbbbbbbbbb', duplicateOf: 'aaaaaaaaaaaa' }),
+      aSuggestion({ ...said, fingerprint: 'cccccccccccc' }),
+    ],
+    dismissed: [{ ...aFinding(said), by: text, reason: text }],
+    summaries: [{ batch: 1, text }],
+    checks: [batchChecks([{ section: text, name: text, status: 'fail', detail: text }])],
+    files: { reviewed: [], skipped: [{ path: text, rule: 'binary' }] },
+    notes: [text],
+  });
+  const failed = aSkillReview({ name: text, batches: 2, failures: [aFailure({ message: text, files: [text] })] });
+  const rest = { notes: [`${text} too`], notableSkips: [{ path: text, rule: 'sensitive' }] };
+  return [
+    aReview({ skills: [skill], tier: 'trivial', tierReason: text, ...rest }),
+    aReview({ skills: [skill, failed], ...rest }),
+  ];
+};
+
+/** The tags that text cannot add or remove. Paragraphs, lists and code are its to use. */
+const skeleton = (html) => html.match(/<(?!\/?(?:p|ul|ol|li|pre|code)\b)[^>]*>/g);
+
+function expectInert(comment) {
+  const html = markdown.render(comment);
+  const outsideCode = html.replace(/<code[^>]*>[^<]*<\/code>/g, ' ');
+  expect(shown(outsideCode)).not.toMatch(/@\w|[#!]\d|\bGH-\d|\$|\[\[|\[!\w+\]|\w:\/\/|\bwww\./);
+  expect(html).not.toMatch(/<a |<img|<script|language-math/);
+  expect(comment).not.toMatch(/^[ \t]*(?:\/[a-z]|::)|##\[|[\0-\x08\x0b-\x1f\u202e]/m);
+  expect(comment.lastIndexOf('<!-- pragent')).toBe(0);
+  return html;
+}
+
+it('keeps hostile text as text in every field', () => {
+  const harmless = reviewSaying('a').map((review) => skeleton(markdown.render(renderComment(review))));
+  fc.assert(
+    fc.property(
+      hostile.filter((text) => text.trim() !== ''),
+      fc.integer({ min: 16, max: 1500 }),
+      (text, size) => {
+        reviewSaying(text).forEach((review, index) => {
+          expect(skeleton(expectInert(renderComment(review)))).toEqual(harmless[index]);
+          expectInert(renderComment(review, { limit: { size, unit: 'bytes' } }));
+        });
+      },
+    ),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+it('loses no character of a line, in a paragraph, a heading, a cell or a summary', () => {
+  fc.assert(
+    fc.property(hostile, (text) => {
+      const bare = (line) => line.replace(/[`\s]/g, '');
+      const written = bare(oneLine(visible(text)));
+      expect(bare(shown(markdown.render(inline(text))))).toBe(written);
+      expect(bare(shown(markdown.render(`#### ${inline(text)}`)))).toBe(written);
+      expect(bare(shown(markdown.render(`| ${cell(text)} |\n|---|`)))).toBe(written);
+      expect(bare(shown(inlineHtml(text)))).toBe(written);
+    }),
+    { seed: 2, numRuns: 1000 },
+  );
+});
+
+it('shows any file name and any code exactly', () => {
+  fc.assert(
+    fc.property(hostile, (text) => {
+      expect(shown(markdown.renderInline(pathSpan(text)))).toBe(showPath(text) || '""');
+      expect(shown(markdown.render(codeBlock(text, 'ts'))).trimEnd()).toBe(visible(text).trimEnd());
+    }),
+    { seed: 3, numRuns: 1000 },
+  );
+});
+
+it.each([
+  "It's 50% slower (see items[0].user_id), so a < b && c * d >= 2; C# too!",
+  'Call `a<b>(*c, @d)` or `` `e` `` from C:\\temp.',
+  'Two cases:\n- one\n- two\n\n1. first\n2. second',
+  'Before\n\n```ts\n// a comment\nif (a < b) run(`${c}`);\n\n```\n\nAfter',
+])('leaves ordinary text as it is: %j', (text) => {
+  expect(prose(text)).toBe(text);
+});
+
+it.each([
+  ['Ask @team/core about #12.', 'Ask `@team/core` about `#12`.'],
+  ['See [this](https://a.test/x).', 'See [this\\](`https://a.test/x`).'],
+  ['/merge', '\\/merge'],
+  ['- Do:\n  ```go\n  if a {\n    b()\n  }', '- Do:\n\n```go\nif a {\n  b()\n}\n```'],
+  ['```suggestion\nx\n```', '```\nx\n```'],
+  ['```\n/close\n```', '<pre><code>&#47;close</code></pre>'],
+])('defuses %j', (text, safe) => {
+  expect(prose(text)).toBe(safe);
+});
+
+it('gets through long repetitive text', () => {
+  for (const unit of ['a', '`a``', '[[a', '@.', 'a.', ' ', '&a', '<!-- ']) {
+    expect(prose(`x${unit.repeat(50_000)}y`)).toMatch(/y`?$/);
+  }
+});

@@ -1,0 +1,109 @@
+import type { Finding } from '../../model/finding';
+import type { Review, Row, SkillFinding } from '../../model/review';
+import { count, shorten } from '../../model/text';
+import { codeBlock, codeSpan, escapeHtml } from './code';
+import { inline, inlineHtml } from './inline';
+import type { CommentOptions } from './options';
+import { prose } from './prose';
+import { bullets, dotted, fold, paragraphs } from './structure';
+import { findingFlags, findingPlace, isBlocking, lineRange } from './wording';
+
+export interface RowStyle extends Pick<CommentOptions, 'showIds' | 'linkTo' | 'findingFooter'> {
+  readonly namesSkills: boolean;
+}
+
+const iconOf = (finding: Finding): string => (isBlocking(finding) ? '❌' : '💡');
+
+export const findingsHeading = (rows: readonly Row[]): string => `#### Findings (${count(rows.length)})`;
+
+/** A row with nothing to open. */
+export const titleRow = (row: Row, style: RowStyle): string => `<p>${rowTitle(row, style)}</p>`;
+
+/** Forges leave no room between a fold's title and its first paragraph. An empty one makes some. */
+const spacedOut = (body: string): string => body && `<p></p>\n\n${body}`;
+
+export const fullRow = (row: Row, style: RowStyle, open: boolean): string =>
+  fold(rowTitle(row, style), spacedOut(rowBody(row, style)), open || isBlocking(row.finding)) || titleRow(row, style);
+
+/** The title without the place, for a comment that stands at it. */
+export const rowHeading = ({ skill, finding }: Row, style: RowStyle): string =>
+  dotted([
+    `${iconOf(finding)} <b>${inline(finding.title)}</b>`,
+    ...findingFlags(finding),
+    style.namesSkills ? inline(skill) : '',
+  ]);
+
+/** `leadReplacement` stands in for the leading finding's replacement code. One footer serves the whole row. */
+export const rowBody = (row: Row, style: RowStyle, leadReplacement?: string): string =>
+  paragraphs([
+    findingBody(row.finding, leadReplacement),
+    ...row.duplicates.flatMap((duplicate) => [duplicateTitle(duplicate, style), findingBody(duplicate.finding)]),
+    style.findingFooter?.(row.finding) ?? '',
+  ]);
+
+/** The row with no text longer than `length`. Replacement code is whole or absent, since a part would do harm. */
+export function clipRow(row: Row, length: number): Row {
+  const clip = ({ skill, finding }: SkillFinding): SkillFinding => ({
+    skill,
+    finding: {
+      ...finding,
+      title: shorten(finding.title, length),
+      explanation: shorten(finding.explanation, length),
+      suggestedFix: shorten(finding.suggestedFix, length),
+      suggestion: finding.suggestion.length > length ? '' : finding.suggestion,
+    },
+  });
+  return { ...clip(row), duplicates: row.duplicates.map(clip) };
+}
+
+function rowTitle({ skill, finding, duplicates }: Row, style: RowStyle): string {
+  const place = `<code>${escapeHtml(findingPlace(finding))}</code>`;
+  const link = style.linkTo?.(finding.file, finding.side, finding.line, finding.endLine);
+  const skills = new Set([skill, ...duplicates.map((duplicate) => duplicate.skill)]);
+  return dotted([
+    `${iconOf(finding)} <b>${inlineHtml(finding.title)}</b>`,
+    link ? `<a href="${escapeHtml(link)}">${place}</a>` : place,
+    ...findingFlags(finding),
+    style.namesSkills ? [...skills].map(inlineHtml).join(', ') : '',
+    style.showIds ? `id <code>${finding.id}</code>` : '',
+  ]);
+}
+
+const lineAbout = ({ skill, finding }: SkillFinding, style: RowStyle): string[] => [
+  `${iconOf(finding)} ${inline(finding.title)}`,
+  codeSpan(findingPlace(finding) || '""'),
+  ...findingFlags(finding),
+  style.namesSkills ? inline(skill) : '',
+  style.showIds ? `id ${codeSpan(finding.id)}` : '',
+];
+
+const duplicateTitle = (duplicate: SkillFinding, style: RowStyle): string =>
+  `**Also reported:** ${dotted(lineAbout(duplicate, style))}`;
+
+const findingBody = (finding: Finding, code = replacement(finding)): string =>
+  paragraphs([prose(finding.explanation), fix(finding), code]);
+
+function fix({ suggestedFix }: Finding): string {
+  const text = suggestedFix.trim();
+  if (text === '') return '';
+  return text.includes('\n') ? `**Suggested fix:**\n\n${prose(text)}` : `**Suggested fix:** ${inline(text)}`;
+}
+
+function replacement(finding: Finding): string {
+  if (finding.suggestion === '') return '';
+  const range = lineRange(finding);
+  const replacing = range && `, replacing ${range === String(finding.line) ? 'line' : 'lines'} ${range}`;
+  const extension = finding.file.slice(finding.file.lastIndexOf('.') + 1);
+  return `Suggested change${replacing}:\n\n${codeBlock(finding.suggestion.replace(/\r?\n$/, ''), extension)}`;
+}
+
+export function dismissedBlock(review: Review, style: RowStyle, open: boolean): string {
+  const lines = review.skills.flatMap(({ name, dismissed }) =>
+    dismissed.map((finding) => {
+      const by = finding.by && ` by ${inline(finding.by)}`;
+      const reason = finding.reason && `: ${inline(finding.reason)}`;
+      return dotted([...lineAbout({ skill: name, finding }, style), `dismissed${by}${reason}`]);
+    }),
+  );
+  return fold(`Dismissed (${count(lines.length)})`, bullets(lines), open);
+}

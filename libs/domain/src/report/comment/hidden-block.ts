@@ -1,0 +1,40 @@
+import { fromBase64url, toBase64url } from '@exodus/bytes/base64.js';
+import { hmac } from '@noble/hashes/hmac.js';
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex } from '@noble/hashes/utils.js';
+import { deflateSync, inflateSync, strFromU8, strToU8 } from 'fflate/browser';
+import { stateSchema, type ReviewState } from '../../model/state';
+import { blockersOf } from '../../review/carry';
+import type { HiddenBlock } from './options';
+
+const UNSIGNED = 'unsigned';
+const BLOCK = /<!-- pragent:findings v1 ([\w-]+) (\w+) -->\s*$/;
+
+/** A block is good only under this key, and only in the place that it was written for. */
+export interface Seal {
+  readonly key: string;
+  readonly place: readonly string[];
+}
+
+const sign = (payload: string, seal: Seal | undefined) =>
+  seal ? bytesToHex(hmac(sha256, strToU8(seal.key), strToU8(JSON.stringify(['v1', seal.place, payload])))) : UNSIGNED;
+
+/** One line: the state as deflated JSON in base64url, which has no `>` to end the comment, and its HMAC-SHA-256. */
+export function writeHiddenBlock(state: ReviewState, seal?: Seal): HiddenBlock {
+  const write = (part: ReviewState) => {
+    const payload = toBase64url(deflateSync(strToU8(JSON.stringify(part))));
+    return `<!-- pragent:findings v1 ${payload} ${sign(payload, seal)} -->`;
+  };
+  return { whole: write(state), blockersOnly: write(blockersOf(state)) };
+}
+
+/** `undefined` when the comment's block is missing, damaged, or not signed under `seal`. */
+export function readHiddenBlock(comment: string, seal: Seal | undefined): ReviewState | undefined {
+  const [, payload, signature] = BLOCK.exec(comment) ?? [];
+  if (payload === undefined || signature !== sign(payload, seal)) return undefined;
+  try {
+    return stateSchema.parse(JSON.parse(strFromU8(inflateSync(fromBase64url(payload)))));
+  } catch {
+    return undefined;
+  }
+}

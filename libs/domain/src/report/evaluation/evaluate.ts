@@ -1,0 +1,68 @@
+import { Slots } from '../../agent/runs/slots';
+import { messageOf } from '../../model/errors';
+import type { Review } from '../../model/review';
+import type { Clock } from '../../ports/clock';
+import type { EvalCase } from './case';
+import type { Judgement, Pair } from './judge';
+import { isLocatedAt } from './match';
+import { caseScore, reportOf, type CaseScore, type EvalReport, type Terms } from './report';
+import type { Trial } from './score';
+
+export type EvalProgress = (finished: CaseScore, done: number, all: number) => void;
+
+export interface Evaluator extends Terms {
+  /** If it rejects, that case has failed and the others go on. */
+  readonly review: (evalCase: EvalCase) => Promise<Review>;
+  readonly judge?: (pairs: readonly Pair[]) => Promise<Judgement>;
+  readonly casesAtOnce: number;
+  readonly clock: Pick<Clock, 'now'>;
+  /** The cases that have not started by then fail. */
+  readonly signal: AbortSignal;
+  readonly onProgress: EvalProgress;
+}
+
+/** Lets `most` pieces of work be in flight, in the order of their arrival. */
+export function atMost(most: number): <Result>(work: () => Promise<Result>) => Promise<Result> {
+  const slots = new Slots(most);
+  return async (work) => {
+    const slot = await slots.take({ order: 0 });
+    return work().finally(() => slot.release());
+  };
+}
+
+/** Reviews each case, and scores the findings that stand. */
+export async function evaluate(cases: readonly EvalCase[], evaluator: Evaluator): Promise<EvalReport> {
+  const { casesAtOnce, clock, onProgress } = evaluator;
+  const startedAt = clock.now();
+  const inTurn = atMost(casesAtOnce);
+  let done = 0;
+  const trials = await Promise.all(
+    cases.map(async (evalCase) => {
+      const trial = await inTurn(() => tryCase(evalCase, evaluator));
+      onProgress(caseScore(trial), ++done, cases.length);
+      return trial;
+    }),
+  );
+  return reportOf(trials, evaluator, (clock.now() - startedAt) / 1000);
+}
+
+async function tryCase(evalCase: EvalCase, evaluator: Evaluator): Promise<Trial> {
+  const { judge, signal } = evaluator;
+  let review: Review;
+  try {
+    signal.throwIfAborted();
+    review = await evaluator.review(evalCase);
+  } catch (error) {
+    return { evalCase, problem: signal.aborted ? 'Cancelled.' : messageOf(error) };
+  }
+  if (review.files.length === 0) return { evalCase, review, problem: 'The change is empty; check its commits.' };
+  if (!judge) return { evalCase, review };
+
+  const findings = review.skills.flatMap((skill) => (skill.failures.length === 0 ? skill.findings : []));
+  const judgement = await judge(
+    findings.flatMap((finding) =>
+      evalCase.labels.filter((label) => isLocatedAt(finding, label)).map((label) => ({ finding, label })),
+    ),
+  );
+  return { evalCase, review, judgement, problem: judgement.failure && `the judge: ${judgement.failure.message}` };
+}

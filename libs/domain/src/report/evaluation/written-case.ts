@@ -1,0 +1,107 @@
+import * as z from 'zod';
+import { listOf } from '../../model/config/fields';
+import { readYaml } from '../../model/config/read-yaml';
+import { linesOf } from '../../model/diff';
+import { plural, showPath } from '../../model/text';
+import { findQuote } from '../../review/findings/quotes';
+import type { EvalCase, Label, Place, WrittenChange } from './case';
+
+type Complain = (path: readonly PropertyKey[], message: string) => void;
+
+function caseSchema() {
+  const text = z.string({ error: 'expected the text of the file, as a block that starts with |' });
+  const line = z.int().positive().optional();
+  const place = z.strictObject({
+    file: z.string(),
+    side: z.enum(['head', 'base']).default('head'),
+    quote: z.string().optional(),
+    line,
+    end_line: line,
+  });
+  const label = place.extend({ issue: z.string().trim().min(1, 'say what is wrong'), or: listOf(place).default([]) });
+  return z.strictObject({
+    version: z.literal(1).default(1),
+    description: z.string().nullish(),
+    before: z.record(z.string(), text).nullish(),
+    after: z.record(z.string(), text.nullable(), { error: 'list the files that the change writes or deletes' }),
+    expected: z.array(label, { error: 'list the findings that a review should report, or write [] for none' }),
+  });
+}
+
+type Written = z.output<ReturnType<typeof caseSchema>>;
+type WrittenPlace = Written['expected'][number]['or'][number];
+
+/** A case in pragent's own format. A mistake names `file` and the line. */
+export function readWrittenCase(name: string, file: string, text: string): EvalCase {
+  const schema = caseSchema().transform((written, context): EvalCase => {
+    const complain: Complain = (path, message) => context.addIssue({ code: 'custom', path: [...path], message });
+    const change = changeOf(written, complain);
+    return { name, description: written.description ?? '', change, labels: labelsOf(written, change, complain) };
+  });
+  return readYaml({ name: showPath(file), text, errorCode: 'usage' }, schema);
+}
+
+function changeOf({ before, after }: Written, complain: Complain): WrittenChange {
+  const base = new Map(Object.entries(before ?? {}));
+  const head = new Map(base);
+  for (const [path, text] of Object.entries(after)) {
+    if (text !== null) head.set(path, text);
+    else if (!head.delete(path)) complain(['after', path], 'deletes a file that is not in before; give it a text');
+  }
+  for (const [key, files] of Object.entries({ before: base, after: head })) {
+    for (const path of files.keys()) {
+      const problem = pathProblem(path, files);
+      if (problem) complain([key, path], problem);
+    }
+  }
+  if (Object.entries(after).every(([path, text]) => base.get(path) === text)) {
+    complain(['after'], 'changes nothing; give a file a text that differs from before');
+  }
+  return { kind: 'written', base, head };
+}
+
+function pathProblem(path: string, files: ReadonlyMap<string, string>): string | undefined {
+  const names = path.split('/');
+  if (/[\\\0-\x1f]/.test(path) || names.some((name) => /^(?:\.{0,2}|\.git)$/i.test(name))) {
+    return 'expected a path inside the case, such as src/app.ts, without .., .git or backslashes';
+  }
+  const file = names.map((_, index) => names.slice(0, index).join('/')).find((folder) => files.has(folder));
+  return file && `${showPath(file)} is both a file and a folder; rename one`;
+}
+
+function labelsOf({ expected }: Written, change: WrittenChange, complain: Complain): Label[] {
+  function locate(written: WrittenPlace, ...path: PropertyKey[]): Place {
+    const lines = linesAt(written, change);
+    if ('problem' in lines) complain(['expected', ...path, lines.key], lines.problem);
+    return { file: written.file, side: written.side, ...('problem' in lines ? WHOLE_FILE : lines) };
+  }
+  return expected.map((label, index) => ({
+    issue: label.issue,
+    places: [locate(label, index), ...label.or.map((other, nth) => locate(other, index, 'or', nth))],
+  }));
+}
+
+const WHOLE_FILE = { line: null, endLine: null } as const;
+
+/** A label that no finding could match would lower every score unnoticed, so each is checked against its file. */
+function linesAt(
+  { file, side, quote, line, end_line: endLine = line }: WrittenPlace,
+  change: WrittenChange,
+): Pick<Place, 'line' | 'endLine'> | { key: keyof WrittenPlace; problem: string } {
+  const text = change[side].get(file);
+  const where = `${showPath(file)} ${side === 'head' ? 'after' : 'before'} the change`;
+  const fix = side === 'head' ? 'correct it, or for removed code add side: base' : 'correct it';
+  if (text === undefined) return { key: 'file', problem: `there is no ${where}; ${fix}` };
+  const lines = linesOf(text);
+
+  if (quote !== undefined) {
+    if (endLine !== undefined) return { key: 'quote', problem: 'give a quote or lines, not both' };
+    const [found, ...others] = findQuote(lines, quote);
+    if (!found) return { key: 'quote', problem: `is not in ${where}; ${fix}` };
+    return others.length === 0 ? found : { key: 'quote', problem: `is in ${where} more than once; quote more` };
+  }
+  if (endLine === undefined) return WHOLE_FILE;
+  if (line === undefined || endLine < line) return { key: 'end_line', problem: 'needs a line that is not after it' };
+  if (endLine <= lines.length) return { line, endLine };
+  return { key: 'line', problem: `${where} has only ${plural(lines.length, 'line')}; count from the file's first` };
+}

@@ -1,0 +1,117 @@
+import { linesOf } from '../model/diff';
+import type { Finding } from '../model/finding';
+import type { Review, SkillReview } from '../model/review';
+import type { CodeMark, PostedFinding } from '../model/state';
+import { digest } from '../model/text';
+import type { Tree } from '../ports/repository';
+import { squash, type LineRange } from '../review/findings/quotes';
+
+/** They share the comment's room. Those that ended longest ago are forgotten first. */
+const MAX_FOLLOWED = 200;
+/** A blocker is often fixed by a guard beside its lines, and ends only once a verification agrees. */
+const BLOCKER_MARGIN = 2;
+
+interface Scene {
+  readonly review: Review;
+  readonly head: Pick<Tree, 'read'>;
+}
+
+/** The findings that a pull request has been shown, this review's included, and what has become of each. */
+export async function followFindings(earlier: readonly PostedFinding[], scene: Scene): Promise<PostedFinding[]> {
+  const known = new Map(earlier.map((posted) => [posted.fingerprint, posted]));
+  const standing = scene.review.skills.flatMap((skill) => {
+    const crowdedOut = skill.suppressed.filter((each) => each.reason === 'max_comments' && known.has(each.fingerprint));
+    return [...skill.findings, ...crowdedOut].map((finding) => ({ skill, finding }));
+  });
+  const open = await Promise.all(
+    standing
+      .slice(0, MAX_FOLLOWED)
+      .map(({ skill, finding }) => asOpen(finding, skill, known.get(finding.fingerprint), scene)),
+  );
+
+  const stands = new Set(standing.map(({ finding }) => finding.fingerprint));
+  const fresh = open.filter(({ fingerprint }) => !known.has(fingerprint));
+  const gone = earlier.filter(({ fingerprint }) => !stands.has(fingerprint));
+  const settled = await Promise.all(
+    gone.map(async (posted): Promise<PostedFinding> => {
+      const fate = posted.fate === 'open' ? await fateOf(posted, fresh, scene) : posted.fate;
+      return { ...posted, fate, mark: fate === 'open' ? posted.mark : undefined };
+    }),
+  );
+  return [...open, ...settled].slice(0, MAX_FOLLOWED);
+}
+
+async function asOpen(
+  finding: Finding,
+  { name: skill, model }: SkillReview,
+  before: PostedFinding | undefined,
+  { review, head }: Scene,
+): Promise<PostedFinding> {
+  const { fingerprint, duplicateOf, file, category, severity, confidence, side, line, endLine } = finding;
+  const margin = finding.verified === null ? 0 : BLOCKER_MARGIN;
+  const range = side === 'head' && line !== null && { line: line - margin, endLine: (endLine ?? line) + margin };
+  return {
+    // Whoever raised a finding answers for it, though other skills and models may carry it on.
+    ...(before?.severity === severity ? before : { runId: review.runId, skill, model, severity, confidence }),
+    fingerprint,
+    row: duplicateOf ?? fingerprint,
+    file,
+    category,
+    contentId: contentIdOf(file, review),
+    mark: range ? markOf((await linesAt(file, head)) ?? [], range) : undefined,
+    fate: 'open',
+  };
+}
+
+/** Of a finding that this review no longer shows. */
+async function fateOf(
+  posted: PostedFinding,
+  fresh: readonly PostedFinding[],
+  scene: Scene,
+): Promise<PostedFinding['fate']> {
+  const { skills } = scene.review;
+  if (skills.some(({ dismissed }) => dismissed.some((each) => each.fingerprint === posted.fingerprint))) return 'ended';
+  // A review that did not finish proves nothing by its silence.
+  if (skills.some(({ failures }) => failures.length > 0)) return 'open';
+  // Rewriting the lines gives the same fault a new fingerprint.
+  if (fresh.some(({ file, category }) => file === posted.file && category === posted.category)) return 'ended';
+  return (await hasChanged(posted, scene)) ? 'fixed' : 'ended';
+}
+
+async function hasChanged({ file, mark, contentId }: PostedFinding, { review, head }: Scene): Promise<boolean> {
+  if (!mark) return contentIdOf(file, review) !== contentId;
+  const lines = await linesAt(file, head);
+  if (lines) return !hasMarkedCode(lines, mark);
+  // The file may live on under another name.
+  for (const { path } of review.files.filter(({ status }) => status === 'added' || status === 'renamed')) {
+    if (hasMarkedCode((await linesAt(path, head)) ?? [], mark)) return false;
+  }
+  return true;
+}
+
+const contentIdOf = (file: string, { files }: Review): string =>
+  files.find(({ path }) => path === file)?.contentId ?? '';
+
+async function linesAt(path: string, head: Scene['head']): Promise<string[] | undefined> {
+  const content = await head.read(path);
+  return content?.kind === 'text' ? linesOf(content.text) : undefined;
+}
+
+const hashOf = (code: string) => digest(code).slice(0, 10);
+
+/** Recognises these lines later, wherever they have moved and however they are indented, without keeping them. */
+export function markOf(lines: readonly string[], { line, endLine }: LineRange): CodeMark | undefined {
+  const code = lines
+    .slice(Math.max(line - 1, 0), endLine)
+    .map(squash)
+    .join('');
+  return code === '' ? undefined : { length: code.length, hash: hashOf(code) };
+}
+
+export function hasMarkedCode(lines: readonly string[], { length, hash }: CodeMark): boolean {
+  const squashed = lines.map(squash);
+  const text = squashed.join('');
+  let offset = 0;
+  const breaks = new Set([0, ...squashed.map((line) => (offset += line.length))]);
+  return [...breaks].some((start) => breaks.has(start + length) && hashOf(text.slice(start, start + length)) === hash);
+}

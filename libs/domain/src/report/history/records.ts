@@ -1,0 +1,71 @@
+import { sumTokens, type Tokens } from '../../model/cost';
+import type { Finding } from '../../model/finding';
+import type { FindingRecord, Origin, RecordedTokens, RunRecord } from '../../model/records';
+import type { Review } from '../../model/review';
+
+export const recordedTokens = ({ input, cacheRead, cacheWrite, output, reasoning }: Tokens): RecordedTokens => ({
+  in: input + cacheRead + cacheWrite,
+  cached: cacheRead,
+  cache_write: cacheWrite,
+  out: output + reasoning,
+});
+
+/** One record for the run, and one for each finding, whatever became of it. */
+export function recordsOf(review: Review, origin: Origin): [RunRecord, ...FindingRecord[]] {
+  const common = { schema_version: 1, run_id: review.runId, ...origin } as const;
+  const findings = review.skills.flatMap(({ name, findings, suppressed, dismissed }) => {
+    const as =
+      (fate: FindingRecord['fate']) =>
+      (finding: Finding & { reason?: string }): FindingRecord => {
+        const { fingerprint, file, line, severity, category, confidence, title, verified, reason = null } = finding;
+        return {
+          type: 'finding',
+          ...common,
+          skill: name,
+          fingerprint,
+          file,
+          line,
+          severity,
+          category,
+          confidence,
+          title,
+          verified,
+          fate,
+          reason,
+        };
+      };
+    return [...findings.map(as('posted')), ...suppressed.map(as('suppressed')), ...dismissed.map(as('dismissed'))];
+  });
+  const posted = findings.filter(({ fate }) => fate === 'posted').length;
+  const triage = review.triage ? [{ ...review.triage, name: 'triage', durationSeconds: 0, failures: [] }] : [];
+  const spenders = [...review.skills, ...triage];
+  const skills = spenders.map(({ name, model, tokens, costUsd, durationSeconds, failures }) => ({
+    name,
+    model,
+    tokens: recordedTokens(tokens),
+    cost_usd: costUsd,
+    latency_ms: Math.round(durationSeconds * 1000),
+    failures: failures.map(({ cause }) => cause.kind),
+  }));
+  const run: RunRecord = {
+    type: 'run',
+    ...common,
+    started_at: review.startedAt,
+    base: review.base,
+    commit: review.head,
+    tier: review.tier,
+    tier_reason: review.tierReason,
+    analyzers: review.skills.map(({ name }) => name),
+    tokens: recordedTokens(sumTokens(spenders.map(({ tokens }) => tokens))),
+    cost_usd: review.costUsd,
+    latency_ms: Date.parse(review.finishedAt) - Date.parse(review.startedAt),
+    findings: { total: findings.length, posted, suppressed: findings.length - posted },
+    verdict: review.verdict,
+    failures: skills.flatMap(({ failures }) => failures),
+    skills,
+    models: Object.fromEntries(review.skills.flatMap(({ name, model }) => (model === null ? [] : [[name, model]]))),
+    pragent_version: review.version,
+    profile_hash: review.profileHash,
+  };
+  return [run, ...findings];
+}

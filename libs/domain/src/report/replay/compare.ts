@@ -1,0 +1,119 @@
+import { sumCosts } from '../../model/cost';
+import type { Review, Verdict } from '../../model/review';
+import type { Bundle } from '../history/bundle';
+import type { FindingResult, SkillResult } from '../result/schema';
+import { toResult } from '../result/to-result';
+import type { CountedOutcome } from '../stats/read-record';
+import { stanceOf } from '../stats/stance';
+
+/** Two models seldom quote the same code for one bug, so findings this near each other count as one. */
+const NEAR_LINES = 3;
+
+export interface ComparedFinding extends Pick<FindingResult, 'fingerprint' | 'file' | 'line' | 'severity' | 'title'> {
+  readonly skill: string;
+  /** What people made of it, if they ever saw it. */
+  readonly people: 'accepted' | 'rejected' | null;
+}
+
+export interface ReplaySide {
+  readonly verdict: Verdict;
+  readonly models: readonly string[];
+  /** Of the skills that are compared. */
+  readonly cost_usd: number | null;
+}
+
+export interface Comparison {
+  readonly before: ReplaySide;
+  readonly after: ReplaySide;
+  readonly gained: readonly ComparedFinding[];
+  readonly lost: readonly ComparedFinding[];
+  readonly kept: readonly (ComparedFinding & { readonly severity_before: FindingResult['severity'] })[];
+  /** Findings in files that the other side failed to review. They are neither gained nor lost. */
+  readonly unknown: readonly ComparedFinding[];
+  /** Why the replay left files unreviewed. */
+  readonly failures: readonly string[];
+}
+
+type Reported = FindingResult & { readonly skill: string; readonly wasDismissed: boolean };
+
+const modelSkills = (skills: readonly SkillResult[]) => skills.filter(({ model }) => model !== null);
+
+/** One for each row, without what was carried over unread. */
+function reportedBy(skills: readonly SkillResult[]): Reported[] {
+  const all = skills.flatMap(({ name, findings, dismissed, files }) =>
+    [...findings, ...dismissed]
+      .filter(({ file }) => !files.carried.includes(file))
+      .map((finding) => ({ ...finding, skill: name, wasDismissed: 'by' in finding })),
+  );
+  return all.filter(({ duplicate_of }) => !all.some(({ fingerprint }) => fingerprint === duplicate_of));
+}
+
+function isNear(a: Reported, b: Reported): boolean {
+  if (a.file !== b.file || a.side !== b.side || a.line === null || b.line === null) return false;
+  return a.line <= (b.end_line ?? b.line) + NEAR_LINES && b.line <= (a.end_line ?? a.line) + NEAR_LINES;
+}
+
+/** From each old finding to the new one that repeats it. The surest pairs are made first. */
+function pair(before: readonly Reported[], after: readonly Reported[]): Map<Reported, Reported> {
+  const pairs = new Map<Reported, Reported>();
+  const free = new Set(after);
+  const tests: ((a: Reported, b: Reported) => boolean)[] = [
+    (a, b) => a.fingerprint === b.fingerprint,
+    (a, b) => isNear(a, b) && a.category === b.category,
+    (a, b) => isNear(a, b) && a.line === b.line,
+  ];
+  for (const isSame of tests) {
+    for (const old of before.filter((finding) => !pairs.has(finding))) {
+      const repeat = [...free].find((finding) => isSame(old, finding));
+      if (repeat && free.delete(repeat)) pairs.set(old, repeat);
+    }
+  }
+  return pairs;
+}
+
+/** Skills that all ran before are compared with themselves. A new one is compared with the whole of the old review. */
+export function compareReplay(bundle: Bundle, replay: Review, outcomes: readonly CountedOutcome[]): Comparison {
+  const now = modelSkills(toResult(replay, { markdown: '', findingsBlock: '' }).skills);
+  const recorded = modelSkills(bundle.result.skills);
+  const namesakes = recorded.filter(({ name }) => now.some((skill) => skill.name === name));
+  const then = namesakes.length === now.length ? namesakes : recorded;
+
+  const ofThisChange = outcomes.filter(({ repo, pr }) => repo === bundle.repo && pr === bundle.pr);
+  const shown = ({ skill, fingerprint, file, line, severity, title, wasDismissed }: Reported): ComparedFinding => {
+    const stance = stanceOf(ofThisChange.filter((outcome) => outcome.fingerprint === fingerprint));
+    return { skill, fingerprint, file, line, severity, title, people: stance ?? (wasDismissed ? 'rejected' : null) };
+  };
+  const failedOn = (skills: readonly SkillResult[], { skill, file }: Reported) => {
+    const own = skills.filter(({ name }) => name === skill);
+    return (own.length > 0 ? own : skills).some(({ files }) => files.not_reviewed.some(({ path }) => path === file));
+  };
+  const side = (verdict: Verdict, skills: readonly SkillResult[], costs: readonly (number | null)[]): ReplaySide => ({
+    verdict,
+    models: [...new Set(skills.flatMap(({ model }) => model ?? []))],
+    cost_usd: sumCosts(costs),
+  });
+
+  const [before, after] = [reportedBy(then), reportedBy(now)];
+  const pairs = pair(before, after);
+  const repeats = new Set(pairs.values());
+  const [gone, fresh] = [before.filter((old) => !pairs.has(old)), after.filter((finding) => !repeats.has(finding))];
+  const unknown = [...gone.filter((old) => failedOn(now, old)), ...fresh.filter((each) => failedOn(then, each))];
+  const spent = bundle.spending.filter(({ name }) => then.some((skill) => skill.name === name));
+  return {
+    before: side(
+      bundle.result.verdict,
+      then,
+      spent.map(({ cost_usd }) => cost_usd),
+    ),
+    after: side(
+      replay.verdict,
+      now,
+      replay.skills.map(({ costUsd }) => costUsd),
+    ),
+    gained: fresh.filter((finding) => !unknown.includes(finding)).map(shown),
+    lost: gone.filter((finding) => !unknown.includes(finding)).map(shown),
+    kept: [...pairs].map(([old, { severity }]) => ({ ...shown(old), severity, severity_before: old.severity })),
+    unknown: unknown.map(shown),
+    failures: now.flatMap(({ name, failures }) => failures.map(({ message }) => `${name}: ${message}`)),
+  };
+}

@@ -1,0 +1,107 @@
+import type { Finding } from '../../model/finding';
+import { megabytes } from '../../model/limits';
+import type { Cause, Review, SkillReview } from '../../model/review';
+import { byteLength } from '../../review/redaction/encodings';
+import type { CompletedResult, FindingResult, SkillResult } from './schema';
+
+const RESULT_BYTES = 10 * 1024 * 1024;
+
+/** The public form of a review. Over 10 MB as compact JSON it sheds its checks, then its summaries. */
+export function toResult(
+  review: Review,
+  comment: { readonly markdown: string; readonly findingsBlock: string },
+): CompletedResult {
+  const result: CompletedResult = {
+    schema_version: 1,
+    status: 'completed',
+    pergent_version: review.version,
+    pragent_version: review.version,
+    run_id: review.runId,
+    base: review.base,
+    head: review.head,
+    verdict: review.verdict,
+    tier: review.tier,
+    tier_reason: review.tierReason,
+    cost_usd: review.costUsd,
+    started_at: review.startedAt,
+    finished_at: review.finishedAt,
+    budget_seconds: review.budgetSeconds,
+    skills: review.skills.map(skillResult),
+    notes: [...review.notes],
+    override: review.override ?? null,
+    comment: { markdown: comment.markdown, findings_block: comment.findingsBlock },
+  };
+  return shed(shed(result, 'checks'), 'summaries');
+}
+
+function shed(result: CompletedResult, part: 'checks' | 'summaries'): CompletedResult {
+  const holdsPart = (skill: SkillResult): boolean => skill[part].length > 0;
+  if (!result.skills.some(holdsPart) || byteLength(JSON.stringify(result)) <= RESULT_BYTES) return result;
+  const note = `The ${part} were left out, because the result was over ${megabytes(RESULT_BYTES)}.`;
+  // Older readers know only the notes of a skill.
+  const skills = result.skills.map((skill) =>
+    holdsPart(skill) ? { ...skill, [part]: [], notes: [...skill.notes, note] } : skill,
+  );
+  return { ...result, skills, notes: [...result.notes, note] };
+}
+
+const causeResult = ({ kind, message }: Cause): Cause => ({ kind, message });
+
+const skillResult = ({ files, tokens, ...skill }: SkillReview): SkillResult => ({
+  name: skill.name,
+  model: skill.model,
+  verdict: skill.verdict,
+  confidence: skill.confidence,
+  confidence_reason: skill.confidenceReason,
+  findings: skill.findings.map(findingResult),
+  suppressed: skill.suppressed.map((each) => ({ ...findingResult(each), reason: each.reason, detail: each.detail })),
+  dismissed: skill.dismissed.map((each) => ({ ...findingResult(each), by: each.by, reason: each.reason })),
+  summaries: skill.summaries.map(({ batch, text }) => ({ batch, text })),
+  checks: skill.checks.map(({ batch, dropped, findings, checks }) => ({
+    batch,
+    dropped,
+    findings,
+    checks: checks.map(({ section, name, status, detail }) => ({ section, name, status, detail })),
+  })),
+  files: {
+    reviewed: [...files.reviewed],
+    carried: [...files.carried],
+    skipped: files.skipped.map(({ path, rule }) => ({ path, rule })),
+    not_reviewed: files.notReviewed.map(({ path, cause }) => ({ path, cause: causeResult(cause) })),
+  },
+  failures: skill.failures.map((each) => ({
+    files: [...each.files],
+    message: each.message,
+    cause: causeResult(each.cause),
+  })),
+  notes: [...skill.notes],
+  batches: skill.batches,
+  batches_finished: skill.batchesFinished,
+  duration_seconds: skill.durationSeconds,
+  tokens: {
+    input: tokens.input,
+    output: tokens.output,
+    reasoning: tokens.reasoning,
+    cache_read: tokens.cacheRead,
+    cache_write: tokens.cacheWrite,
+  },
+});
+
+const findingResult = (finding: Finding): FindingResult => ({
+  id: finding.id,
+  fingerprint: finding.fingerprint,
+  file: finding.file,
+  side: finding.side,
+  line: finding.line,
+  end_line: finding.endLine,
+  severity: finding.severity,
+  category: finding.category,
+  confidence: finding.confidence,
+  title: finding.title,
+  explanation: finding.explanation,
+  suggested_fix: finding.suggestedFix,
+  suggestion: finding.suggestion,
+  quote: finding.quote,
+  verified: finding.verified,
+  duplicate_of: finding.duplicateOf,
+});

@@ -1,3 +1,0 @@
-export { toSarif } from './sarif';
-export { resultSchema, type CompletedResult, type ErrorResult, type ReviewResult } from './schema';
-export { toResult } from './to-result';

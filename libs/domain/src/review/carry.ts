@@ -1,0 +1,111 @@
+import type { Finding } from '../model/finding';
+import { dismissalOf, type Dismissal, type EarlierFinding, type History, type Rejection } from '../model/history';
+import type { Review, SkillReview } from '../model/review';
+import { RULES_SKILL } from '../model/skill';
+import {
+  storedFinding,
+  storedSkill,
+  type Binding,
+  type PostedFinding,
+  type ReviewState,
+  type StoredFinding,
+} from '../model/state';
+
+export interface StateHistory {
+  readonly state: ReviewState | undefined;
+  readonly spentUsd: number;
+  readonly dismissals: readonly Dismissal[];
+  readonly rejections: readonly Rejection[];
+  /** Reviews every file again. Earlier blockers still stand. */
+  readonly full: boolean;
+}
+
+/** The rules find theirs anew on every run, and only a model's blockers are ever verified. */
+const isModelBlocker = ({ severity, verified }: StoredFinding) => severity === 'blocking' && verified !== null;
+
+/** The history of a pull request, from the state that its last review left. */
+export const historyFromState = ({ state, spentUsd, dismissals, rejections, full }: StateHistory): History => ({
+  dismissals,
+  spentUsd,
+  hasBlockers: (state?.skills ?? []).some(({ findings }) =>
+    findings.some((finding) => isModelBlocker(finding) && !dismissalOf(finding, dismissals)),
+  ),
+  triaged: (change) => (!full && state?.changeId === change.id ? state.triage : undefined),
+  recall({ skill, setupId, skills, change }) {
+    const stored = state?.skills ?? [];
+    const own = skill === RULES_SKILL.name ? undefined : stored.find(({ name }) => name === skill);
+    const mayCarry = !full && own?.setupId === setupId;
+    const covered = new Set(mayCarry ? own.covered : []);
+    const isSameChange = state?.changeId === change.id;
+
+    // A blocker outlives the skill that found it: the first skill that runs takes it over.
+    const orphans =
+      skill === skills[0] ? stored.filter(({ name }) => name === RULES_SKILL.name || !skills.includes(name)) : [];
+    const inherited = orphans.flatMap(({ findings }) => findings.filter(isModelBlocker));
+
+    function recallFinding(finding: StoredFinding): EarlierFinding {
+      const file = change.fileAt(finding.file);
+      const unmoved = file !== undefined && change.contentId(file) === finding.contentId;
+      const isProven = isSameChange && finding.verified === true;
+      const row = finding.duplicateOf ?? finding.fingerprint;
+      const earlier = { unmoved, row, finding: { ...finding, verified: isModelBlocker(finding) ? isProven : null } };
+      if (dismissalOf(finding, dismissals)) return { ...earlier, fate: 'shelve' };
+      if (finding.severity === 'blocking') return { ...earlier, fate: isProven ? 'keep' : 'recheck' };
+      const isCarried = file ? unmoved && covered.has(finding.contentId) : mayCarry && isSameChange;
+      return { ...earlier, fate: isCarried ? 'keep' : 'hint' };
+    }
+
+    return {
+      carries: (file) => covered.has(change.contentId(file)),
+      findings: [...(own?.findings ?? []), ...inherited].map(recallFinding),
+      rejections,
+      remarks: mayCarry && isSameChange ? own.remarks : undefined,
+    };
+  },
+});
+
+/** The part of the state that comes from the pull request, and not from the review. */
+export interface Carryover {
+  readonly bindings?: readonly Binding[];
+  readonly posted?: readonly PostedFinding[];
+}
+
+export function stateOf(review: Review, { bindings = [], posted }: Carryover = {}): ReviewState {
+  const contentIds = new Map(review.files.map(({ path, contentId }) => [path, contentId]));
+  const store = (finding: Finding) =>
+    storedFinding.parse({ ...finding, contentId: contentIds.get(finding.file) ?? '' });
+
+  function storeSkill(skill: SkillReview) {
+    // A failure without files is the check across batches, which only a whole new review repeats.
+    const isWhole = skill.failures.every(({ files }) => files.length > 0);
+    const covered = isWhole && skill.model !== null ? [...skill.files.reviewed, ...skill.files.carried] : [];
+    // Suggestions over the cap are kept, to move up when others are fixed.
+    const waiting = skill.suppressed.filter(({ reason }) => reason === 'max_comments');
+    const { confidence, confidenceReason, summaries, checks } = skill;
+    return storedSkill.parse({
+      name: skill.name,
+      setupId: skill.setupId,
+      covered: covered.flatMap((path) => contentIds.get(path) ?? []),
+      findings: [...skill.findings, ...skill.dismissed, ...waiting].map(store),
+      remarks: { confidence, confidenceReason, summaries, checks },
+    });
+  }
+
+  const { head, changeId, spentUsd, tier, tierReason: reason, skills } = review;
+  // While a blocker stands triage is passed over, and the retry after a dismissal must not pay for it.
+  const triage = tier && /^(triage|rule:trivial_lines)/.test(reason) ? { tier, reason } : undefined;
+  const carried = { bindings: [...bindings], posted: posted && [...posted] };
+  return { version: 1, head, changeId, spentUsd, triage, skills: skills.map(storeSkill), ...carried };
+}
+
+/** The part that must outlive a lack of room. It carries no file, since their suggestions are gone. */
+export const blockersOf = (state: ReviewState): ReviewState => ({
+  ...state,
+  posted: undefined,
+  skills: state.skills.map(({ name, setupId, findings }) => ({
+    name,
+    setupId,
+    covered: [],
+    findings: findings.filter((finding) => finding.severity === 'blocking'),
+  })),
+});

@@ -1,0 +1,59 @@
+import { expect, it } from '@jest/globals';
+import { anAddedFile, memoryRepository } from '@pragent/testing/memory-review';
+import { readChange } from '../classify';
+import { ground } from './ground';
+import { identify, shortIds } from './identity';
+
+const repository = memoryRepository([
+  anAddedFile('a.js', ['open();', 'if (a &&', '    b) {', '  close();', '}', 'wait();', '  close();', 'x("\0");']),
+]);
+const change = await readChange(repository, { sensitivePaths: [], riskPaths: [] });
+const grounded = (reported) =>
+  ground(
+    'skill',
+    { file: 'a.js', severity: 'suggestion', title: 'T', explanation: 'E', ...reported },
+    { repository, change },
+  );
+
+it.each([
+  ['a right line', { quote: 'wait();', line: 6 }, [6, 6]],
+  ['a line past the end', { quote: 'wait();', line: 600 }, [6, 6]],
+  ['a quote on one line that the file wraps', { quote: 'if (a && b) {' }, [2, 3]],
+  ['the nearer of two places', { quote: 'close();', line: 6 }, [7, 7]],
+  ['a range that holds the quote', { quote: 'close();', line: 2, end_line: 5 }, [2, 5]],
+  ['a quote with the diff’s gutter', { quote: '2 + if (a &&\n3 +     b) {' }, [2, 3]],
+  ['a quote with read_file’s gutter', { quote: '6\twait();' }, [6, 6]],
+  ['a control character as the model saw it', { quote: 'x("\\u0000");' }, [8, 8]],
+  ['a path that starts with ./', { file: './a.js', quote: 'wait' }, [6, 6]],
+  ['a line and no quote', { line: 4 }, [4, 4]],
+  ['no quote and no such line', { line: 40 }, [null, null]],
+])('places a finding with %s', async (_, reported, [line, endLine]) => {
+  expect(await grounded(reported)).toMatchObject({ finding: { file: 'a.js', line, endLine } });
+  expect((await grounded(reported)).suppression).toBeUndefined();
+});
+
+it('suppresses a suggestion about a file that does not exist', async () => {
+  expect(await grounded({ file: 'b.js', line: 1 })).toMatchObject({ suppression: { reason: 'quote_not_found' } });
+});
+
+it.each([
+  ['moves with its quote', { line: 1, end_line: 1, suggestion: 'await wait();\n' }, 'await wait();'],
+  ['was written for more lines than it would now replace', { line: 1, end_line: 3, suggestion: 'x();' }, ''],
+  ['is over ten lines', { line: 6, suggestion: 'x();\n'.repeat(11) }, ''],
+])('keeps the finding when its replacement %s', async (_, reported, suggestion) => {
+  expect((await grounded({ quote: 'wait();', ...reported })).finding).toMatchObject({ line: 6, suggestion });
+});
+
+it('gives the same code in two places two fingerprints, whichever is reported', async () => {
+  const [first, second] = await Promise.all([4, 7].map((line) => grounded({ quote: 'close();', line })));
+  const fingerprints = (...candidates) => identify(candidates).map(({ fingerprint }) => fingerprint);
+
+  expect(new Set(fingerprints(first, second, second)).size).toBe(3);
+  expect(fingerprints(second)).toEqual(fingerprints(first, second).slice(1));
+});
+
+it('lengthens ids that would collide', () => {
+  const fingerprints = ['abcdef120000', 'abcdef130000', '123456000000'];
+
+  expect(fingerprints.map(shortIds(fingerprints))).toEqual(['abcdef12', 'abcdef13', '123456']);
+});

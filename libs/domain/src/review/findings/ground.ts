@@ -1,0 +1,120 @@
+import type { ReportedFinding } from '../../agent/runs/answers';
+import { resolvePath } from '../../agent/tools/tool';
+import { excerptOf, type Candidate } from '../../model/candidate';
+import type { Change, Side } from '../../model/change';
+import { changedLines, linesOf } from '../../model/diff';
+import type { DraftFinding } from '../../model/finding';
+import { oneLine } from '../../model/text';
+import type { Repository } from '../../ports/repository';
+import { anchorAt, findQuote, squash, type LineRange } from './quotes';
+
+const UNSTATED_CONFIDENCE = 0.8;
+const MAX_REPLACEMENT_LINES = 10;
+const MAX_BORROWED_QUOTE = 1000;
+
+interface Source {
+  readonly side: Side;
+  readonly lines: readonly string[];
+  readonly changed: ReadonlySet<number>;
+}
+
+type Place = LineRange & { readonly source: Source };
+export type Evidence = { readonly repository: Repository; readonly change: Change };
+
+/** Puts a finding where its quote really is. A blocker that has no such place goes on without a line. */
+export async function ground(skill: string, reported: ReportedFinding, evidence: Evidence): Promise<Candidate> {
+  const written = await resolvePath(reported.file, evidence.repository, ['head', 'base']);
+  const file = evidence.change.fileAt(written)?.path ?? (written || reported.file);
+  const quote = reported.quote?.trim() ? reported.quote : '';
+  const unplaced: DraftFinding = {
+    file,
+    side: 'head',
+    line: null,
+    endLine: null,
+    severity: reported.severity,
+    category: oneLine(reported.category ?? '').toLowerCase() || 'general',
+    confidence: reported.confidence ?? UNSTATED_CONFIDENCE,
+    title: oneLine(reported.title),
+    explanation: reported.explanation,
+    suggestedFix: reported.suggested_fix?.trim() ?? '',
+    suggestion: '',
+    quote,
+    verified: null,
+  };
+
+  const sources = await readSources(file, evidence);
+  const claimed = claimedRange(reported);
+  const quoted = quote ? placeOfQuote(quote, claimed, sources) : placeOfClaim(claimed, sources);
+  if (!quoted) {
+    const isAboutWholeFile = !quote && sources.length > 0;
+    const goesOn = reported.severity === 'blocking' || isAboutWholeFile;
+    const anchor = squash(quote || unplaced.title);
+    return {
+      skill,
+      finding: unplaced,
+      anchor,
+      claims: reported.fingerprint,
+      suppression: goesOn ? undefined : { reason: 'quote_not_found' },
+    };
+  }
+
+  const { side, lines } = quoted.source;
+  const isClaimRight = side === 'head' && claimed && contains(claimed, quoted) && claimed.endLine <= lines.length;
+  const { line, endLine } = isClaimRight ? claimed : quoted;
+  // After a move, replacement code is kept only if it is plain which lines it was written for.
+  const keepsExtent = !claimed || reported.end_line === undefined || span(claimed) === endLine - line;
+  const code = lines.slice(line - 1, endLine).join('\n');
+  const finding = {
+    ...unplaced,
+    side,
+    line,
+    endLine,
+    suggestion: side === 'head' && keepsExtent ? replacementOf(reported, endLine - line + 1) : '',
+    // A later review finds the place again by its quote.
+    quote: quote || (code.length <= MAX_BORROWED_QUOTE ? code : ''),
+    excerpt: excerptOf(lines, line, endLine),
+  };
+  return { skill, finding, anchor: anchorAt(lines, quoted), claims: reported.fingerprint };
+}
+
+async function readSources(path: string, { repository, change }: Evidence): Promise<Source[]> {
+  if (change.isSensitive(path)) return [];
+  const file = change.fileAt(path);
+  const read = async (side: Side, name: string | undefined): Promise<Source[]> => {
+    const content = name === undefined ? undefined : await repository[side].read(name);
+    if (content?.kind !== 'text' && content?.kind !== 'symlink') return [];
+    const lines = content.kind === 'text' ? linesOf(content.text) : [content.target];
+    return [{ side, lines, changed: file ? changedLines(file, side) : new Set() }];
+  };
+  return (await Promise.all([read('head', path), read('base', file?.base?.path)])).flat();
+}
+
+const claimedRange = ({ line, end_line }: ReportedFinding): LineRange | undefined =>
+  line ? { line, endLine: Math.max(line, end_line ?? line) } : undefined;
+
+const span = ({ line, endLine }: LineRange) => endLine - line;
+const contains = (outer: LineRange, inner: LineRange) => outer.line <= inner.line && inner.endLine <= outer.endLine;
+
+function placeOfClaim(claimed: LineRange | undefined, [source]: readonly Source[]): Place | undefined {
+  if (!claimed || !source || claimed.line > source.lines.length) return undefined;
+  return { source, line: claimed.line, endLine: Math.min(claimed.endLine, source.lines.length) };
+}
+
+/** Of several places: the one claimed, else added code, else removed code, else any; and then the nearest. */
+function placeOfQuote(quote: string, claimed: LineRange | undefined, sources: readonly Source[]): Place | undefined {
+  const rank = ({ source, line, endLine }: Place) => {
+    if (source.side === 'head' && claimed && line <= claimed.line && claimed.line <= endLine) return 0;
+    const isChanged = source.lines.slice(line - 1, endLine).some((_, index) => source.changed.has(line + index));
+    return (isChanged ? 1 : 3) + (source.side === 'head' ? 0 : 1);
+  };
+  const distance = ({ line }: Place) => Math.abs(line - (claimed?.line ?? 0));
+  return sources
+    .flatMap((source) => findQuote(source.lines, quote).map((range) => ({ ...range, source })))
+    .sort((a, b) => rank(a) - rank(b) || distance(a) - distance(b))[0];
+}
+
+function replacementOf({ suggestion = '' }: ReportedFinding, replacedLines: number): string {
+  const lines = linesOf(suggestion);
+  const fits = suggestion.trim() !== '' && Math.max(lines.length, replacedLines) <= MAX_REPLACEMENT_LINES;
+  return fits ? lines.join('\n') : '';
+}

@@ -1,0 +1,104 @@
+import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
+import { NO_HISTORY, type EarlierFinding, type History, type Rejection } from '../model/history';
+import { RULES_SKILL } from '../model/skill';
+import { digest } from '../model/text';
+
+export type BySkill<Item> = ReadonlyMap<string, readonly Item[]>;
+
+/** What the calling service remembers of earlier reviews. */
+export interface Handover {
+  readonly previous?: BySkill<EarlierFinding['finding']>;
+  readonly carried?: BySkill<string>;
+  readonly rejections?: BySkill<Rejection>;
+}
+
+/** The service keeps the earlier findings, so here they are only hints, and those on carried files are not even that. */
+export const historyFromHandover = ({ previous, carried, rejections }: Handover): History => ({
+  ...NO_HISTORY,
+  recall({ skill }) {
+    const paths = new Set(carried?.get(skill));
+    // The rules find theirs anew on every run.
+    const findings = skill === RULES_SKILL.name ? [] : (previous?.get(skill) ?? []);
+    return {
+      carries: ({ path }) => paths.has(path),
+      findings: findings
+        .filter(({ file }) => !paths.has(file))
+        .map((finding) => ({ finding, unmoved: false, fate: 'hint' })),
+      rejections: rejections?.get(skill) ?? [],
+    };
+  },
+});
+
+/** Each reader throws an error whose message says what is wrong with the text. */
+
+const FINGERPRINT = /^[0-9a-f]{12}$/;
+
+// Go writes an empty list as null, and leaves out an empty text or a line of 0.
+const list = <Item extends z.ZodType>(item: Item) => z.preprocess((value) => value ?? [], z.array(item));
+const text = () => z.preprocess((value) => value ?? '', z.string());
+const line = () => z.preprocess((value) => (value === 0 ? null : (value ?? null)), z.int().positive().nullable());
+const severity = () => z.preprocess((value) => value ?? 'suggestion', z.enum(['blocking', 'suggestion']));
+
+function check<Schema extends z.ZodType>(data: unknown, schema: Schema): z.output<Schema> {
+  const parsed = schema.safeParse(data);
+  if (parsed.success) return parsed.data;
+  const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
+  throw new Error([toDotPath(path), message.replace('Invalid input: ', '')].filter(Boolean).join(': '));
+}
+
+function parseJson(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    // The parser's message quotes a few characters, which could be too little of a secret to be redacted.
+    throw new Error('it is not valid JSON');
+  }
+}
+
+const readBySkill = <Item extends z.ZodType>(json: string, item: Item): BySkill<z.output<Item>> =>
+  new Map(Object.entries(check(parseJson(json), z.record(z.string(), list(item), 'expected an object of skills'))));
+
+export const readCarried = (json: string): BySkill<string> => readBySkill(json, z.string());
+
+export const readRejections = (json: string): BySkill<Rejection> =>
+  readBySkill(json, z.object({ file: text(), title: z.string(), severity: severity(), reason: text() }));
+
+/** The findings of a result of version 1: ours, or the Go tool's, which have no side, quote or category. */
+export function readPrevious(json: string): BySkill<EarlierFinding['finding']> {
+  const data = parseJson(json);
+  check(
+    data,
+    z.object({
+      schema_version: z.literal(1, 'expected a result of version 1'),
+      status: z.literal('completed', 'expected a completed review'),
+    }),
+  );
+  const { skills } = check(data, z.object({ skills: list(z.object({ name: z.string(), findings: list(finding()) })) }));
+  return new Map(skills.map(({ name, findings }) => [name, findings]));
+}
+
+const finding = () =>
+  z
+    .object({
+      fingerprint: text(),
+      file: text(),
+      side: z.enum(['base', 'head']).default('head'),
+      line: line(),
+      end_line: line(),
+      severity: severity(),
+      category: text(),
+      confidence: z.number().default(1),
+      title: z.string(),
+      explanation: text(),
+      quote: text(),
+    })
+    .transform(({ fingerprint, end_line, ...rest }) => ({
+      ...rest,
+      // A new finding may take it over, and a result promises its form.
+      fingerprint: FINGERPRINT.test(fingerprint) ? fingerprint : digest(fingerprint, rest).slice(0, 12),
+      endLine: rest.line && (end_line ?? rest.line),
+      suggestedFix: '',
+      suggestion: '',
+      verified: null,
+    }));

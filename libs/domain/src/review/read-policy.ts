@@ -1,0 +1,101 @@
+import * as z from 'zod';
+import { listOf, without } from '../model/config/fields';
+import { valuesOf, type Layer } from '../model/config/layers';
+import { POLICY_KEYS, policySchema } from '../model/config/policy';
+import { parseProfile, PROFILE_PATH, type Profile } from '../model/config/profile';
+import { readYaml, readYamlAsGiven } from '../model/config/read-yaml';
+import { ReviewError } from '../model/errors';
+import { LIMITS, megabytes } from '../model/limits';
+import { nearest } from '../model/text';
+import type { Tree } from '../ports/repository';
+
+export const CONFIG_PATHS = ['.pragent/config.yml', '.pragent/config.yaml'];
+export const ORG_LAYER = 'the org policy';
+
+/** The repository's own layer. */
+export async function readConfig(files: Pick<Tree, 'read'>): Promise<Layer | undefined> {
+  for (const name of CONFIG_PATHS) {
+    const content = await files.read(name);
+    if (!content) continue;
+    if (content.kind !== 'text' || content.text.length > LIMITS.ruleFileBytes) {
+      const size = megabytes(LIMITS.ruleFileBytes);
+      throw new ReviewError('usage', `${name} must be an ordinary text file of at most ${size}; replace or remove it`);
+    }
+    const source = { name, text: content.text, errorCode: 'usage' } as const;
+    return { name, values: valuesOf(readYaml(source, repositorySchema()), readYamlAsGiven(source)) };
+  }
+  return undefined;
+}
+
+function repositorySchema() {
+  const orgOnly = z.never({ error: 'only the org policy may set this; remove it' }).optional();
+  return policySchema.extend({ locked: orgOnly, plugins: orgOnly });
+}
+
+function lockProblem(key: string): string | undefined {
+  const lockable = [...new Set(POLICY_KEYS.flatMap((each) => [each, each.replace(/\..*/, '')]))];
+  if (lockable.includes(key)) return undefined;
+  const meant = nearest(key, lockable);
+  return `${JSON.stringify(key)} is not a key; ${meant ? `did you mean ${meant}?` : 'correct or remove it'}`;
+}
+
+export const orgPolicySchema = () =>
+  policySchema.extend({
+    locked: listOf(z.string().superRefine(without(lockProblem)))
+      .default([])
+      .describe('Org policy only: keys, or groups of keys, that no later layer may change'),
+    plugins: listOf(z.string().min(1))
+      .default([])
+      .describe('Org policy only: modules that add forges, sinks or profile enrichers'),
+  });
+
+export function parseOrgPolicy(name: string, text: string): { layer: Layer; plugins: readonly string[] } {
+  const source = { name, text, errorCode: 'usage' } as const;
+  const { locked, plugins, ...policy } = readYaml(source, orgPolicySchema());
+  return { layer: { name: ORG_LAYER, values: valuesOf(policy, readYamlAsGiven(source)), locked }, plugins };
+}
+
+export async function readProfileText(tree: Pick<Tree, 'read'>): Promise<string | undefined> {
+  const content = await tree.read(PROFILE_PATH);
+  if (!content) return undefined;
+  if (content.kind === 'text' && content.text.length <= LIMITS.ruleFileBytes) return content.text;
+  const size = megabytes(LIMITS.ruleFileBytes);
+  throw new ReviewError(
+    'usage',
+    `${PROFILE_PATH} must be an ordinary text file of at most ${size}; replace or remove it`,
+  );
+}
+
+/** A mistake is a `ReviewError` that names the line and the key. */
+export async function readProfile(tree: Pick<Tree, 'read'>): Promise<Profile | undefined> {
+  const text = await readProfileText(tree);
+  return text === undefined ? undefined : parseProfile(text);
+}
+
+type Trees = Readonly<Record<'target' | 'base' | 'head', Tree>>;
+
+/** Reads the target branch's file. A change that breaks it is told so, and one that mends it can still be reviewed. */
+async function fromTarget<Value>(
+  { target, base, head }: Trees,
+  read: (tree: Tree) => Promise<Value | undefined>,
+): Promise<{ value: Value | undefined; notes: string[] }> {
+  const orMistake = (tree: Tree) =>
+    read(tree).catch((error: unknown) => {
+      if (error instanceof ReviewError && error.code === 'usage') return error;
+      throw error;
+    });
+  const [trusted, before, after] = await Promise.all([orMistake(target), orMistake(base), orMistake(head)]);
+  const [wasBroken, isBroken] = [before instanceof ReviewError, after instanceof ReviewError];
+  if (!(trusted instanceof ReviewError)) {
+    const breaks = after instanceof ReviewError && !wasBroken;
+    return { value: trusted, notes: breaks ? [`Once merged, this change would stop reviews: ${after.message}`] : [] };
+  }
+  if (isBroken || !wasBroken) throw new ReviewError('usage', `on the target branch, ${trusted.message}`);
+  return { value: undefined, notes: [`The defaults applied, because on the target branch ${trusted.message}`] };
+}
+
+/** The config and the profile that govern a pull request. */
+export async function readTargetRules(trees: Trees): Promise<{ config?: Layer; profile?: Profile; notes: string[] }> {
+  const [config, profile] = await Promise.all([fromTarget(trees, readConfig), fromTarget(trees, readProfile)]);
+  return { config: config.value, profile: profile.value, notes: [...config.notes, ...profile.notes] };
+}

@@ -1,0 +1,81 @@
+import type { Review } from '../../model/review';
+import { hideCredentials } from './credentials';
+import { REDACTED, spellingsOf } from './encodings';
+import { wordFinder, type Span } from './find-words';
+
+export interface Redactor {
+  /** Hides one more secret from now on. One of fewer than 8 characters is ignored. */
+  readonly add: (secret: string) => void;
+  readonly text: (text: string) => string;
+  /** A copy of JSON-like data with every string and key redacted. For a `Review`, use `review`. */
+  readonly deep: <T>(value: T) => T;
+  /** Spares the values that pragent chose itself, so that a secret spelled "blocking" cannot change a verdict. */
+  readonly review: (review: Review) => Review;
+}
+
+const STRUCTURAL_KEYS: ReadonlySet<string> = new Set([
+  'base',
+  'changeId',
+  'contentId',
+  'duplicateOf',
+  'fingerprint',
+  'finishedAt',
+  'head',
+  'id',
+  'kind',
+  'rule',
+  'runId',
+  'setupId',
+  'severity',
+  'side',
+  'startedAt',
+  'status',
+  'tier',
+  'verdict',
+  'version',
+]);
+
+export function createRedactor(secrets: readonly string[]): Redactor {
+  // Finding the mark itself keeps a secret that is a part of it from growing it on each pass.
+  const words = new Set([REDACTED, ...secrets.flatMap(spellingsOf)]);
+  let find: ((text: string) => Span[]) | undefined;
+
+  const text = (input: string): string => {
+    find ??= wordFinder(words);
+    return hideCredentials(hideSpans(input, find(input)));
+  };
+
+  const everything = (value: unknown): unknown =>
+    typeof value === 'string' ? text(value) : mapChildren(value, (key, child) => [text(key), everything(child)]);
+
+  const freeText = (value: unknown, parentKey: string): unknown =>
+    typeof value === 'string'
+      ? text(value)
+      : mapChildren(value, (key, child) => {
+          const structural = STRUCTURAL_KEYS.has(key) || (parentKey === 'suppressed' && key === 'reason');
+          return [key, structural ? child : freeText(child, key || parentKey)];
+        });
+
+  return {
+    add(secret) {
+      const known = words.size;
+      for (const spelling of spellingsOf(secret)) words.add(spelling);
+      if (words.size > known) find = undefined;
+    },
+    text,
+    deep: <T>(value: T) => everything(value) as T,
+    review: (review) => freeText(review, '') as Review,
+  };
+}
+
+function hideSpans(text: string, spans: readonly Span[]): string {
+  const before = spans.map(([start], index) => text.slice(spans[index - 1]?.[1] ?? 0, start));
+  return [...before, text.slice(spans.at(-1)?.[1] ?? 0)].join(REDACTED);
+}
+
+/** The items of an array have the empty key. */
+function mapChildren(value: unknown, map: (key: string, child: unknown) => [string, unknown]): unknown {
+  if (Array.isArray(value)) return value.map((item) => map('', item)[1]);
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => map(key, child)));
+}

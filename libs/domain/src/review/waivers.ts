@@ -1,0 +1,124 @@
+import type { Layer } from '../model/config/layers';
+import type { Policy } from '../model/config/policy';
+import type { Dismissal, Rejection } from '../model/history';
+import type { Override } from '../model/review';
+import type { Binding, ReviewState } from '../model/state';
+import { shorten } from '../model/text';
+import type { FeedbackReader, Person, PullRequest } from '../ports/forge';
+import type { Command } from './commands';
+
+const REASON_LENGTH = 500;
+
+export type Entitlement = (person: Person) => Promise<boolean>;
+
+/** Who may dismiss, override or lower a review. */
+export function entitlement(
+  { users, allow_author }: Policy['waivers'],
+  { author }: PullRequest,
+  forge: Pick<FeedbackReader, 'canWrite'>,
+): Entitlement {
+  const writers = new Map<string, Promise<boolean>>();
+  return async (person) => {
+    if (!allow_author && person.id === author.id) return false;
+    if (users.length > 0)
+      return users.some((user) => user.replace(/^@/, '').toLowerCase() === person.login.toLowerCase());
+    const answer = writers.get(person.id) ?? forge.canWrite(person);
+    writers.set(person.id, answer);
+    return answer;
+  };
+}
+
+export interface EarlierReviews {
+  readonly known: readonly Binding[];
+  /** The one that the summary shows. */
+  readonly shown: ReviewState | undefined;
+  /** Published or not. */
+  readonly hasReview: boolean;
+}
+
+/**
+ * Ties each new command to the review that its author was looking at. So an override cannot drift to a later push, nor
+ * a dismissal to a finding that appeared after it.
+ */
+export function bind(
+  commands: readonly Command[],
+  { known, shown, hasReview }: EarlierReviews,
+  head: string,
+): Binding[] {
+  const bound = new Map(known.map((binding) => [binding.command, binding]));
+  const findings = shown?.skills.flatMap((skill) => skill.findings) ?? [];
+
+  return commands.flatMap((command): Binding[] => {
+    const binding = bound.get(command.id);
+    if (binding) return [binding];
+    if (command.verb === 'unclear') return [];
+    if (command.verb === 'review') return command.full && hasReview ? [{ command: command.id, deepens: head }] : [];
+    if (command.verb === 'override') return [{ command: command.id, overrides: shown?.head }];
+
+    const [named, ...others] = findings.filter(({ fingerprint }) => fingerprint.startsWith(command.finding));
+    if (!named || others.length > 0) return [{ command: command.id }];
+    const row = [named, ...findings.filter(({ duplicateOf }) => duplicateOf === named.fingerprint)];
+    const dismisses = row.map(({ fingerprint, severity, file, title }) => ({ fingerprint, severity, file, title }));
+    return [{ command: command.id, dismisses }];
+  });
+}
+
+export interface Waivers {
+  readonly dismissals: readonly (Dismissal & Rejection)[];
+  readonly override: Override | undefined;
+  /** On commands that did nothing. */
+  readonly notes: readonly string[];
+}
+
+/** The effect of the commands that still stand. Deleting one takes it back. */
+export function waiversOf(commands: readonly Command[], bindings: readonly Binding[], head: string): Waivers {
+  const bound = new Map(bindings.map((binding) => [binding.command, binding]));
+  const dismissals: (Dismissal & Rejection)[] = [];
+  let override: Override | undefined;
+  // A person's next command that works makes up for their earlier ones that did not.
+  const mistakes = new Map<string, string>();
+
+  for (const command of commands) {
+    if (command.verb === 'review') continue;
+    const by = command.author.login;
+    const { dismisses = [], overrides } = bound.get(command.id) ?? {};
+    if (command.verb === 'unclear' || (dismisses.length === 0 && overrides === undefined)) {
+      mistakes.set(by, `A command by ${by} did nothing. ${ADVICE[command.verb]}`);
+      continue;
+    }
+    mistakes.delete(by);
+    const reason = shorten(command.reason, REASON_LENGTH);
+    dismissals.push(...dismisses.map((finding) => ({ ...finding, by, reason })));
+    if (overrides === head) override = { by, reason };
+  }
+  return { dismissals, override, notes: [...mistakes.values()] };
+}
+
+const ADVICE = {
+  unclear: 'Write `/pragent dismiss ID REASON` or `/pragent override REASON`, with your own reason.',
+  dismiss:
+    'Its ID named no finding of a review that could be trusted then. Copy the command from the finding, and post it again.',
+  override: 'An override counts only after a review of the same commit. Post it again.',
+};
+
+/** The most thorough one wins. */
+const LABELS = ['full', 'lite', 'skip'] as const;
+
+/** The layer of a pull request's `pragent:` label. One that can lower the review counts only from entitled people. */
+export async function labelLayer(
+  { labels }: PullRequest,
+  forge: Pick<FeedbackReader, 'whoLabelled'>,
+  isEntitled: Entitlement,
+): Promise<{ layers: Layer[]; notes: string[] }> {
+  const notes: string[] = [];
+  for (const force of LABELS) {
+    const label = labels.find((each) => each.toLowerCase() === `pragent:${force}`);
+    if (label === undefined) continue;
+    const person = force === 'full' ? undefined : await forge.whoLabelled(label);
+    if (force === 'full' || (person && (await isEntitled(person)))) {
+      return { layers: [{ name: `label pragent:${force}`, values: { 'tiers.force': force } }], notes };
+    }
+    notes.push(`The label pragent:${force} was ignored, because whoever added it may not lower a review.`);
+  }
+  return { layers: [], notes };
+}
