@@ -17,14 +17,24 @@ export const LIBRARY = 'libs/sdk/src/index.ts';
 export async function bundle(root, executable) {
   const outdir = dirname(executable);
   rmSync(outdir, { recursive: true, force: true });
-  const { metafile } = await build({
+  const { metafile } = await compile(root, executable);
+  for (const path of [executable, join(outdir, 'pergent.js')]) chmodSync(path, 0o755);
+  const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+  writeContents(root, outdir, [...bundled, ...copyServerAssets(root, outdir)]);
+  cpSync(join(root, 'examples/eval'), join(outdir, 'starter-cases'), { recursive: true });
+  await writeSchemas(root, outdir);
+}
+
+/** The code alone, without the files that are shipped beside it. */
+export function compile(root, executable) {
+  return build({
     absWorkingDir: root,
     entryPoints: {
       [parse(executable).name]: 'apps/cli/src/pragent.ts',
       pergent: 'apps/cli/src/pergent.ts',
       index: LIBRARY,
     },
-    outdir,
+    outdir: dirname(executable),
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
     splitting: true,
@@ -41,11 +51,6 @@ export async function bundle(root, executable) {
     metafile: true,
     logLevel: 'warning',
   });
-  for (const path of [executable, join(outdir, 'pergent.js')]) chmodSync(path, 0o755);
-  const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
-  writeContents(root, outdir, [...bundled, ...copyServerAssets(root, outdir)]);
-  cpSync(join(root, 'examples/eval'), join(outdir, 'starter-cases'), { recursive: true });
-  await writeSchemas(root, outdir);
 }
 
 async function writeSchemas(root, outdir) {

@@ -58,7 +58,7 @@ export const commentsOf = async ({ http, pullPath }: GiteaPullApi, review: Gitea
   (await unlessAnswered([404], http.list(`${pullPath}/reviews/${review.id}/comments`, inlineReply))) ?? [];
 
 /** Gitea lists inline comments only review by review. A reply joins the review that it answers. */
-export async function listInline(api: GiteaPullApi): Promise<ReviewComment[]> {
+async function listInline(api: GiteaPullApi): Promise<ReviewComment[]> {
   const comments = [];
   for (const review of await listReviews(api)) {
     if (review.state === 'PENDING' || review.comments_count === 0) continue;
@@ -80,7 +80,7 @@ export async function listComments(api: GiteaPullApi): Promise<Comment[]> {
 const onSameLine = (a: InlineComment, b: InlineComment): boolean =>
   a.path === b.path && a.position === b.position && a.original_position === b.original_position;
 
-export const startsThread = ({ user, review }: ReviewComment, self: Person | undefined): boolean =>
+const startsThread = ({ user, review }: ReviewComment, self: Person | undefined): boolean =>
   user.id === self?.id && review.user?.id === self.id;
 
 export async function listThreads(api: GiteaPullApi): Promise<Thread[]> {

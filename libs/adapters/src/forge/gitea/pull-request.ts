@@ -93,7 +93,7 @@ const commitsPath = ({ repoPath }: GiteaApi, tip: string, other: string): string
  * the target's commits as part of the change, so we work it out, as Gitea's own diff page does.
  * Resolves to `undefined` when the two have no history in common.
  */
-export async function mergeBase(api: GiteaApi, targetId: string, headId: string): Promise<string | undefined> {
+async function mergeBase(api: GiteaApi, targetId: string, headId: string): Promise<string | undefined> {
   const commits = await api.http.list(`${commitsPath(api, headId, targetId)}&${PAGE}`, commitReply);
   if (commits.length === 0) return headId;
 

@@ -94,7 +94,7 @@ async function clearPending(
 }
 
 /** Gitea accepts a comment on any line of any file, and then shows it beside no code. So we check what it does not. */
-export async function readAnchors({ http, pullPath }: GiteaPullApi): Promise<(draft: InlineDraft) => boolean> {
+async function readAnchors({ http, pullPath }: GiteaPullApi): Promise<(draft: InlineDraft) => boolean> {
   const files = parse(await http.getText(`${pullPath}.diff`), pullPath);
   const hunksByPath = new Map(files.map((file) => [pathOf(file), file.hunks]));
   return ({ path, end: { head, base } }) =>

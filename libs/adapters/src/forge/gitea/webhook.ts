@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { WebhookEvent } from '../shared/host';
 import * as hook from '../shared/webhook';
 import { personReply } from './api';
 
@@ -36,61 +35,40 @@ function becameReady({ pull_request: { title, draft }, changes }: PullPayload): 
   return !draft && before !== undefined && (/^(?:WIP:|\[WIP\])/i.test(before) || before.endsWith(title));
 }
 
-function pullIntent(payload: PullPayload): hook.Intent | hook.Ignored {
-  const { action, pull_request, changes } = payload;
-  switch (action) {
-    case 'opened':
-      return hook.review('open');
-    case 'synchronized':
-      return hook.review('push');
-    case 'reopened':
-      return hook.review('reopen');
-    case 'edited':
-      if (changes?.ref) return hook.review('retarget');
-      return becameReady(payload) ? hook.review('ready') : hook.TEXT_EDITED;
+function pullIntent(payload: PullPayload): hook.Intent {
+  const titleEdited = becameReady(payload) ? hook.review('ready') : hook.TEXT_EDITED;
+  return hook.byAction(payload.action, {
+    opened: hook.review('open'),
+    synchronized: hook.review('push'),
+    reopened: hook.review('reopen'),
+    edited: payload.changes?.ref ? hook.review('retarget') : titleEdited,
     // The payload does not say which label came or went, and the loss of `pragent:skip` must not go unnoticed.
-    case 'label_updated':
-    case 'label_cleared':
-      return hook.review('label');
-    case 'closed':
-      return hook.close(pull_request.merged);
-    default:
-      return hook.unusedAction(action);
-  }
-}
-
-function interpret(event: string, json: unknown): WebhookEvent {
-  switch (event) {
-    case 'pull_request': {
-      const payload = pullPayload.parse(json);
-      const {
-        repository,
-        sender,
-        pull_request: { number, draft, head },
-      } = payload;
-      const subject = { repo: repository.full_name, number, sender, draft };
-      return hook.eventOf(pullIntent(payload), { ...subject, ...(head.sha && { headId: head.sha }) });
-    }
-    // Replies in an inline thread come this way too.
-    case 'issue_comment': {
-      const { action, repository, sender, issue, comment, changes } = commentPayload.parse(json);
-      if (!issue.pull_request) return hook.ON_AN_ISSUE;
-      const subject = { repo: repository.full_name, number: issue.number, sender, draft: issue.pull_request.draft };
-      return hook.eventOf(hook.commentIntent(action, comment.body, changes), subject);
-    }
-    case 'pull_request_comment':
-      return hook.ignored(
-        "Gitea does not send the text of a review's comments; post a command as a comment or a reply",
-      );
-    default:
-      return hook.unusedEvent(event);
-  }
+    label_updated: hook.review('label'),
+    label_cleared: hook.review('label'),
+    closed: hook.close(payload.pull_request.merged),
+  });
 }
 
 /** Forgejo sends these headers beside its own. */
 export const GITEA_WEBHOOKS: hook.WebhookFormat = {
   signatureHeader: 'x-gitea-signature',
   signatureFor: hook.hmacOf,
-  eventHeader: 'x-gitea-event',
-  interpret,
+  eventName: 'x-gitea-event',
+  events: {
+    pull_request(json) {
+      const payload = pullPayload.parse(json);
+      const { number, draft, head } = payload.pull_request;
+      const subject = { repo: payload.repository.full_name, number, sender: payload.sender, draft };
+      return hook.eventOf(pullIntent(payload), { ...subject, ...(head.sha && { headId: head.sha }) });
+    },
+    // Replies in an inline thread come this way too.
+    issue_comment(json) {
+      const { action, repository, sender, issue, comment, changes } = commentPayload.parse(json);
+      if (!issue.pull_request) return hook.ON_AN_ISSUE;
+      const subject = { repo: repository.full_name, number: issue.number, sender, draft: issue.pull_request.draft };
+      return hook.eventOf(hook.commentIntent(action, comment.body, changes), subject);
+    },
+    pull_request_comment: () =>
+      hook.ignored("Gitea does not send the text of a review's comments; post a command as a comment or a reply"),
+  },
 };

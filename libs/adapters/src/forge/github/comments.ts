@@ -1,19 +1,12 @@
 import type { Comment } from '@pragent/domain';
 import * as z from 'zod';
-import {
-  graphql,
-  PAGE_INFO,
-  pageOf,
-  withLaterPages,
-  type GitHubPullApi,
-  type GraphqlOperation,
-  type GraphqlPage,
-} from './api';
+import { PAGE_INFO, pageOf, withLaterPages, type GraphqlPage } from '../http';
+import { graphql, type GitHubPullApi, type GraphqlOperation } from './api';
 import { ACTOR_FIELDS, graphqlPerson, restPerson } from './people';
 
 // REST cannot say who an app's token is, which threads are resolved, or whether `updated_at` moved for an edit.
 
-export interface DatedComment {
+interface DatedComment {
   readonly createdAt: string;
   readonly comment: Comment;
 }
@@ -26,7 +19,7 @@ export interface ReviewThread {
 }
 
 /** The two kinds are numbered separately, so the kind is part of the id. */
-export const commentId = (kind: Comment['kind'], restId: string | number): string => `${kind}:${restId}`;
+const commentId = (kind: Comment['kind'], restId: string | number): string => `${kind}:${restId}`;
 
 export const restIdOf = (id: string): string => id.slice(id.lastIndexOf(':') + 1);
 
@@ -53,7 +46,7 @@ const LATER_REPLIES = {
   data: z.object({ node: z.object({ comments: threadComments }) }),
 };
 
-export interface GraphqlListing<Node> {
+interface GraphqlListing<Node> {
   readonly viewer: { readonly databaseId: number };
   readonly repository: { readonly pullRequest: { readonly list: GraphqlPage<Node> } };
 }
@@ -103,7 +96,7 @@ const dated = (kind: Comment['kind'], ownId: string, node: z.infer<typeof commen
   },
 });
 
-export async function readConversation(api: GitHubPullApi): Promise<DatedComment[]> {
+async function readConversation(api: GitHubPullApi): Promise<DatedComment[]> {
   const { ownId, nodes } = await readListing(api, CONVERSATION);
   return nodes.map((node) => dated('conversation', ownId, node));
 }

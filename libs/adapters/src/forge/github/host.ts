@@ -2,14 +2,8 @@ import { createPrivateKey, sign, type KeyObject } from 'node:crypto';
 import { ForgeError } from '@pragent/domain';
 import * as z from 'zod';
 import { answered, unlessAnswered } from '../http';
-import {
-  connectionWith,
-  instant,
-  rememberAnswer,
-  type AppCredentials,
-  type ForgeHost,
-  type HostSettings,
-} from '../shared/host';
+import { connectionWith, instant, rememberAnswer } from '../shared/host';
+import type { AppCredentials, ForgeHost, HostSettings } from '../shared/host';
 import { readDelivery } from '../shared/webhook';
 import { githubApi, graphql, type GitHubApi } from './api';
 import { listedPull, summaryOf } from './listed-pull';
@@ -42,20 +36,20 @@ export function githubHost(settings: HostSettings, login: string | AppCredential
   };
 }
 
-export type ApiWith = (token: string, signal: AbortSignal, repo?: string) => GitHubApi;
+type ApiWith = (token: string, signal: AbortSignal, repo?: string) => GitHubApi;
 
 const listedRepository = z.object({ id: z.number(), full_name: z.string(), archived: z.boolean().default(false) });
 type ListedRepository = z.infer<typeof listedRepository>;
 
 /** What differs between a user's token and an app. */
-export interface GitHubAccount {
+interface GitHubAccount {
   readonly tokenFor: (repo: string, signal: AbortSignal) => Promise<string>;
   /** Good for asking who the account is. */
   readonly anyToken: (signal: AbortSignal) => Promise<string>;
   readonly repositories: (signal: AbortSignal) => Promise<ListedRepository[]>;
 }
 
-export const tokenAccount = (api: ApiWith, token: string): GitHubAccount => ({
+const tokenAccount = (api: ApiWith, token: string): GitHubAccount => ({
   tokenFor: () => Promise.resolve(token),
   anyToken: () => Promise.resolve(token),
   repositories: (signal) => api(token, signal).http.list('/user/repos?per_page=100', listedRepository),
@@ -69,7 +63,7 @@ const installation = z.object({ id: z.number(), suspended_at: z.string().nullish
 const grant = z.object({ token: z.string(), expires_at: instant });
 const installedPage = z.object({ total_count: z.number(), repositories: z.array(listedRepository) });
 
-export function appAccount(api: ApiWith, credentials: AppCredentials): GitHubAccount {
+function appAccount(api: ApiWith, credentials: AppCredentials): GitHubAccount {
   const sign = appSigner(credentials);
   const grants = new Map<string, z.infer<typeof grant>>();
   const app = `GitHub App ${credentials.appId}`;
@@ -141,7 +135,7 @@ function rsaKeyIn(pem: string): KeyObject | undefined {
 }
 
 /** Checks the key at once, and returns what makes the short-lived tokens by which the app itself signs in. */
-export function appSigner({ appId, privateKey }: AppCredentials): () => string {
+function appSigner({ appId, privateKey }: AppCredentials): () => string {
   const key = rsaKeyIn(privateKey);
   if (!key) {
     const fix = 'Give the whole .pem file that GitHub made, with its line breaks.';

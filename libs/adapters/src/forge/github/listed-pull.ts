@@ -11,10 +11,6 @@ export const listedPull = z.object({
   updated_at: instant,
 });
 
-export const summaryOf = ({ number, head, draft, created_at, updated_at }: z.infer<typeof listedPull>) => ({
-  number,
-  headId: head.sha,
-  draft,
-  createdAt: created_at,
-  updatedAt: updated_at,
-});
+export function summaryOf({ number, head, draft, created_at, updated_at }: z.infer<typeof listedPull>) {
+  return { number, headId: head.sha, draft, createdAt: created_at, updatedAt: updated_at };
+}

@@ -55,7 +55,7 @@ const repositoryReply = z.object({
 
 const succeeds = async (request: Promise<unknown>) => (await unlessAnswered([403, 404], request)) !== undefined;
 
-export async function checkAccess(api: GitHubApi): ReturnType<ForgeRepository['checkAccess']> {
+async function checkAccess(api: GitHubApi): ReturnType<ForgeRepository['checkAccess']> {
   const { http, repoPath, connection } = api;
   const login = connection.token === undefined ? undefined : (await graphql(api, VIEWER)).viewer.login;
   const repository = await http.get(repoPath, repositoryReply);

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { WebhookEvent } from '../shared/host';
 import * as hook from '../shared/webhook';
 import { restPerson } from './people';
 
@@ -31,75 +30,42 @@ const conversationPayload = envelope.extend({
   changes: hook.commentChanges,
 });
 
-function pullIntent({ action, pull_request, label, changes }: z.infer<typeof pullPayload>): hook.Intent | hook.Ignored {
-  switch (action) {
-    case 'opened':
-      return hook.review('open');
-    case 'synchronize':
-      return hook.review('push');
-    case 'reopened':
-      return hook.review('reopen');
-    case 'ready_for_review':
-      return hook.review('ready');
-    case 'edited':
-      return changes?.base ? hook.review('retarget') : hook.TEXT_EDITED;
-    case 'labeled':
-    case 'unlabeled':
-      return hook.labelIntent(label ? [label.name] : []);
-    case 'closed':
-      return hook.close(pull_request.merged === true);
-    default:
-      return hook.unusedAction(action);
-  }
-}
+const pullIntent = ({ action, pull_request, label, changes }: z.infer<typeof pullPayload>) =>
+  hook.byAction(action, {
+    opened: hook.review('open'),
+    synchronize: hook.review('push'),
+    reopened: hook.review('reopen'),
+    ready_for_review: hook.review('ready'),
+    edited: changes?.base ? hook.review('retarget') : hook.TEXT_EDITED,
+    labeled: hook.labelIntent(label ? [label.name] : []),
+    unlabeled: hook.labelIntent(label ? [label.name] : []),
+    closed: hook.close(pull_request.merged === true),
+  });
 
-const subjectOf = ({
-  repository,
-  sender,
-  pull_request: { number, draft, head },
-}: Omit<z.infer<typeof pullPayload>, 'changes'>) => ({
-  repo: repository.full_name,
-  number,
-  sender,
-  draft,
-  headId: head.sha,
-});
-
-function interpret(event: string, json: unknown): WebhookEvent {
-  switch (event) {
-    case 'pull_request': {
-      const payload = pullPayload.parse(json);
-      return hook.eventOf(pullIntent(payload), subjectOf(payload));
-    }
-    case 'pull_request_review_comment': {
-      const payload = inlinePayload.parse(json);
-      return hook.eventOf(
-        hook.commentIntent(payload.action, payload.comment.body, payload.changes),
-        subjectOf(payload),
-      );
-    }
-    case 'issue_comment': {
-      const {
-        action,
-        repository,
-        sender,
-        issue,
-        comment: { body },
-        changes,
-      } = conversationPayload.parse(json);
-      const intent = issue.pull_request ? hook.commentIntent(action, body, changes) : hook.ON_AN_ISSUE;
-      return hook.eventOf(intent, { repo: repository.full_name, number: issue.number, sender, draft: issue.draft });
-    }
-    case 'ping':
-      return hook.ignored('a ping; the webhook works');
-    default:
-      return hook.unusedEvent(event);
-  }
+function subjectOf({ repository, sender, pull_request }: Omit<z.infer<typeof pullPayload>, 'changes'>) {
+  const { number, draft, head } = pull_request;
+  return { repo: repository.full_name, number, sender, draft, headId: head.sha };
 }
 
 export const GITHUB_WEBHOOKS: hook.WebhookFormat = {
   signatureHeader: 'x-hub-signature-256',
   signatureFor: (secret, body) => `sha256=${hook.hmacOf(secret, body)}`,
-  eventHeader: 'x-github-event',
-  interpret,
+  eventName: 'x-github-event',
+  events: {
+    pull_request(json) {
+      const payload = pullPayload.parse(json);
+      return hook.eventOf(pullIntent(payload), subjectOf(payload));
+    },
+    pull_request_review_comment(json) {
+      const payload = inlinePayload.parse(json);
+      const intent = hook.commentIntent(payload.action, payload.comment.body, payload.changes);
+      return hook.eventOf(intent, subjectOf(payload));
+    },
+    issue_comment(json) {
+      const { action, repository, sender, issue, comment, changes } = conversationPayload.parse(json);
+      const intent = issue.pull_request ? hook.commentIntent(action, comment.body, changes) : hook.ON_AN_ISSUE;
+      return hook.eventOf(intent, { repo: repository.full_name, number: issue.number, sender, draft: issue.draft });
+    },
+    ping: () => hook.ignored('a ping; the webhook works'),
+  },
 };

@@ -1,9 +1,9 @@
 import type { Comment } from '@pragent/domain';
 import * as z from 'zod';
-import { unlessAnswered } from '../http';
+import { pageOf, unlessAnswered } from '../http';
 import { graphqlUrl, person, type MergeRequestApi } from './api';
 
-export const noteReply = z.object({
+const noteReply = z.object({
   id: z.number(),
   type: z.string().nullable(),
   body: z.string(),
@@ -16,7 +16,7 @@ export const noteReply = z.object({
 });
 export type Note = z.infer<typeof noteReply>;
 
-export interface Discussion {
+interface Discussion {
   readonly id: string;
   readonly isInline: boolean;
   readonly first: Note;
@@ -93,10 +93,7 @@ const EDITORS = `query ($project: ID!, $iid: String!, $after: String) {
   }
 }`;
 
-const notesPage = z.object({
-  pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-  nodes: z.array(z.object({ id: z.string(), lastEditedBy: z.object({}).nullable() })),
-});
+const notesPage = pageOf(z.object({ id: z.string(), lastEditedBy: z.object({}).nullable() }));
 const editorsReply = z.object({
   errors: z.tuple([]).optional(),
   data: z.object({ project: z.object({ mergeRequest: z.object({ notes: notesPage }) }) }),
@@ -106,7 +103,7 @@ const editorsReply = z.object({
  * REST has only `updated_at`, which a reaction or resolving also moves. GraphQL names the editor. Where it does not
  * answer, as on an older server, a touched note counts as edited: a command is then ignored rather than trusted.
  */
-export async function editedNoteIds(api: MergeRequestApi, notes: readonly Note[]): Promise<ReadonlySet<number>> {
+async function editedNoteIds(api: MergeRequestApi, notes: readonly Note[]): Promise<ReadonlySet<number>> {
   const suspects = new Set(notes.filter((note) => note.updated_at !== note.created_at).map(({ id }) => id));
   const { repo } = api.connection;
   const url = graphqlUrl(api);

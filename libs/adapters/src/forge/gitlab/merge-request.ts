@@ -21,15 +21,15 @@ const mergeRequestReply = z.object({
     .nullish(),
   head_pipeline: z.object({ id: z.number(), project_id: z.number(), sha: z.string(), ref: z.string() }).nullish(),
 });
-export type MergeRequest = z.infer<typeof mergeRequestReply>;
+type MergeRequest = z.infer<typeof mergeRequestReply>;
 
 /** A merge request is `locked` while it is being merged. */
 const STATES = { opened: 'open', locked: 'open', closed: 'closed', merged: 'merged' } as const;
 
-export const readMergeRequest = ({ http, mergeRequestPath }: MergeRequestApi): Promise<MergeRequest> =>
+const readMergeRequest = ({ http, mergeRequestPath }: MergeRequestApi): Promise<MergeRequest> =>
   http.get(mergeRequestPath, mergeRequestReply);
 
-export const isFromFork = (request: MergeRequest): boolean => request.source_project_id !== request.target_project_id;
+const isFromFork = (request: MergeRequest): boolean => request.source_project_id !== request.target_project_id;
 
 export const headRef = (number: number): string => `refs/merge-requests/${number}/head`;
 

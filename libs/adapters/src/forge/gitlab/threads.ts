@@ -1,15 +1,7 @@
-import {
-  ForgeError,
-  oneLine,
-  shorten,
-  visible,
-  type InlineDraft,
-  type Person,
-  type Thread,
-  type ThreadFeedback,
-} from '@pragent/domain';
+import { ForgeError, oneLine, shorten, visible } from '@pragent/domain';
+import type { InlineDraft, Person, Thread, ThreadFeedback } from '@pragent/domain';
 import * as z from 'zod';
-import { answered } from '../http';
+import { answered, pageOf, withLaterPages } from '../http';
 import { threadFeedback } from '../shared/thread-feedback';
 import { graphqlUrl, whenReady, type MergeRequestApi } from './api';
 import { findOwn, readDiscussions } from './comments';
@@ -123,10 +115,7 @@ const firstNote = z.object({
   awardEmoji: z.object({ nodes: z.array(z.object({ emoji: z.string(), user })) }).nullable(),
 });
 
-const discussions = z.object({
-  pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-  nodes: z.array(z.object({ resolvedBy: user, notes: z.object({ nodes: z.array(firstNote) }) })),
-});
+const discussions = pageOf(z.object({ resolvedBy: user, notes: z.object({ nodes: z.array(firstNote) }) }));
 
 const pageReply = z.object({
   errors: z.array(z.object({ message: z.string() })).optional(),
@@ -145,12 +134,7 @@ async function readPage(api: MergeRequestApi, after: string | null): Promise<z.i
 
 export async function listThreadFeedback(api: MergeRequestApi): Promise<ThreadFeedback[]> {
   const self = await api.self();
-  let page = await readPage(api, null);
-  const all = [...page.nodes];
-  while (page.pageInfo.hasNextPage) {
-    page = await readPage(api, page.pageInfo.endCursor);
-    all.push(...page.nodes);
-  }
+  const all = await withLaterPages(await readPage(api, null), (after) => readPage(api, after));
   return all.flatMap(({ resolvedBy, notes }) =>
     notes.nodes
       .filter(({ id, author }) => id.includes('/DiffNote/') && author?.id === self.id)

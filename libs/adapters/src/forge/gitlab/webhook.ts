@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { WebhookEvent } from '../shared/host';
 import * as hook from '../shared/webhook';
 import { person } from './api';
 
@@ -37,7 +36,7 @@ const notePayload = envelope.extend({
 type RequestPayload = z.infer<typeof requestPayload>;
 
 /** One update can hold several changes. */
-function updateIntent({ object_attributes: { oldrev }, changes }: RequestPayload): hook.Intent | hook.Ignored {
+function updateIntent({ object_attributes: { oldrev }, changes }: RequestPayload): hook.Intent {
   if (oldrev) return hook.review('push');
   if (changes.draft?.previous && !changes.draft.current) return hook.review('ready');
   // A new target may show only as a reset merge status: https://gitlab.com/gitlab-org/gitlab/-/issues/224610
@@ -53,21 +52,14 @@ function updateIntent({ object_attributes: { oldrev }, changes }: RequestPayload
     : hook.ignored('the update changes nothing that a review reads');
 }
 
-function requestIntent(payload: RequestPayload): hook.Intent | hook.Ignored {
-  const { action } = payload.object_attributes;
-  switch (action) {
-    case 'open':
-    case 'reopen':
-      return hook.review(action);
-    case 'update':
-      return updateIntent(payload);
-    case 'close':
-    case 'merge':
-      return hook.close(action === 'merge');
-    default:
-      return hook.unusedAction(action);
-  }
-}
+const requestIntent = (payload: RequestPayload) =>
+  hook.byAction(payload.object_attributes.action, {
+    open: hook.review('open'),
+    reopen: hook.review('reopen'),
+    update: updateIntent(payload),
+    close: hook.close(false),
+    merge: hook.close(true),
+  });
 
 const subjectOf = ({ project, user }: z.infer<typeof envelope>, request: z.infer<typeof mergeRequest>) => ({
   repo: project.path_with_namespace,
@@ -77,28 +69,22 @@ const subjectOf = ({ project, user }: z.infer<typeof envelope>, request: z.infer
   ...(request.last_commit && { headId: request.last_commit.id }),
 });
 
-function interpret(event: string, json: unknown): WebhookEvent {
-  switch (event) {
-    case 'Merge Request Hook': {
+export const GITLAB_WEBHOOKS: hook.WebhookFormat = {
+  signatureHeader: 'x-gitlab-token',
+  signatureFor: (secret) => secret,
+  eventName: 'x-gitlab-event',
+  events: {
+    'Merge Request Hook'(json) {
       const payload = requestPayload.parse(json);
       return hook.eventOf(requestIntent(payload), subjectOf(payload, payload.object_attributes));
-    }
+    },
     // GitLab sends nothing when a comment is deleted.
-    case 'Note Hook': {
+    'Note Hook'(json) {
       const payload = notePayload.parse(json);
       if (!payload.merge_request) return hook.ON_AN_ISSUE;
       const { action, note } = payload.object_attributes;
       const intent = hook.commentIntent(action === 'create' ? 'created' : 'edited', note);
       return hook.eventOf(intent, subjectOf(payload, payload.merge_request));
-    }
-    default:
-      return hook.unusedEvent(event);
-  }
-}
-
-export const GITLAB_WEBHOOKS: hook.WebhookFormat = {
-  signatureHeader: 'x-gitlab-token',
-  signatureFor: (secret) => secret,
-  eventHeader: 'x-gitlab-event',
-  interpret,
+    },
+  },
 };

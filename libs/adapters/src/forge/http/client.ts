@@ -89,7 +89,7 @@ function parseReply<Result>(request: ForgeRequest, { text }: ForgeReply, schema:
 }
 
 /** `seen` counts the distinct items so far, and `fresh` those that this reply added. */
-export function nextPage({ url, headers }: ForgeReply, seen: number, fresh: number): URL | undefined {
+function nextPage({ url, headers }: ForgeReply, seen: number, fresh: number): URL | undefined {
   const link = /<([^<>]*)>\s*;\s*rel="?next\b/.exec(headers.get('link') ?? '')?.[1];
   if (link !== undefined && URL.canParse(link, url.href)) {
     const next = new URL(link, url);

@@ -1,3 +1,4 @@
 export { encodePath, encodeSegment, gitRemote, pullRequestKey } from './addresses';
 export { forgeHttp, remember, type ForgeHttp } from './client';
 export { answered, unlessAnswered } from './faults';
+export { PAGE_INFO, pageOf, withLaterPages, type GraphqlPage } from './graphql-pages';

@@ -1,15 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { duration, type ForgeError } from '@pragent/domain';
-import {
-  cancelled,
-  fault,
-  isTransient,
-  networkFault,
-  statusFault,
-  type ForgeReply,
-  type ForgeRequest,
-  type HttpSettings,
-} from './faults';
+import { cancelled, fault, isTransient, networkFault, statusFault } from './faults';
+import type { ForgeReply, ForgeRequest, HttpSettings } from './faults';
 
 const MAX_ATTEMPTS = 4;
 /** Over all the attempts of one request. */
@@ -97,7 +89,7 @@ export function rateLimitWait(reply: ForgeReply, retryDelayMs: number): number |
   return Math.max(wait, retryDelayMs);
 }
 
-export function retryAfter(reply: ForgeReply): number | undefined {
+function retryAfter(reply: ForgeReply): number | undefined {
   const value = reply.headers.get('retry-after') ?? '';
   return /^\d+$/.test(value) ? Number(value) * 1000 : untilTime(Date.parse(value), reply);
 }
@@ -113,7 +105,7 @@ const MOVED = [301, 307, 308];
 const LOOK_ELSEWHERE = [302, 303];
 
 /** One attempt. Resolves to a reply of any status, and never leaves the API's origin. */
-export async function followRedirects(settings: HttpSettings, request: ForgeRequest): Promise<ForgeReply> {
+async function followRedirects(settings: HttpSettings, request: ForgeRequest): Promise<ForgeReply> {
   const { origin } = new URL(settings.apiUrl);
   const redirects = request.method === 'GET' ? [...MOVED, ...LOOK_ELSEWHERE] : MOVED;
   let { url } = request;

@@ -51,7 +51,7 @@ export interface ForgeDescriptor {
 
 export type CodeOwnersSyntax = 'gitignore' | 'sections' | 'expressions';
 
-export interface ForgeUrls {
+interface ForgeUrls {
   readonly publicHosts: readonly string[];
   /** Ends the hosts of a hosted service that gives each customer its own. */
   readonly tenantSuffix?: string;
@@ -67,7 +67,7 @@ export interface ForgeUrls {
 }
 
 /** What is known of a job's repository, as the variables have it. The caller checks it. */
-export interface CiRepository {
+interface CiRepository {
   readonly type?: ForgeType;
   readonly webUrl?: string;
   readonly apiUrl?: string;

@@ -1,6 +1,6 @@
 import type { Person, ThreadFeedback } from '@pragent/domain';
 
-export interface ReactedThread {
+interface ReactedThread {
   readonly body: string;
   readonly resolvedBy: Person | null | undefined;
   /** A deleted account is `null`. */

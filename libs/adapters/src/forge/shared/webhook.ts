@@ -5,16 +5,20 @@ import { isRepoName } from './connection';
 import type { WebhookDelivery, WebhookEvent, WebhookReading } from './host';
 import { parseJson } from './json';
 
-export type Intent = Pick<Extract<WebhookEvent, { trigger: string }>, 'kind' | 'trigger'>;
-export type Ignored = Extract<WebhookEvent, { kind: 'ignored' }>;
+type Ignored = Extract<WebhookEvent, { kind: 'ignored' }>;
+type Wanted = Exclude<WebhookEvent, Ignored>;
+/** What an event asks for, without the pull request that it is about. */
+export type Intent = Pick<Wanted, 'kind' | 'trigger'> | Ignored;
 
 export const review = (trigger: string): Intent => ({ kind: 'review', trigger });
 export const close = (merged: boolean): Intent => ({ kind: 'close', trigger: merged ? 'merge' : 'close' });
 export const ignored = (reason: string): Ignored => ({ kind: 'ignored', reason });
 
-export const unusedEvent = (name: string): Ignored => ignored(`the event ${quoted(name)} starts no review`);
-export const unusedAction = (name: string): Ignored => ignored(`the action ${quoted(name)} starts no review`);
-const quoted = (name: string) => `"${visible(shorten(name, 60))}"`;
+const unused = (what: 'event' | 'action', name: string) =>
+  ignored(`the ${what} "${visible(shorten(name, 60))}" starts no review`);
+
+export const byAction = (action: string, intents: Readonly<Record<string, Intent>>): Intent =>
+  new Map(Object.entries(intents)).get(action) ?? unused('action', action);
 
 export const ON_AN_ISSUE = ignored('the comment is not on a pull request');
 export const TEXT_EDITED = ignored('only the title or the description was edited');
@@ -23,7 +27,7 @@ export const repoName = z.string().refine(isRepoName, 'not the name of a reposit
 export const pullNumber = z.int().positive();
 export const commitId = z.string().regex(/^(?:[\da-f]{40}|[\da-f]{64})$/, 'not the id of a commit');
 
-export const labelIntent = (changed: readonly string[]): Intent | Ignored =>
+export const labelIntent = (changed: readonly string[]): Intent =>
   changed.some((name) => name.toLowerCase().startsWith('pragent:'))
     ? review('label')
     : ignored('no pragent: label was added or removed');
@@ -35,22 +39,16 @@ const holdsCommand = (body: string) =>
   commandsIn({ id: '', author: { id: '', login: '' }, body, edited: false }).length > 0;
 
 /** Deleting or editing a command takes it back, so that needs a review too. */
-export function commentIntent(
-  action: string,
-  body: string,
-  changes?: z.output<typeof commentChanges>,
-): Intent | Ignored {
+export function commentIntent(action: string, body: string, changes?: z.output<typeof commentChanges>): Intent {
   if (action === 'edited') {
     return holdsCommand(changes?.body?.from ?? '') ? review('command') : ignored('an edited comment holds no command');
   }
-  if (action !== 'created' && action !== 'deleted') return unusedAction(action);
+  if (action !== 'created' && action !== 'deleted') return unused('action', action);
   return holdsCommand(body) ? review('command') : ignored('the comment does not start with a /pragent command');
 }
 
-export const eventOf = (
-  intent: Intent | Ignored,
-  subject: Omit<Exclude<WebhookEvent, Ignored>, keyof Intent>,
-): WebhookEvent => (intent.kind === 'ignored' ? intent : { ...intent, ...subject });
+export const eventOf = (intent: Intent, subject: Omit<Wanted, 'kind' | 'trigger'>): WebhookEvent =>
+  intent.kind === 'ignored' ? intent : { ...intent, ...subject };
 
 function headerOf({ headers }: WebhookDelivery, name: string): string {
   const value = headers[name];
@@ -65,10 +63,10 @@ export interface WebhookFormat {
   readonly signatureHeader: string;
   /** What that header must hold. */
   signatureFor(secret: string, body: Buffer): string;
-  /** Absent where only the payload names the event. */
-  readonly eventHeader?: string;
-  /** Throws a `ZodError` for a payload of the wrong shape. */
-  interpret(event: string, payload: unknown): WebhookEvent;
+  /** The header that names the event, or what reads the name from the payload. */
+  readonly eventName: string | ((payload: unknown) => string);
+  /** By name. Each throws a `ZodError` for a payload of the wrong shape. */
+  readonly events: Readonly<Record<string, (payload: unknown) => WebhookEvent>>;
 }
 
 export function readDelivery(format: WebhookFormat, secret: string, delivery: WebhookDelivery): WebhookReading {
@@ -77,15 +75,17 @@ export function readDelivery(format: WebhookFormat, secret: string, delivery: We
   const matches = timingSafeEqual(digestOf(given), digestOf(format.signatureFor(secret, delivery.body)));
   if (!matches || secret === '') return { kind: 'unsigned' };
 
-  const { eventHeader } = format;
-  const event = eventHeader ? headerOf(delivery, eventHeader) : '';
-  if (eventHeader && !event) return { kind: 'malformed', reason: `the header ${eventHeader} is missing` };
+  const { eventName, events } = format;
+  if (typeof eventName === 'string' && headerOf(delivery, eventName) === '') {
+    return { kind: 'malformed', reason: `the header ${eventName} is missing` };
+  }
   const payload = payloadOf(delivery);
   if (typeof payload !== 'object' || payload === null || Array.isArray(payload)) {
     return { kind: 'malformed', reason: 'the payload is not a JSON object' };
   }
   try {
-    return format.interpret(event, payload);
+    const event = typeof eventName === 'string' ? headerOf(delivery, eventName) : eventName(payload);
+    return new Map(Object.entries(events)).get(event)?.(payload) ?? unused('event', event);
   } catch (error) {
     if (!(error instanceof z.ZodError)) throw error;
     const [reason = ''] = error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
