@@ -19,7 +19,7 @@ import {
   type Tier,
 } from '@pragent/domain';
 import { diskFiles, FileError, type Files } from '@pragent/skills';
-import { detectCi } from '../forge';
+import { detectCi, forgeSecrets } from '../forge';
 import {
   chooseOpencode,
   defaultModels,
@@ -166,9 +166,6 @@ export const policyOf = (
 
 /** Every credential that pragent can be given, in use or not. */
 export function knownSecrets(env: Environment): string[] {
-  const tokens = ['GITHUB_TOKEN', 'GITLAB_TOKEN', 'GITEA_TOKEN', 'FORGEJO_TOKEN', 'CI_JOB_TOKEN'].map((name) =>
-    firstSet(env, name),
-  );
   const own = ['RESULT_TOKEN', 'STATE_KEY'].map((suffix) => readVariable(env, suffix));
-  return [...modelSecrets(env), ...[...tokens, ...own].flatMap((variable) => variable?.value ?? [])];
+  return [...modelSecrets(env), ...forgeSecrets(env), ...own.flatMap((variable) => variable?.value ?? [])];
 }
