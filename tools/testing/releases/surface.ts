@@ -37,7 +37,7 @@ process.on('exit', () => appendFileSync(READS_FILE, [...names, ''].join('\\n')))
 
 /** The others are those of Node and of bundled libraries. */
 const OUR_VARIABLE =
-  /^(?:(?:PRAGENT|PERGENT|OPENCODE|GITHUB|GITLAB|GITEA|FORGEJO|GH|CI|DRONE|JENKINS|XDG)_\w*[A-Z]|CHANGE_(?:ID|URL)|CI|DRONE|(?:NO|FORCE)_COLOR|(?:HTTPS?|NO)_PROXY|(?:ANTHROPIC|OPENAI)_API_KEY|LOCALAPPDATA|TRACEPARENT|OTEL_(?:SDK_DISABLED|TRACES_EXPORTER|EXPORTER_OTLP_(?:TRACES_)?(?:ENDPOINT|PROTOCOL)))$/;
+  /^(?:(?:PRAGENT|PERGENT|OPENCODE|GITHUB|GITLAB|GITEA|FORGEJO|GH|CI|DRONE|JENKINS|XDG)_\w*[A-Z]|CHANGE_(?:ID|URL)|gitlab(?:MergeRequestIid|TargetRepoHttpUrl)|CI|DRONE|(?:NO|FORCE)_COLOR|(?:HTTPS?|NO)_PROXY|(?:ANTHROPIC|OPENAI)_API_KEY|LOCALAPPDATA|TRACEPARENT|OTEL_(?:SDK_DISABLED|TRACES_EXPORTER|EXPORTER_OTLP_(?:TRACES_)?(?:ENDPOINT|PROTOCOL)))$/;
 
 /**
  * Those that a few runs read, and those that the bundle names, since a CI system's are read only in its jobs.
@@ -50,15 +50,17 @@ export async function variablesOf(build, checkout, model, hidden): Promise<strin
   await build.run(['review', ...hidden.review], { cwd: checkout.dir, env, model });
   await build.run([...checkout.agentArgs, '--result=-', ...hidden.agent], { env, model });
   // Each of these stops at a usage error, having looked everywhere for the pull request.
-  const actions = { GITHUB_ACTIONS: 'true', GITHUB_SERVER_URL: model.url };
-  await build.run(['review'], { cwd: checkout.dir, env: { ...env, ...actions }, code: 2 });
-  await build.run(['review', '--pr', `${model.url}/acme/shop/pull/1`], { env, code: 2 });
+  const actions = { FORGEJO_ACTIONS: 'true', GITHUB_SERVER_URL: model.url, GITHUB_EVENT_PATH: join(dir, 'event.json') };
+  writeFileSync(actions.GITHUB_EVENT_PATH, JSON.stringify({ pull_request: { number: 1 } }));
+  await build.run(['review'], { cwd: checkout.dir, env: { ...env, ...actions }, model, code: 2 });
+  await build.run(['review', '--pr', `${model.url}/acme/shop/pull/1`], { env, model, code: 2 });
 
   const dist = dirname(join(build.root, build.manifest.bin.pragent));
   const named = readdirSync(dist, { recursive: true, encoding: 'utf8' })
     .filter((path) => path.endsWith('.js') && !path.startsWith('queue-board'))
     .flatMap(
-      (path) => readFileSync(join(dist, path), 'latin1').match(/(?<=["']|(?<!secrets)\.)[A-Z][A-Z\d_]+\b/g) ?? [],
+      (path) =>
+        readFileSync(join(dist, path), 'latin1').match(/(?<=["']|(?<!secrets)\.)(?:[A-Z][A-Z\d_]+|gitlab\w+)\b/g) ?? [],
     );
   const read = readFileSync(env.READS_FILE, 'utf8').split('\n');
   return sorted([...read, ...named]).filter((name) => OUR_VARIABLE.test(name));

@@ -2,7 +2,7 @@
 # A change to one of risk_paths, or to a module whose role starts with security-critical or money-path, gets a full review.
 
 version: 1
-generated_at: 2026-12-26T21:09:18Z
+generated_at: 2026-12-26T21:15:19Z
 generator: pragent 0.1.0
 languages:
   - { name: javascript, share: 1, roots: [ src/ ] }
