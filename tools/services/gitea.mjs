@@ -11,7 +11,16 @@ import { isRoot, provideProgram, reachableTmp } from './programs.mjs';
 const USERS = ['bot', 'author', 'maintainer', 'stranger'];
 const READY_WITHIN_MS = 90_000;
 
-const configFor = (port) => `
+/**
+ * Each of Gitea's three hooks starts the whole program. Only fixtures push, so the two that guard branches can go, and
+ * the one that tells the server of a push ignores the server's own.
+ */
+const postReceiveFor = (program, config) => `#!/bin/sh
+[ "$GITEA_INTERNAL_PUSH" = true ] && exec cat >/dev/null
+exec '${program}' hook --config='${config}' post-receive
+`;
+
+const configFor = (port, hooks) => `
 RUN_MODE = prod
 [server]
 HTTP_ADDR = 127.0.0.1
@@ -25,6 +34,9 @@ SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 20000
 [security]
 INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2$1$50
+[git.config]
+core.hooksPath = ${hooks}
 [queue]
 TYPE = channel
 [indexer]
@@ -79,9 +91,10 @@ async function startOn(port, program) {
 function prepareFolder(port, program) {
   const cwd = mkdtempSync(join(reachableTmp, 'pragent-gitea-'));
   const config = join(cwd, 'app.ini');
-  writeFileSync(config, configFor(port));
+  writeFileSync(config, configFor(port, cwd));
+  writeFileSync(join(cwd, 'post-receive'), postReceiveFor(program, config), { mode: 0o755 });
   const user = isRoot ? 'nobody' : userInfo().username;
-  // Each push starts the program again for its hooks, and collecting garbage is a quarter of that start.
+  // Each push starts the program again for its hook, and collecting garbage is a quarter of that start.
   const env = { HOME: cwd, USER: user, GOGC: '800', PATH: [dirname(program), process.env.PATH].join(delimiter) };
   if (!isRoot) return { cwd, env };
 

@@ -191,7 +191,7 @@ async function request(authorization, method, url, body) {
 /** Gitea does much of its work from queues, after it has replied. */
 export async function until(isDone) {
   for (let attempt = 0; !(await isDone()); attempt++) {
-    if (attempt === 300) throw new Error(`Gitea never got there: ${isDone}`);
-    await sleep(100);
+    if (attempt === 1200) throw new Error(`Gitea never got there: ${isDone}`);
+    await sleep(25);
   }
 }
