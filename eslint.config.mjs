@@ -5,6 +5,7 @@ import globals from 'globals';
 import ts from 'typescript-eslint';
 
 const TESTS = ['**/*.spec.ts', '**/e2e/**/*.ts', 'tools/**/*.{ts,mjs}'];
+export const SOURCE = { files: ['**/*.ts'], ignores: TESTS };
 const PURE_LIBRARIES = [
   'zod',
   'zod/*',
@@ -17,24 +18,24 @@ const PURE_LIBRARIES = [
   '@noble/hashes/*',
 ];
 
-const layers = (domainRule) => [
-  { sourceTag: 'layer:domain', onlyDependOnLibsWithTags: [], ...domainRule },
+const layers = (pure) => [
+  { sourceTag: 'layer:domain', onlyDependOnLibsWithTags: [], ...pure },
   { sourceTag: 'layer:skills', onlyDependOnLibsWithTags: ['layer:domain'] },
-  { sourceTag: 'layer:application', onlyDependOnLibsWithTags: ['layer:domain'], ...domainRule },
+  { sourceTag: 'layer:application', onlyDependOnLibsWithTags: ['layer:domain'], ...pure },
   { sourceTag: 'layer:adapters', onlyDependOnLibsWithTags: ['layer:domain', 'layer:application', 'layer:skills'] },
   { sourceTag: 'layer:sdk', onlyDependOnLibsWithTags: ['layer:domain', 'layer:application'] },
-  { sourceTag: 'layer:app', onlyDependOnLibsWithTags: ['*'] },
+  { sourceTag: 'layer:app', onlyDependOnLibsWithTags: ['layer:domain', 'layer:application', 'layer:skills', 'layer:adapters', 'layer:app'] },
   { sourceTag: 'layer:tools', onlyDependOnLibsWithTags: ['layer:domain', 'layer:application', 'layer:tools'] },
 ];
 
-// The boundary rule reads Nx's cached project graph, and is skipped without one. `npm run lint` makes it first.
+// The boundary rule reads Nx's cached project graph, and is skipped without one. `npm run lint` makes it first,
+// and also runs tools/checks/structure.mjs for the layers and circles within a project.
 export default ts.config(
   { ignores: ['dist', '.nx', 'coverage', 'apps/cli/e2e/released/*/'] },
   js.configs.recommended,
   { plugins: { '@nx': nx }, languageOptions: { globals: globals.node } },
   {
-    files: ['**/*.ts'],
-    ignores: TESTS,
+    ...SOURCE,
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
@@ -72,7 +73,7 @@ export default ts.config(
     ignores: TESTS,
     rules: {
       'no-restricted-imports': ['error', { paths: builtinModules, patterns: ['node:*'] }],
-      'no-restricted-globals': ['error', 'process', 'fetch', 'Buffer', 'console', 'setTimeout', 'setInterval'],
+      'no-restricted-globals': ['error', 'process', 'fetch', 'Buffer', 'console', 'setTimeout', 'setInterval', 'setImmediate', 'require', 'global', 'globalThis'],
     },
   },
   // Finding control characters in hostile text is part of the job.

@@ -1,29 +1,21 @@
 const { spawnSync } = require('node:child_process');
 
 /**
- * An Nx executor. Nx hands it the projects that it has no result for, and it gives all their folders to one run of the
- * target's command, so that they share one TypeScript program, or one pool of Jest's workers and one Gitea.
+ * An Nx executor. Nx hands it the tasks that it has no result for. Those with the same command share one run of it, and
+ * so one TypeScript program, or one pool of Jest's workers and one Gitea. They pass or fail together.
  */
 exports.batch = async ({ tasks }, options) => {
-  const byCommand = new Map();
-  for (const task of Object.values(tasks)) {
-    const { command } = options[task.id];
-    byCommand.set(command, [...(byCommand.get(command) ?? []), task]);
-  }
-
   const results = {};
-  for (const [command, group] of byCommand) {
-    const success = run(command, ...group.map(({ projectRoot }) => projectRoot));
+  for (const command of new Set(Object.values(options).map(({ command }) => command))) {
+    const group = Object.values(tasks).filter(({ id }) => options[id].command === command);
+    const success = run(command, ...group.map(({ id, projectRoot }) => `${options[id].flag}=${projectRoot}`));
     for (const { id } of group) results[id] = { success, terminalOutput: '' };
   }
   return results;
 };
 
-exports.single = async ({ command }, { projectName, projectsConfigurations }) => ({
-  success: run(command, projectsConfigurations.projects[projectName].root),
+exports.single = async ({ command, flag }, { projectName, projectsConfigurations }) => ({
+  success: run(command, `${flag}=${projectsConfigurations.projects[projectName].root}`),
 });
 
-function run(command, ...folders) {
-  const line = [command, ...folders.map((folder) => `${folder}/`)].join(' ');
-  return spawnSync(line, { shell: true, stdio: 'inherit' }).status === 0;
-}
+const run = (...words) => spawnSync(words.join(' '), { shell: true, stdio: 'inherit' }).status === 0;

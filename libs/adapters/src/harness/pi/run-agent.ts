@@ -1,11 +1,14 @@
 import { setMaxListeners } from 'node:events';
-import { runAgentLoop, type AgentTool as LoopTool, type StreamFn } from '@mariozechner/pi-agent-core';
+import { runAgentLoop, type AgentContext, type StreamFn } from '@mariozechner/pi-agent-core';
 import { createAssistantMessageEventStream, fauxAssistantMessage, type UserMessage } from '@mariozechner/pi-ai';
 import { messageOf, type RunOutcome, type RunRequest, type ToolReply } from '@pragent/domain';
 import { isFetchWatched } from '../watch-fetch';
 import { Conversation } from './conversation';
 import type { PiOptions } from './options';
 import type { Target } from './target';
+
+/** With pi's `AgentTool` in its place, the compiler spends seconds comparing the two through TypeBox. */
+type LoopTool = NonNullable<AgentContext['tools']>[number];
 
 const ANY_OBJECT = { type: 'object' };
 

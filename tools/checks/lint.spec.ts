@@ -1,0 +1,78 @@
+import { cpSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { beforeAll, expect, it } from '@jest/globals';
+import { repoAt } from '../testing/git-repo';
+import { pragent, WORKSPACE } from '../testing/pragent';
+import { tempDir } from '../testing/temp-dir';
+
+const PROJECTS = ['libs/domain', 'libs/application', 'libs/adapters'];
+const SET_UP = [
+  ...['package.json', 'package-lock.json', 'nx.json', 'eslint.config.mjs', 'tsconfig.json', 'tsconfig.base.json'],
+  ...['.gitignore', 'tools/package.json', 'tools/project.json', 'tools/checks', 'tools/setup'],
+  ...PROJECTS.map((project) => `${project}/project.json`),
+];
+
+const PLANTED = {
+  'libs/domain/src/index.ts': "export * from './ports/forge';",
+  'libs/domain/src/model/change.ts': "export type { Comment } from '../report/comment';",
+  'libs/domain/src/ports/forge.ts': "export type { Comment } from '../model/change';",
+  'libs/domain/src/report/comment.ts': 'export type Comment = string;',
+  'libs/domain/src/utils/pad.ts': 'export const PAD = 2;',
+  'libs/application/src/index.ts': "export * from '@pragent/domain';",
+  'libs/application/src/adapter.ts': "export * from '@pragent/adapters';",
+  'libs/application/src/container.ts': "export * from 'inversify';",
+  'libs/application/src/files.ts': "export * from 'node:path';",
+  'libs/application/src/home.ts': 'export const home = process.env.HOME;',
+  'libs/adapters/src/index.ts': "export * from './git/open';",
+  'libs/adapters/src/log.ts': 'export interface Comment { text: string }',
+  'libs/adapters/src/git/open.ts': "export type { Comment } from '../log';\nexport const load = () => import('./pack');",
+  'libs/adapters/src/git/errors.ts': 'export type GitFailure = string;',
+  'libs/adapters/src/git/pack/index.ts': "export type { GitFailure } from '../errors';",
+};
+
+let lint, output;
+
+beforeAll(async () => {
+  const cwd = tempDir();
+  for (const path of SET_UP) cpSync(join(WORKSPACE, path), join(cwd, path), { recursive: true });
+  symlinkSync(join(WORKSPACE, 'node_modules'), join(cwd, 'node_modules'));
+  repoAt(cwd).write(PLANTED);
+  lint = await pragent(['lint,structure'], { cwd, executable: 'tools/checks/run.mjs' });
+  output = stripVTControlCharacters(lint.stdout + lint.stderr);
+}, 240_000);
+
+const linesAbout = (pattern) => output.split('\n').filter((line) => pattern.test(line));
+
+it('fails', () => {
+  expect(lint.code).toBe(1);
+  expect(linesAbout(/^- .*:/)).toEqual(expect.arrayContaining(['- application:lint', '- tools:structure']));
+});
+
+it.each([
+  ['an adapter', /adapter\.ts\n.*"layer:application" can only depend on/],
+  ['a library that is not pure', /container\.ts\n.*not allowed to import "inversify"/],
+  ["one of Node's modules", /files\.ts\n.*no-restricted-imports/],
+  ["one of Node's globals", /home\.ts\n.*no-restricted-globals/],
+])('keeps the application from %s', (_, problem) => expect(output).toMatch(problem));
+
+it("allows imports in one direction between the domain's layers, and no sixth layer", () => {
+  expect(linesAbout(/the layers/)).toEqual([
+    expect.stringContaining('libs/domain/src/utils/pad.ts'),
+    expect.stringContaining('libs/domain/src/model/change.ts imports libs/domain/src/report/comment.ts'),
+  ]);
+});
+
+it('finds a circle of a type import and a late one, but none through the index of a project', () => {
+  expect(output.match(/A circle between folders:(\n .*)+/g)).toEqual([
+    `A circle between folders:
+  libs/adapters/src/git/open.ts imports libs/adapters/src/git/pack/index.ts
+  libs/adapters/src/git/pack/index.ts imports libs/adapters/src/git/errors.ts`,
+  ]);
+});
+
+it('finds a type name that is declared twice', () => {
+  expect(linesAbout(/more than once/)).toEqual([
+    'The type Comment is declared more than once: libs/adapters/src/log.ts, libs/domain/src/report/comment.ts',
+  ]);
+});
