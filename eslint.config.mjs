@@ -24,7 +24,10 @@ const layers = (pure) => [
   { sourceTag: 'layer:application', onlyDependOnLibsWithTags: ['layer:domain'], ...pure },
   { sourceTag: 'layer:adapters', onlyDependOnLibsWithTags: ['layer:domain', 'layer:application', 'layer:skills'] },
   { sourceTag: 'layer:sdk', onlyDependOnLibsWithTags: ['layer:domain', 'layer:application'] },
-  { sourceTag: 'layer:app', onlyDependOnLibsWithTags: ['layer:domain', 'layer:application', 'layer:skills', 'layer:adapters', 'layer:app'] },
+  {
+    sourceTag: 'layer:app',
+    onlyDependOnLibsWithTags: ['layer:domain', 'layer:application', 'layer:skills', 'layer:adapters', 'layer:app'],
+  },
   { sourceTag: 'layer:tools', onlyDependOnLibsWithTags: ['layer:domain', 'layer:application', 'layer:tools'] },
 ];
 
@@ -73,7 +76,19 @@ export default ts.config(
     ignores: TESTS,
     rules: {
       'no-restricted-imports': ['error', { paths: builtinModules, patterns: ['node:*'] }],
-      'no-restricted-globals': ['error', 'process', 'fetch', 'Buffer', 'console', 'setTimeout', 'setInterval', 'setImmediate', 'require', 'global', 'globalThis'],
+      'no-restricted-globals': [
+        'error',
+        'process',
+        'fetch',
+        'Buffer',
+        'console',
+        'setTimeout',
+        'setInterval',
+        'setImmediate',
+        'require',
+        'global',
+        'globalThis',
+      ],
     },
   },
   // Finding control characters in hostile text is part of the job.

@@ -5,7 +5,9 @@ export default {
   globalSetup: '<rootDir>/tools/services/global-setup.mjs',
   globalTeardown: '<rootDir>/tools/services/global-teardown.mjs',
   testTimeout: 60_000,
-  maxWorkers: '100%',
+  testSequencer: '<rootDir>/tools/checks/longest-first.mjs',
+  // A worker often waits for a server.
+  maxWorkers: '150%',
   // Workers keep the modules of each suite, and a large one is slow to start git from.
   workerIdleMemoryLimit: '350MB',
   extensionsToTreatAsEsm: ['.ts'],

@@ -26,7 +26,8 @@ const PLANTED = {
   'libs/application/src/home.ts': 'export const home = process.env.HOME;',
   'libs/adapters/src/index.ts': "export * from './git/open';",
   'libs/adapters/src/log.ts': 'export interface Comment { text: string }',
-  'libs/adapters/src/git/open.ts': "export type { Comment } from '../log';\nexport const load = () => import('./pack');",
+  'libs/adapters/src/git/open.ts':
+    "export type { Comment } from '../log';\nexport const load = () => import('./pack');",
   'libs/adapters/src/git/errors.ts': 'export type GitFailure = string;',
   'libs/adapters/src/git/pack/index.ts': "export type { GitFailure } from '../errors';",
 };

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -9,7 +9,8 @@ const readJson = (...path) => JSON.parse(readFileSync(join(root, ...path), 'utf8
 export const manifest = readJson('package.json');
 export const executable = join(root, manifest.bin.pragent);
 
-const BUILD_INPUTS = ['apps', 'examples/ci', 'examples/eval', 'libs', 'tools/docs', 'tools/setup'];
+const BUILD_INPUTS = ['apps', 'examples', 'libs', 'tools/docs', 'tools/setup'];
+const OF_TESTS = /\.spec\.ts$|\.snap$|^apps.\w+.e2e\b/;
 const STAMP = join(root, 'dist', '.inputs');
 
 /** Installs and builds, each only when needed. It says so on stderr, since stdout may be a review. */
@@ -58,11 +59,11 @@ export function ensureInstalled({ withTools }) {
 function hashInputs() {
   const sources = BUILD_INPUTS.flatMap((folder) =>
     readdirSync(join(root, folder), { recursive: true })
-      .filter((path) => /(\.(ts|mjs|md|yml)|Jenkinsfile)$/.test(path) && !path.endsWith('.spec.ts'))
-      .map((path) => join(folder, path)),
+      .map((path) => join(folder, path))
+      .filter((path) => !OF_TESTS.test(path) && statSync(join(root, path)).isFile()),
   );
   const hash = createHash('sha256');
-  for (const path of ['package.json', 'package-lock.json', ...sources.sort()]) {
+  for (const path of ['package.json', 'package-lock.json', 'tsconfig.base.json', 'tsconfig.json', ...sources.sort()]) {
     hash.update(`${path}\0`).update(readFileSync(join(root, path)));
   }
   return hash.digest('hex');

@@ -1,0 +1,4 @@
+// Installs ahead of time what the tests would otherwise wait for.
+import { canProvide, provideProgram } from './programs.mjs';
+
+for (const name of ['gitea', 'redis-server', 'rg', 'opencode'].filter(canProvide)) await provideProgram(name);
