@@ -11,13 +11,13 @@ import { isRoot, provideProgram, reachableTmp } from './programs.mjs';
 const USERS = ['bot', 'author', 'maintainer', 'stranger'];
 const READY_WITHIN_MS = 90_000;
 
-/**
- * Each of Gitea's three hooks starts the whole program. Only fixtures push, so the two that guard branches can go, and
- * the one that tells the server of a push ignores the server's own.
- */
-const postReceiveFor = (program, config) => `#!/bin/sh
+/** Each hook starts the whole program. Only fixtures push, so we leave out the two that guard branches. */
+const HOOKS = ['post-receive', 'proc-receive'];
+
+/** For the server's own pushes the program would start only to end at once. */
+const hookScript = (program, config, hook) => `#!/bin/sh
 [ "$GITEA_INTERNAL_PUSH" = true ] && exec cat >/dev/null
-exec '${program}' hook --config='${config}' post-receive
+exec '${program}' hook --config='${config}' ${hook}
 `;
 
 const configFor = (port, hooks) => `
@@ -92,9 +92,9 @@ function prepareFolder(port, program) {
   const cwd = mkdtempSync(join(reachableTmp, 'pragent-gitea-'));
   const config = join(cwd, 'app.ini');
   writeFileSync(config, configFor(port, cwd));
-  writeFileSync(join(cwd, 'post-receive'), postReceiveFor(program, config), { mode: 0o755 });
+  for (const hook of HOOKS) writeFileSync(join(cwd, hook), hookScript(program, config, hook), { mode: 0o755 });
   const user = isRoot ? 'nobody' : userInfo().username;
-  // Each push starts the program again for its hook, and collecting garbage is a quarter of that start.
+  // Each push starts the program again for its hooks, and collecting garbage is a quarter of that start.
   const env = { HOME: cwd, USER: user, GOGC: '800', PATH: [dirname(program), process.env.PATH].join(delimiter) };
   if (!isRoot) return { cwd, env };
 
