@@ -53,6 +53,8 @@ export default ts.config(
           message: "This bundles all of zod's locales. Import from 'zod/v4/core'.",
         },
       ],
+      // The source has no enums, and looking for them is the slowest rule.
+      '@typescript-eslint/no-unsafe-enum-assignment': 'off',
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/no-confusing-void-expression': [
         'error',
@@ -66,7 +68,11 @@ export default ts.config(
     rules: {
       '@nx/enforce-module-boundaries': [
         'error',
-        { allow: ['@pragent/testing/**'], ignoredCircularDependencies: [['tools', '*']], depConstraints: layers({}) },
+        {
+          allow: ['@pragent/testing/**', '../../../tools/setup/**', '../../eslint.config.mjs'],
+          ignoredCircularDependencies: [['tools', '*']],
+          depConstraints: layers({}),
+        },
       ],
     },
   },

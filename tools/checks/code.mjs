@@ -28,6 +28,8 @@ function typeErrors() {
 }
 
 async function lintProblems() {
+  // Under any other name, Nx's rule takes this for an editor and reads the project graph again for each file.
+  process.argv[1] = resolve('node_modules/eslint/bin/eslint.js');
   const { ESLint } = await import('eslint');
   const { SOURCE } = await import('../../eslint.config.mjs');
   const parserOptions = { projectService: false, programs: [program] };
