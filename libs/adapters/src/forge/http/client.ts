@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { ForgeConnection } from '../shared/connection';
 import { parseJson } from '../shared/json';
-import { fault, isWebPage, type ForgeReply, type ForgeRequest, type HttpSettings } from './faults';
+import { fault, isWebPage, type ApiReply, type ApiRequest, type HttpSettings } from './faults';
 import { sendWithRetries } from './retry';
 
 const TIMEOUT_MS = 60_000;
@@ -18,7 +18,7 @@ export interface ForgeHttp {
   /** Every page, in the forge's order, each id once. The page size is the caller's to put in the query. */
   list<Item extends { readonly id: string | number }>(path: string, item: z.ZodType<Item>): Promise<Item[]>;
   /** For a request that is harmless to repeat. An empty reply reaches the schema as `undefined`. */
-  send<Result>(method: ForgeRequest['method'], path: string, body: unknown, schema: z.ZodType<Result>): Promise<Result>;
+  send<Result>(method: ApiRequest['method'], path: string, body: unknown, schema: z.ZodType<Result>): Promise<Result>;
   /**
    * A POST that must not happen twice. After a lost reply or a server error, it is sent again only if `lookFor`
    * resolves to `undefined`. If `lookFor` rejects, so does this.
@@ -40,11 +40,8 @@ export function forgeHttp(
   const settings = { ...connection, tokenVariable, headers, timeoutMs };
   const urlOf = (path: string) => new URL(path.startsWith('/') ? connection.apiUrl + path : path);
 
-  const call = <Result>(
-    request: ForgeRequest,
-    schema: z.ZodType<Result>,
-    lookFor?: () => Promise<Result | undefined>,
-  ) => sendWithRetries(settings, request, (reply) => parseReply(request, reply, schema), lookFor);
+  const call = <Result>(request: ApiRequest, schema: z.ZodType<Result>, lookFor?: () => Promise<Result | undefined>) =>
+    sendWithRetries(settings, request, (reply) => parseReply(request, reply, schema), lookFor);
 
   return {
     get: (path, schema) => call({ method: 'GET', url: urlOf(path) }, schema),
@@ -65,7 +62,7 @@ async function listAll<Item extends { readonly id: string | number }>(
   const items = new Map<string | number, Item>();
   let url: URL | undefined = first;
   for (let pages = 0; url; pages++) {
-    const request: ForgeRequest = { method: 'GET', url };
+    const request: ApiRequest = { method: 'GET', url };
     if (pages === MAX_PAGES) throw fault('unavailable', request, `has more than the ${MAX_PAGES} pages that are read`);
     const reply = await sendWithRetries(settings, request, (whole) => whole);
     const before = items.size;
@@ -75,7 +72,7 @@ async function listAll<Item extends { readonly id: string | number }>(
   return [...items.values()];
 }
 
-function parseReply<Result>(request: ForgeRequest, { text }: ForgeReply, schema: z.ZodType<Result>): Result {
+function parseReply<Result>(request: ApiRequest, { text }: ApiReply, schema: z.ZodType<Result>): Result {
   const json = parseJson(text);
   if (json === undefined && text.trim() !== '') {
     const problem = `was answered with ${isWebPage(text) ? 'a web page' : 'text'} instead of JSON`;
@@ -89,7 +86,7 @@ function parseReply<Result>(request: ForgeRequest, { text }: ForgeReply, schema:
 }
 
 /** `seen` counts the distinct items so far, and `fresh` those that this reply added. */
-function nextPage({ url, headers }: ForgeReply, seen: number, fresh: number): URL | undefined {
+function nextPage({ url, headers }: ApiReply, seen: number, fresh: number): URL | undefined {
   const link = /<([^<>]*)>\s*;\s*rel="?next\b/.exec(headers.get('link') ?? '')?.[1];
   if (link !== undefined && URL.canParse(link, url.href)) {
     const next = new URL(link, url);

@@ -3,13 +3,13 @@ import * as z from 'zod';
 import type { ForgeConnection } from '../shared/connection';
 import { parseJson } from '../shared/json';
 
-export interface ForgeRequest {
+export interface ApiRequest {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly url: URL;
   readonly body?: unknown;
 }
 
-export interface ForgeReply {
+export interface ApiReply {
   /** Where the reply came from, after any redirects. */
   readonly url: URL;
   readonly status: number;
@@ -43,7 +43,7 @@ class HttpFault extends ForgeError {
 
 export function fault(
   kind: ForgeErrorKind,
-  { method, url }: ForgeRequest,
+  { method, url }: ApiRequest,
   problem: string,
   fix = '',
   facts: FaultFacts = {},
@@ -71,7 +71,7 @@ export async function unlessAnswered<Result>(
   }
 }
 
-export const cancelled = (request: ForgeRequest, cause: unknown): ForgeError =>
+export const cancelled = (request: ApiRequest, cause: unknown): ForgeError =>
   fault('unavailable', request, 'was cancelled', '', { cause });
 
 const CERTIFICATE_CODE = /CERT|UNABLE_TO_VERIFY|UNABLE_TO_GET_ISSUER/;
@@ -79,7 +79,7 @@ const systemError = z.object({ cause: z.object({ message: z.string(), code: z.st
 
 export function networkFault(
   settings: HttpSettings,
-  request: ForgeRequest,
+  request: ApiRequest,
   cause: unknown,
   timedOut: boolean,
 ): ForgeError {
@@ -94,7 +94,7 @@ export function networkFault(
   return fault('unavailable', request, problem, fix, { cause, transient: true });
 }
 
-export function statusFault(connection: HttpSettings, request: ForgeRequest, reply: ForgeReply): ForgeError {
+export function statusFault(connection: HttpSettings, request: ApiRequest, reply: ApiReply): ForgeError {
   const { status } = reply;
   const said = explanationIn(reply, connection);
   const problem = `was answered with ${status}${said && `: ${said}`}`;
@@ -119,7 +119,7 @@ const errorReply = z
   .object({ message: z.unknown(), error: z.unknown(), error_description: z.unknown(), errors: z.unknown() })
   .partial();
 
-function explanationIn({ text }: ForgeReply, { token }: ForgeConnection): string {
+function explanationIn({ text }: ApiReply, { token }: ForgeConnection): string {
   const json = parseJson(text);
   const fields = json === undefined && !isWebPage(text) ? [text] : Object.values(errorReply.safeParse(json).data ?? {});
   const said = fields

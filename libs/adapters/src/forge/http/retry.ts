@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { duration, type ForgeError } from '@pragent/domain';
 import { cancelled, fault, isTransient, networkFault, statusFault } from './faults';
-import type { ForgeReply, ForgeRequest, HttpSettings } from './faults';
+import type { ApiReply, ApiRequest, HttpSettings } from './faults';
 
 const MAX_ATTEMPTS = 4;
 /** Over all the attempts of one request. */
@@ -19,8 +19,8 @@ interface FailedAttempt {
  */
 export async function sendWithRetries<Result>(
   settings: HttpSettings,
-  request: ForgeRequest,
-  read: (reply: ForgeReply) => Result,
+  request: ApiRequest,
+  read: (reply: ApiReply) => Result,
   lookFor?: () => Promise<Result | undefined>,
 ): Promise<Result> {
   let waitedMs = 0;
@@ -42,9 +42,9 @@ export async function sendWithRetries<Result>(
 /** Throws when another attempt would be of no use. */
 async function attemptOnce(
   settings: HttpSettings,
-  request: ForgeRequest,
+  request: ApiRequest,
   backoffMs: number,
-): Promise<ForgeReply | FailedAttempt> {
+): Promise<ApiReply | FailedAttempt> {
   let askedMs = 0;
   try {
     const reply = await followRedirects(settings, request);
@@ -64,7 +64,7 @@ async function attemptOnce(
   }
 }
 
-async function pause({ signal }: HttpSettings, request: ForgeRequest, milliseconds: number): Promise<void> {
+async function pause({ signal }: HttpSettings, request: ApiRequest, milliseconds: number): Promise<void> {
   try {
     await sleep(milliseconds, undefined, { signal });
   } catch (error) {
@@ -77,7 +77,7 @@ const UNTIMED_FACTOR = 60;
 const UNTIMED_MAX_MS = 60_000;
 
 /** How long the forge asks us to wait, or `undefined` when the reply is no rate limit. */
-export function rateLimitWait(reply: ForgeReply, retryDelayMs: number): number | undefined {
+export function rateLimitWait(reply: ApiReply, retryDelayMs: number): number | undefined {
   const { status, headers, text } = reply;
   const spent = headers.get('x-ratelimit-remaining') === '0';
   // GitHub also signals its limits with 403: https://docs.github.com/rest/using-the-rest-api/rate-limits-for-the-rest-api
@@ -89,13 +89,13 @@ export function rateLimitWait(reply: ForgeReply, retryDelayMs: number): number |
   return Math.max(wait, retryDelayMs);
 }
 
-function retryAfter(reply: ForgeReply): number | undefined {
+function retryAfter(reply: ApiReply): number | undefined {
   const value = reply.headers.get('retry-after') ?? '';
   return /^\d+$/.test(value) ? Number(value) * 1000 : untilTime(Date.parse(value), reply);
 }
 
 /** By the forge's clock, which may differ from ours. */
-function untilTime(time: number, { headers }: ForgeReply): number | undefined {
+function untilTime(time: number, { headers }: ApiReply): number | undefined {
   return Number.isNaN(time) ? undefined : time - (Date.parse(headers.get('date') ?? '') || Date.now());
 }
 
@@ -105,7 +105,7 @@ const MOVED = [301, 307, 308];
 const LOOK_ELSEWHERE = [302, 303];
 
 /** One attempt. Resolves to a reply of any status, and never leaves the API's origin. */
-async function followRedirects(settings: HttpSettings, request: ForgeRequest): Promise<ForgeReply> {
+async function followRedirects(settings: HttpSettings, request: ApiRequest): Promise<ApiReply> {
   const { origin } = new URL(settings.apiUrl);
   const redirects = request.method === 'GET' ? [...MOVED, ...LOOK_ELSEWHERE] : MOVED;
   let { url } = request;
@@ -122,7 +122,7 @@ async function followRedirects(settings: HttpSettings, request: ForgeRequest): P
   throw fault('rejected', request, `was redirected more than ${MAX_REDIRECTS} times`, "Check the forge's address.");
 }
 
-async function fetchReply(settings: HttpSettings, request: ForgeRequest): Promise<ForgeReply> {
+async function fetchReply(settings: HttpSettings, request: ApiRequest): Promise<ApiReply> {
   const { method, url, body } = request;
   const headers = headersFor(settings, request);
   const timeout = AbortSignal.timeout(settings.timeoutMs);
@@ -140,7 +140,7 @@ async function fetchReply(settings: HttpSettings, request: ForgeRequest): Promis
   }
 }
 
-function headersFor(settings: HttpSettings, request: ForgeRequest): Record<string, string> {
+function headersFor(settings: HttpSettings, request: ApiRequest): Record<string, string> {
   const token = settings.token?.trim();
   // fetch would refuse such a header too, but with the token in its message.
   if (token !== undefined && /[^!-~]/.test(token)) {
