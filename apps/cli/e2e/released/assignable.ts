@@ -5,9 +5,14 @@ import type * as Released from './released.js';
 /** Compiles only if a `From` can be used as a `To`. */
 type Fits<From extends To, To> = From;
 
-/** TypeScript compares the parameters of methods both ways, and only those of functions strictly. */
-type Strict<T> = { [Key in keyof T]: AsFunction<T[Key]> };
-type AsFunction<T> = T extends (...args: infer Args) => infer Result ? (...args: Args) => Result : T;
+/**
+ * TypeScript lets a method's parameters differ either way, so a method is taken apart: a released one must take
+ * today's arguments. Gives the names of those that do not.
+ */
+type Narrower<Old, New> = {
+  [Key in keyof Old & keyof New]-?: Arguments<New[Key]> extends [...Arguments<Old[Key]>, ...unknown[]] ? never : Key;
+}[keyof Old & keyof New];
+type Arguments<T> = NonNullable<T> extends (...args: infer Args) => unknown ? Args : [];
 
 /** Data may gain fields, and its sets of words may gain words. */
 type AnyWords<T> = T extends string ? string : { [Key in keyof T]: AnyWords<T[Key]> };
@@ -15,13 +20,18 @@ type AnyFields<T> = { [Key in keyof T]?: AnyFields<T[Key]> };
 
 export type WhatAPluginProvides = [
   Fits<Released.Plugin, Today.Plugin>,
-  Fits<Strict<Released.ForgePlugin>, Strict<Today.ForgePlugin>>,
-  Fits<Strict<Released.Forge>, Strict<Today.Forge>>,
-  Fits<Strict<Released.ChangeReader>, Strict<Today.ChangeReader>>,
-  Fits<Strict<Released.FeedbackReader>, Strict<Today.FeedbackReader>>,
-  Fits<Strict<Released.Publisher>, Strict<Today.Publisher>>,
-  Fits<Strict<Released.ForgeRepository>, Strict<Today.ForgeRepository>>,
-  Fits<Strict<Released.ProfileEnricher>, Strict<Today.ProfileEnricher>>,
+  Fits<Released.ForgePlugin, Today.ForgePlugin>,
+  Fits<Narrower<Released.ForgePlugin, Today.ForgePlugin>, never>,
+  Fits<Released.Forge, Today.Forge>,
+  Fits<Narrower<Released.Forge, Today.Forge>, never>,
+  Fits<Released.ChangeReader, Today.ChangeReader>,
+  Fits<Released.FeedbackReader, Today.FeedbackReader>,
+  Fits<Released.Publisher, Today.Publisher>,
+  Fits<Released.ForgeRepository, Today.ForgeRepository>,
+  Fits<Narrower<Released.ForgeRepository, Today.ForgeRepository>, never>,
+  Fits<Released.ProfileEnricher, Today.ProfileEnricher>,
+  Fits<Narrower<Released.ProfileEnricher, Today.ProfileEnricher>, never>,
+  Fits<Narrower<Released.ForgeTraits, Today.ForgeTraits>, never>,
   Fits<keyof Released.Plugin, keyof Today.Plugin>,
   Fits<keyof Released.Forge, keyof Today.Forge>,
   Fits<keyof Released.ForgeTraits, keyof Today.ForgeTraits>,
