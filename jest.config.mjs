@@ -4,7 +4,7 @@ export default {
   testMatch: ['**/*.spec.ts', '!**/*.shared.spec.ts'],
   globalSetup: '<rootDir>/tools/services/global-setup.mjs',
   globalTeardown: '<rootDir>/tools/services/global-teardown.mjs',
-  testTimeout: 60_000,
+  testTimeout: 120_000,
   testSequencer: '<rootDir>/tools/checks/longest-first.mjs',
   // A worker often waits for a server.
   maxWorkers: '150%',

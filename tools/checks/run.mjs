@@ -11,6 +11,9 @@ if (targets === 'test' && args.length > 0) {
   await ensurePackaged();
   run(process.execPath, [...JEST, ...args]);
 } else {
+  // Nx would hand the tasks a developer's .env file, and colour a log.
+  process.env.NX_LOAD_DOT_ENV_FILES = 'false';
+  if (!process.stdout.isTTY) process.env.FORCE_COLOR ??= '0';
   const nx = [
     'node_modules/nx/dist/bin/nx.js',
     'run-many',
