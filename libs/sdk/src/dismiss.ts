@@ -1,16 +1,16 @@
-import { commentIdOf, reviewVerdict, skillVerdict, type CompletedResult } from '@pragent/domain';
+import {
+  commentIdOf,
+  dismissalOf,
+  reviewVerdict,
+  skillVerdict,
+  type CompletedResult,
+  type Dismissal,
+  type FindingResult,
+  type SkillResult,
+} from '@pragent/domain';
 import { parseCompleted } from './parse-result';
 import { renderComment } from './render';
-import type { FindingResult, SkillResult } from './result-parts';
 import { toSkillReview } from './to-review';
-
-export interface Dismissal {
-  readonly fingerprint: string;
-  /** As it was when the finding was dismissed. A dismissed suggestion never silences a blocker. */
-  readonly severity: FindingResult['severity'];
-  readonly by: string;
-  readonly reason: string;
-}
 
 /**
  * A copy of the result with these findings, and the others of their rows, moved to `dismissed`. Its verdicts and
@@ -18,14 +18,9 @@ export interface Dismissal {
  */
 export function dismissFindings(result: CompletedResult, dismissals: readonly Dismissal[]): CompletedResult {
   const checked = parseCompleted(result);
-  const dismissalOf = (finding: FindingResult) =>
-    dismissals.find(
-      ({ fingerprint, severity }) =>
-        fingerprint === finding.fingerprint && (severity === 'blocking' || finding.severity === 'suggestion'),
-    );
   const standing = checked.skills.flatMap(({ findings }) => findings);
   const applied = new Map<string | null, Dismissal | undefined>(
-    standing.map((finding) => [finding.fingerprint, dismissalOf(finding)]),
+    standing.map((finding) => [finding.fingerprint, dismissalOf(finding, dismissals)]),
   );
   const skills = checked.skills.map((skill) =>
     setAside(skill, ({ fingerprint, duplicate_of }) => applied.get(fingerprint) ?? applied.get(duplicate_of)),
@@ -37,12 +32,12 @@ export function dismissFindings(result: CompletedResult, dismissals: readonly Di
   return { ...decided, comment: { ...checked.comment, markdown } };
 }
 
-function setAside(skill: SkillResult, dismissalOf: (finding: FindingResult) => Dismissal | undefined): SkillResult {
+function setAside(skill: SkillResult, dismissalFor: (finding: FindingResult) => Dismissal | undefined): SkillResult {
   const moved = skill.findings.flatMap((finding) => {
-    const dismissal = dismissalOf(finding);
+    const dismissal = dismissalFor(finding);
     return dismissal ? [{ ...finding, by: dismissal.by, reason: dismissal.reason }] : [];
   });
-  const findings = skill.findings.filter((finding) => !dismissalOf(finding));
+  const findings = skill.findings.filter((finding) => !dismissalFor(finding));
   const rest = { ...skill, findings, dismissed: [...skill.dismissed, ...moved] };
   // No dismissal makes up for files that went unreviewed.
   if (skill.verdict === 'failed') return rest;

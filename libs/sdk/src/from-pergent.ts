@@ -1,15 +1,15 @@
 /** The Go tool writes version 1 without our fields. Go's JSON may also leave out an empty value, or make it `null`. */
 
-type Fields = Readonly<Record<string, unknown>>;
+type JsonObject = Readonly<Record<string, unknown>>;
 
-const isObject = (value: unknown): value is Fields =>
+const isObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-export const isFromPergent = (value: unknown): value is Fields => isObject(value) && !('pragent_version' in value);
+export const isFromPergent = (value: unknown): value is JsonObject => isObject(value) && !('pragent_version' in value);
 
 /** Anything of the wrong shape is passed on, for the schema to name. */
 const filling =
-  (defaults: Fields, amend: (fields: Fields) => Fields = () => ({})) =>
+  (defaults: JsonObject, amend: (fields: JsonObject) => JsonObject = () => ({})) =>
   (value: unknown): unknown => {
     if (!isObject(value)) return value;
     const given = Object.entries(value).filter(([, field]) => field !== null && field !== undefined);

@@ -1,11 +1,11 @@
 // The build derives the package's declarations from these exports. Functions and constants need a written type.
-export { dismissFindings, type Dismissal } from './dismiss';
+export { dismissFindings } from './dismiss';
 export { parseResult, ResultError, resultSchema, type ResultSchema } from './parse-result';
 export { renderComment, type FileLines, type RenderOptions } from './render';
-export type { FindingResult, SkillResult } from './result-parts';
 
 export { DEFAULT_LAYOUT, layoutProblem, parseLayout } from '@pragent/domain';
-export type { CompletedResult, ErrorResult, Layout, ReviewResult, SizeLimit } from '@pragent/domain';
+export type { CompletedResult, ErrorResult, FindingResult, ReviewResult, SkillResult } from '@pragent/domain';
+export type { Dismissal, Layout, SizeLimit } from '@pragent/domain';
 
 export type { ForgePlugin, ForgeRequest, Plugin, Profile, ProfileEnricher, Sink } from '@pragent/domain';
 export type { FindingRecord, OutcomeRecord, ReviewRecord, RunRecord } from '@pragent/domain';

@@ -4,12 +4,12 @@ import {
   renderComment as renderReview,
   writeHiddenBlock,
   type CompletedResult,
+  type FindingResult,
   type HiddenBlock,
   type Layout,
   type SizeLimit,
 } from '@pragent/domain';
 import { parseCompleted } from './parse-result';
-import type { FindingResult } from './result-parts';
 import { toReview } from './to-review';
 
 export interface FileLines {

@@ -1,5 +1,4 @@
-import type { CompletedResult, Finding, Review, SkillReview } from '@pragent/domain';
-import type { FindingResult, SkillResult } from './result-parts';
+import type { CompletedResult, Finding, FindingResult, Review, SkillResult, SkillReview } from '@pragent/domain';
 
 /** The inverse of `toResult`, for rendering. What a result does not hold is left empty. */
 export function toReview(result: CompletedResult): Review {

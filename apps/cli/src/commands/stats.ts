@@ -5,8 +5,9 @@ import { GROUPINGS, messageOf, readSince, ReviewError, type Grouping } from '@pr
 import { Option } from 'commander';
 import { OutputError, type Invocation } from '../invocation';
 import { reportFormatOption, runsDirOption } from '../shared-options';
-import { screenOf, some } from '../terminal/screen';
+import { screenOf } from '../terminal/screen';
 import { statsReport } from '../terminal/stats-report';
+import { some } from '../terminal/wording';
 import type { Register } from './register';
 
 interface StatsFlags {

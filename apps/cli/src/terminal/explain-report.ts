@@ -1,12 +1,20 @@
-import { count, DEFAULTS_LAYER, duration, oneLine, plural, showPath, tierWording, type Bundle } from '@pragent/domain';
-import { money, placeOf, subjectOf } from './history-wording';
+import {
+  count,
+  DEFAULTS_LAYER,
+  duration,
+  oneLine,
+  plural,
+  showPath,
+  tierWording,
+  type Bundle,
+  type FindingResult,
+  type SkillResult,
+} from '@pragent/domain';
 import { spaced, type Screen } from './screen';
-import { skipLines, somePaths } from './skips';
-
-type SkillResult = Bundle['result']['skills'][number];
+import { money, placeOf, skipLines, somePaths, subjectOf } from './wording';
 
 /** A line, and those that are indented under it. */
-type Entry = string | readonly [string, ...string[]];
+type Indented = string | readonly [string, ...string[]];
 
 const SUPPRESSED = {
   quote_not_found: 'its quote is not in the file',
@@ -18,9 +26,9 @@ const SUPPRESSED = {
 
 export function explainReport(bundle: Bundle, path: string, { paint, paragraph }: Screen): string {
   const { result } = bundle;
-  const entryLines = (entry: Entry) =>
+  const entryLines = (entry: Indented) =>
     [entry].flat().flatMap((text, index) => paragraph(text, index === 0 ? '  ' : '    '));
-  const section = (title: string, entries: readonly Entry[]) => [
+  const section = (title: string, entries: readonly Indented[]) => [
     ...paragraph(title).map((line) => paint('bold', line)),
     ...entries.flatMap(entryLines),
   ];
@@ -45,7 +53,7 @@ export function explainReport(bundle: Bundle, path: string, { paint, paragraph }
   ]).join('\n');
 }
 
-function settings({ settings, max_turns: turns, result }: Bundle): Entry[] {
+function settings({ settings, max_turns: turns, result }: Bundle): Indented[] {
   const chosen = settings.filter(({ origin, locked }) => locked || origin !== DEFAULTS_LAYER);
   return [
     ...chosen.map(
@@ -56,7 +64,7 @@ function settings({ settings, max_turns: turns, result }: Bundle): Entry[] {
   ];
 }
 
-const inputs = ({ instructions, profile, description, dismissals }: Bundle): Entry[] => [
+const inputs = ({ instructions, profile, description, dismissals }: Bundle): Indented[] => [
   `Project instructions: ${instructions?.source ?? 'none'}`,
   `Profile: ${profile ? 'yes' : 'none'}`,
   `Description: ${description ? plural(description.length, 'character') : 'none'}`,
@@ -68,7 +76,7 @@ function skillTitle({ name, model, verdict }: SkillResult, { plans }: Bundle): s
   return `Skill ${name} (${[source, model ?? 'no model'].filter(Boolean).join(', ')}): ${verdict}`;
 }
 
-const runsOf = (skill: string, { runs }: Bundle): Entry[] =>
+const runsOf = (skill: string, { runs }: Bundle): Indented[] =>
   runs
     .filter((run) => run.skill === skill)
     .map(({ label, requests, tools, failure }) => [
@@ -77,7 +85,7 @@ const runsOf = (skill: string, { runs }: Bundle): Entry[] =>
       ...(failure ? [`Failed with ${failure.kind}: ${failure.message}`] : []),
     ]);
 
-function skillEntries(skill: SkillResult, bundle: Bundle): Entry[] {
+function skillEntries(skill: SkillResult, bundle: Bundle): Indented[] {
   const { reviewed, carried, skipped, not_reviewed: notReviewed } = skill.files;
   const { batches = [], earlier = [] } = bundle.plans.find((plan) => plan.skill.name === skill.name) ?? {};
   return [
@@ -97,8 +105,8 @@ function skillEntries(skill: SkillResult, bundle: Bundle): Entry[] {
   ];
 }
 
-function fates({ findings, suppressed, dismissed }: SkillResult): Entry[] {
-  const told = (finding: SkillResult['findings'][number], fate: string): Entry => [
+function fates({ findings, suppressed, dismissed }: SkillResult): Indented[] {
+  const told = (finding: FindingResult, fate: string): Indented => [
     `Finding ${finding.id} at ${placeOf(finding)}: ${oneLine(finding.title)}`,
     `${finding.severity}, confidence ${finding.confidence}. ${fate}`,
   ];
@@ -112,7 +120,7 @@ function fates({ findings, suppressed, dismissed }: SkillResult): Entry[] {
   ];
 }
 
-const spending = ({ spending }: Bundle): Entry[] =>
+const spending = ({ spending }: Bundle): Indented[] =>
   spending
     .filter(({ tokens }) => tokens.in > 0)
     .map(({ name, tokens, cost_usd: cost }) => {

@@ -2,13 +2,13 @@ import {
   oneLine,
   plural,
   type ComparedFinding,
+  type FindingCounts,
   type Replayed,
   type ReplaySide,
   type ReplaySummary,
-  type ReplayTally,
 } from '@pragent/domain';
-import { money, placeOf, subjectOf } from './history-wording';
 import { spaced, type Screen, type Style } from './screen';
+import { money, placeOf, subjectOf } from './wording';
 
 export const replayReport = (summary: ReplaySummary, screen: Screen): string =>
   spaced([...summary.replays.map((replay) => replayLines(replay, screen)), totalLines(summary, screen)]).join('\n');
@@ -42,9 +42,9 @@ function totalLines({ total, replays }: ReplaySummary, { paint, paragraph }: Scr
   const { cost_before_usd: before, cost_after_usd: after } = total;
   const change =
     before && after !== null ? ` (${after < before ? '' : '+'}${Math.round((after / before - 1) * 100)}%)` : '';
-  const tally = (name: string, { findings, accepted, rejected }: ReplayTally) =>
+  const counts = (name: string, { findings, accepted, rejected }: FindingCounts) =>
     `${name} ${findings}${accepted + rejected > 0 ? `, of which people accepted ${accepted} and rejected ${rejected}` : ''}`;
-  const facts = [tally('Gained', total.gained), tally('Lost', total.lost), tally('Kept', total.kept)];
+  const facts = [counts('Gained', total.gained), counts('Lost', total.lost), counts('Kept', total.kept)];
   return [
     paint(
       'bold',

@@ -37,7 +37,3 @@ function wrap(line: string, width: number): string[] {
 /** Joins the blocks that have lines, with a blank line between them. */
 export const spaced = (blocks: readonly (readonly string[])[]): string[] =>
   blocks.filter((lines) => lines.length > 0).flatMap((lines, index) => (index === 0 ? lines : ['', ...lines]));
-
-/** The first few, and a count of the rest. */
-export const some = (items: readonly string[], most: number): string =>
-  items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');

@@ -5,8 +5,7 @@ import { describe, expect, it } from '@jest/globals';
 import { aRunRecord, jsonLines } from '@pragent/testing/record-factories';
 import { fileWith } from '@pragent/testing/samples';
 import { tempDir } from '@pragent/testing/temp-dir';
-import { findHistories } from './find-histories';
-import { readHistories } from './read-histories';
+import { findHistories, readHistories } from './read-histories';
 
 const read = (content) =>
   readHistories([fileWith('runs.jsonl', content)], { by: 'repo' }, new AbortController().signal);

@@ -1,7 +1,35 @@
-import { lineReader, plural, ReviewError, StatsLedger, type StatsQuery, type StatsReport } from '@pragent/domain';
-import { linesOf } from '../run-history/history-lines';
+import { readdir, stat } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { lineReader, plural, ReviewError, StatsCounter, type StatsQuery, type StatsReport } from '@pragent/domain';
+import { linesOf, unreadable } from '../run-history/history-lines';
+import { BUNDLES_FOLDER, RECORDS_FILE } from '../run-history/place';
 
-export interface HistoryReading {
+/** Each file that `paths` name, whatever it is called, and each `runs.jsonl` below the folders that they name. */
+export async function findHistories(paths: readonly string[]): Promise<string[]> {
+  const found = new Map<string, string>();
+  for (const path of paths) {
+    try {
+      const files = (await stat(path)).isDirectory() ? await historiesBelow(path) : [path];
+      for (const file of files) found.set(resolve(file), file);
+    } catch (error) {
+      throw unreadable(path, error);
+    }
+  }
+  return [...found.values()];
+}
+
+/** A link to a folder is not followed, so that there can be no loop. */
+async function historiesBelow(folder: string): Promise<string[]> {
+  const found: string[][] = [];
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) found.push(entry.name === BUNDLES_FOLDER ? [] : await historiesBelow(path));
+    else if (entry.name === RECORDS_FILE) found.push([path]);
+  }
+  return found.flat();
+}
+
+interface HistoryReading {
   readonly report: StatsReport;
   readonly warnings: readonly string[];
 }
@@ -12,7 +40,7 @@ export async function readHistories(
   query: StatsQuery,
   signal: AbortSignal,
 ): Promise<HistoryReading> {
-  const ledger = new StatsLedger(query);
+  const counter = new StatsCounter(query);
   const readLine = lineReader();
   const counts = { lines: 0, repeated_runs: 0, repeated_outcomes: 0, malformed_lines: 0, newer_lines: 0 };
   const firstSkipped: { malformed?: string; newer?: string } = {};
@@ -20,8 +48,8 @@ export async function readHistories(
   function take(line: string, file: string, number: number): void {
     for (const record of readLine(line)) {
       counts.lines++;
-      if (record.type === 'run') counts.repeated_runs += Number(!ledger.addRun(record));
-      else if (record.type === 'finding_outcome') counts.repeated_outcomes += Number(!ledger.addOutcome(record));
+      if (record.type === 'run') counts.repeated_runs += Number(!counter.addRun(record));
+      else if (record.type === 'finding_outcome') counts.repeated_outcomes += Number(!counter.addOutcome(record));
       else if (record.type !== 'finding') {
         counts[`${record.type}_lines`]++;
         firstSkipped[record.type] ??= `${file}:${number}`;
@@ -45,7 +73,7 @@ export async function readHistories(
       `Skipped ${plural(counts.newer_lines, 'line')} of a newer schema_version, the first at ${newer}. Upgrade pragent to count them.`,
   ];
   return {
-    report: { ...ledger.report(), input: { files: files.length, ...counts } },
+    report: { ...counter.report(), input: { files: files.length, ...counts } },
     warnings: warnings.filter((warning) => warning !== undefined),
   };
 }

@@ -11,22 +11,25 @@ const MAX_FOLLOWED = 200;
 /** A blocker is often fixed by a guard beside its lines, and ends only once a verification agrees. */
 const BLOCKER_MARGIN = 2;
 
-interface Scene {
+interface ReviewedHead {
   readonly review: Review;
   readonly head: Pick<Tree, 'read'>;
 }
 
 /** The findings that a pull request has been shown, this review's included, and what has become of each. */
-export async function followFindings(earlier: readonly PostedFinding[], scene: Scene): Promise<PostedFinding[]> {
+export async function followFindings(
+  earlier: readonly PostedFinding[],
+  reviewed: ReviewedHead,
+): Promise<PostedFinding[]> {
   const known = new Map(earlier.map((posted) => [posted.fingerprint, posted]));
-  const standing = scene.review.skills.flatMap((skill) => {
+  const standing = reviewed.review.skills.flatMap((skill) => {
     const crowdedOut = skill.suppressed.filter((each) => each.reason === 'max_comments' && known.has(each.fingerprint));
     return [...skill.findings, ...crowdedOut].map((finding) => ({ skill, finding }));
   });
   const open = await Promise.all(
     standing
       .slice(0, MAX_FOLLOWED)
-      .map(({ skill, finding }) => asOpen(finding, skill, known.get(finding.fingerprint), scene)),
+      .map(({ skill, finding }) => asOpen(finding, skill, known.get(finding.fingerprint), reviewed)),
   );
 
   const stands = new Set(standing.map(({ finding }) => finding.fingerprint));
@@ -34,7 +37,7 @@ export async function followFindings(earlier: readonly PostedFinding[], scene: S
   const gone = earlier.filter(({ fingerprint }) => !stands.has(fingerprint));
   const settled = await Promise.all(
     gone.map(async (posted): Promise<PostedFinding> => {
-      const fate = posted.fate === 'open' ? await fateOf(posted, fresh, scene) : posted.fate;
+      const fate = posted.fate === 'open' ? await fateOf(posted, fresh, reviewed) : posted.fate;
       return { ...posted, fate, mark: fate === 'open' ? posted.mark : undefined };
     }),
   );
@@ -45,7 +48,7 @@ async function asOpen(
   finding: Finding,
   { name: skill, model }: SkillReview,
   before: PostedFinding | undefined,
-  { review, head }: Scene,
+  { review, head }: ReviewedHead,
 ): Promise<PostedFinding> {
   const { fingerprint, duplicateOf, file, category, severity, confidence, side, line, endLine } = finding;
   const margin = finding.verified === null ? 0 : BLOCKER_MARGIN;
@@ -67,18 +70,18 @@ async function asOpen(
 async function fateOf(
   posted: PostedFinding,
   fresh: readonly PostedFinding[],
-  scene: Scene,
+  reviewed: ReviewedHead,
 ): Promise<PostedFinding['fate']> {
-  const { skills } = scene.review;
+  const { skills } = reviewed.review;
   if (skills.some(({ dismissed }) => dismissed.some((each) => each.fingerprint === posted.fingerprint))) return 'ended';
   // A review that did not finish proves nothing by its silence.
   if (skills.some(({ failures }) => failures.length > 0)) return 'open';
   // Rewriting the lines gives the same fault a new fingerprint.
   if (fresh.some(({ file, category }) => file === posted.file && category === posted.category)) return 'ended';
-  return (await hasChanged(posted, scene)) ? 'fixed' : 'ended';
+  return (await hasChanged(posted, reviewed)) ? 'fixed' : 'ended';
 }
 
-async function hasChanged({ file, mark, contentId }: PostedFinding, { review, head }: Scene): Promise<boolean> {
+async function hasChanged({ file, mark, contentId }: PostedFinding, { review, head }: ReviewedHead): Promise<boolean> {
   if (!mark) return contentIdOf(file, review) !== contentId;
   const lines = await linesAt(file, head);
   if (lines) return !hasMarkedCode(lines, mark);
@@ -92,7 +95,7 @@ async function hasChanged({ file, mark, contentId }: PostedFinding, { review, he
 const contentIdOf = (file: string, { files }: Review): string =>
   files.find(({ path }) => path === file)?.contentId ?? '';
 
-async function linesAt(path: string, head: Scene['head']): Promise<string[] | undefined> {
+async function linesAt(path: string, head: ReviewedHead['head']): Promise<string[] | undefined> {
   const content = await head.read(path);
   return content?.kind === 'text' ? linesOf(content.text) : undefined;
 }
@@ -100,7 +103,7 @@ async function linesAt(path: string, head: Scene['head']): Promise<string[] | un
 const hashOf = (code: string) => digest(code).slice(0, 10);
 
 /** Recognises these lines later, wherever they have moved and however they are indented, without keeping them. */
-export function markOf(lines: readonly string[], { line, endLine }: LineRange): CodeMark | undefined {
+function markOf(lines: readonly string[], { line, endLine }: LineRange): CodeMark | undefined {
   const code = lines
     .slice(Math.max(line - 1, 0), endLine)
     .map(squash)
@@ -108,7 +111,7 @@ export function markOf(lines: readonly string[], { line, endLine }: LineRange): 
   return code === '' ? undefined : { length: code.length, hash: hashOf(code) };
 }
 
-export function hasMarkedCode(lines: readonly string[], { length, hash }: CodeMark): boolean {
+function hasMarkedCode(lines: readonly string[], { length, hash }: CodeMark): boolean {
   const squashed = lines.map(squash);
   const text = squashed.join('');
   let offset = 0;

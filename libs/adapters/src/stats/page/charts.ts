@@ -1,6 +1,23 @@
-import { markup, type Markup } from './markup';
+import { visible } from '@pragent/domain';
 
-export interface Slice {
+/** HTML that is safe to show. Only `markup` makes it, and the constant stylesheet. */
+export interface Markup {
+  readonly html: string;
+}
+
+type Content = Markup | string | number | readonly Content[];
+
+function htmlOf(content: Content): string {
+  if (typeof content === 'object') return 'html' in content ? content.html : content.map(htmlOf).join('');
+  return visible(String(content)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** A template whose values are text, in an element or a quoted attribute, unless they are markup themselves. */
+export const markup = (parts: TemplateStringsArray, ...values: readonly Content[]): Markup => ({
+  html: parts.map((part, index) => part + htmlOf(values[index] ?? '')).join(''),
+});
+
+interface Slice {
   /** The stylesheet's name for a colour. */
   readonly colour: string;
   readonly value: number;
@@ -35,7 +52,7 @@ export function axisTop(value: number, least: number): number {
   return 2 * unit * ([1, 2, 3, 4, 5, 6, 8].find((step) => step * unit >= half) ?? 10);
 }
 
-export interface Axis {
+interface Axis {
   /** The smallest step that `show` can tell from nothing. */
   readonly least: number;
   readonly show: (value: number) => string;

@@ -1,4 +1,4 @@
-import type { Markup } from './markup';
+import type { Markup } from './charts';
 
 // Accepted and rejected are teal and orange, which stay apart for colour-blind readers.
 export const STYLE: Markup = {

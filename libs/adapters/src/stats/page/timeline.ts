@@ -1,13 +1,12 @@
 import { count, plural, STATS_WORDS as words, type DayFigures } from '@pragent/domain';
-import { columnChart, type Column } from './charts';
-import { markup, type Markup } from './markup';
+import { columnChart, markup, type Column, type Markup } from './charts';
 
 const DAY_MS = 86_400_000;
 const MOST_DAYS = 92;
 const MOST_MONTHS = 60;
 const MOST_LABELS = 3;
 
-export interface Timeline {
+interface Timeline {
   readonly unit: 'day' | 'month';
   /** Without gaps, so that a quiet week looks like one. */
   readonly periods: readonly DayFigures[];

@@ -1,18 +1,33 @@
-import { DEFAULT_LAYOUT, type BlockName } from '../../model/config/layout';
-import type { Review, Row } from '../../model/review';
+import { DEFAULT_LAYOUT, type BlockName, type Layout } from '../../model/config/layout';
+import { CROSS_BATCH, type Check, type Review, type Row, type SkillReview } from '../../model/review';
+import { count } from '../../model/text';
 import { filesLists } from './files-list';
 import { dismissedBlock, findingsHeading, fullRow, titleRow, type RowStyle } from './finding-rows';
-import type { CommentOptions } from './options';
-import type { Extent } from './shrinking';
-import { leadSummary, skillDetails, type Showing } from './skill-details';
-import { paragraphs, titled } from './structure';
-import { isBlocking } from './wording';
+import { bullets, cell, fold, inline, paragraphs, table, titled } from './markdown';
+import { checksByArea, countChecks, isBlocking, namesSkills, type CheckArea } from './wording';
+
+/** How much of each part a comment holds. */
+export interface Extent {
+  readonly hiddenBlock: 'whole' | 'blockersOnly' | 'none';
+  /** `none` covers the dismissed findings too. */
+  readonly suggestions: 'whole' | 'titles' | 'none';
+  readonly passedChecks: boolean;
+  readonly failedChecks: boolean;
+  readonly files: 'all' | 'few' | 'count';
+  readonly summaries: boolean;
+}
+
+export interface BlockOptions {
+  readonly layout?: Layout;
+  /** Leaves out the Files list, and the checks that did not fail. */
+  readonly short?: boolean;
+}
 
 /** Prepares the middle of the comment, which a layout orders, for rendering at any extent. */
 export function blocksOf(
   review: Review,
   rows: readonly Row[],
-  options: CommentOptions & RowStyle,
+  options: BlockOptions & RowStyle,
 ): (extent: Extent) => string {
   const { layout = DEFAULT_LAYOUT, short = false } = options;
   const showing = (name: BlockName): Showing => {
@@ -39,7 +54,10 @@ export function blocksOf(
       failedChecks: extent.failedChecks,
     });
     const blocks: Record<BlockName, string> = {
-      summary: leadSummary(review, summaries),
+      // Only for one skill in one batch. All other summaries are among the details.
+      summary: namesSkills(review)
+        ? ''
+        : paragraphs(review.skills.filter(isOneBatch).map((skill) => summariesOf(skill, summaries))),
       findings: titled(findingsHeading(rows), paragraphs([...blockers, ...suggestions[extent.suggestions]])),
       dismissed: extent.suggestions === 'none' ? '' : dismissed,
       checks: '',
@@ -47,4 +65,62 @@ export function blocksOf(
     };
     return paragraphs(layout.flatMap(({ block }) => [blocks[block], block === detailsAfter ? details : '']));
   };
+}
+
+type Showing = 'open' | 'collapsed' | 'hidden';
+
+interface DetailsStyle {
+  readonly summaries: Showing;
+  /** Covers the `n/a` checks too. */
+  readonly passedChecks: Showing;
+  readonly failedChecks: boolean;
+}
+
+const STATUSES: Readonly<Record<Check['status'], string>> = { pass: '✅', fail: '❌', 'n/a': 'n/a' };
+
+const isOneBatch = ({ batches, summaries }: SkillReview): boolean => batches <= 1 && summaries.length <= 1;
+
+/** Each skill's summaries and checks. */
+function skillDetails(review: Review, style: DetailsStyle): string {
+  const named = namesSkills(review);
+  const sections = review.skills.map((skill) => {
+    const body = paragraphs([
+      named || !isOneBatch(skill) ? summariesOf(skill, style.summaries) : '',
+      checksOf(checksByArea(skill), style, named ? '#####' : '####'),
+    ]);
+    return named ? titled(`#### ${inline(skill.name)}`, body) : body;
+  });
+  return paragraphs(sections);
+}
+
+function summariesOf(skill: SkillReview, showing: Showing): string {
+  if (showing === 'hidden') return '';
+  const given = skill.summaries.filter(({ text }) => text.trim() !== '');
+  const label = (batch: number): string =>
+    batch === CROSS_BATCH ? 'Across batches' : `Batch ${batch} of ${skill.batches}`;
+  const body = isOneBatch(skill)
+    ? paragraphs(given.map(({ text }) => `${showing === 'open' ? '**Summary:** ' : ''}${inline(text)}`))
+    : bullets(given.map(({ batch, text }) => `**${label(batch)}:** ${inline(text)}`));
+  return showing === 'open' ? body : fold('Summary', body, false);
+}
+
+function checksOf(areas: readonly CheckArea[], style: DetailsStyle, level: string): string {
+  const tables = (keeps: (check: Check) => boolean): string => areaTables(areas, keeps, level);
+  const inView = tables(({ status }) => (status === 'fail' ? style.failedChecks : style.passedChecks === 'open'));
+  if (style.passedChecks !== 'collapsed') return inView;
+  const { total, passed, notApplicable } = countChecks(areas);
+  const title = `Checks: ${count(passed)} of ${count(total)} passed${notApplicable > 0 ? `, ${count(notApplicable)} n/a` : ''}`;
+  const folded = tables(({ status }) => status !== 'fail');
+  return paragraphs([inView, fold(title, folded, false)]);
+}
+
+function areaTables(areas: readonly CheckArea[], keeps: (check: Check) => boolean, level: string): string {
+  const anyNamed = areas.some(({ name }) => name !== '');
+  return paragraphs(
+    areas.map((area) => {
+      const rows = area.checks.filter(keeps).map((row) => [cell(row.name), STATUSES[row.status], cell(row.detail)]);
+      const heading = anyNamed ? `${level} ${inline(area.name) || 'Other checks'}` : '';
+      return titled(heading, table(['Check', 'Status', 'Detail'], rows));
+    }),
+  );
 }

@@ -11,9 +11,9 @@ import {
   batchChecks,
 } from '@pragent/testing/review-factories';
 import { DEFAULT_LAYOUT, layoutProblem, parseLayout } from '../../model/config/layout';
-import { checksByArea } from './checks';
 import { renderComment } from './comment';
-import { fileOutcomes } from './file-outcomes';
+import { fileOutcomes } from './files-list';
+import { checksByArea } from './wording';
 
 const checks = [
   aCheck({ section: '', name: 'Builds', status: 'n/a', detail: '' }),

@@ -1,17 +1,23 @@
 import { parseLayout } from '../../model/config/layout';
 import type { Policy } from '../../model/config/policy';
-import { rowsOf, type Review } from '../../model/review';
+import type { SizeLimit } from '../../model/limits';
+import { rowsOf, type Review, type Row } from '../../model/review';
 import { stateOf } from '../../review/carry';
-import { blocksOf } from './blocks';
-import { cutToFit, sizeOf } from './cut';
-import { writeHiddenBlock } from './hidden-block';
-import { inline } from './inline';
-import { commentMarker } from './marker';
-import { openingOf } from './opening';
-import type { CommentOptions } from './options';
-import { SHRINKING_STEPS, shrinkingNote, WHOLE, type Extent } from './shrinking';
-import { bullets, paragraphs, titled } from './structure';
-import { namesSkills, notesOf } from './wording';
+import { byteLength } from '../../review/redaction/encodings';
+import { blocksOf, type BlockOptions, type Extent } from './blocks';
+import { FEW_FILES } from './files-list';
+import { clipRow, findingsHeading, fullRow, titleRow, type RowStyle } from './finding-rows';
+import { bullets, inline, paragraphs, titled } from './markdown';
+import { commentMarker, writeHiddenBlock, type HiddenBlock } from './markers';
+import { openingOf, type Opening } from './opening';
+import { isBlocking, namesSkills, notesOf } from './wording';
+
+export interface CommentOptions extends BlockOptions, Omit<RowStyle, 'namesSkills'> {
+  readonly limit?: SizeLimit;
+  /** Tells apart several comments on one pull request. */
+  readonly commentId?: string;
+  readonly hiddenBlock?: HiddenBlock;
+}
 
 const notesList = (notes: readonly string[]): string => titled('**Notes**', bullets(notes));
 
@@ -71,4 +77,80 @@ export function commentOf(review: Review, { comment }: Policy, options: CommentO
   const { hiddenBlock = writeHiddenBlock(stateOf(review)) } = options;
   const style = { layout: parseLayout(comment.layout), short: comment.short, commentId: comment.id };
   return { markdown: renderComment(review, { ...style, ...options, hiddenBlock }), findingsBlock: hiddenBlock.whole };
+}
+
+const WHOLE: Extent = {
+  hiddenBlock: 'whole',
+  suggestions: 'whole',
+  passedChecks: true,
+  failedChecks: true,
+  files: 'all',
+  summaries: true,
+};
+
+type ShrinkingStep = { [Part in keyof Extent]: { part: Part; to: Extent[Part]; note: string } }[keyof Extent];
+
+/** In order. A step's note replaces that of an earlier step on the same part. */
+const SHRINKING_STEPS: readonly ShrinkingStep[] = [
+  { part: 'hiddenBlock', to: 'blockersOnly', note: 'only blocking findings are saved for the next review' },
+  { part: 'suggestions', to: 'titles', note: 'suggestions show only their titles' },
+  { part: 'suggestions', to: 'none', note: 'suggestions and dismissed findings are left out' },
+  { part: 'passedChecks', to: false, note: 'passed and n/a checks are left out' },
+  { part: 'failedChecks', to: false, note: 'failed checks are left out' },
+  { part: 'files', to: 'few', note: `the Files list is cut to ${FEW_FILES} paths` },
+  { part: 'files', to: 'count', note: 'the Files list is cut to a count' },
+  { part: 'summaries', to: false, note: 'summaries are left out' },
+  { part: 'hiddenBlock', to: 'none', note: 'no findings are saved for the next review' },
+];
+
+const shrinkingNote = (notes: readonly string[]): string =>
+  notes.length > 0 ? `To fit the size limit, ${notes.join('; ')}.` : '';
+
+const CUT_NOTE = '**Cut to fit the size limit.**';
+const TITLE_LENGTH = 200;
+const TEXT_LENGTHS = [300, 3000, Infinity];
+const SEPARATOR = '\n\n'.length;
+
+export const sizeOf = (text: string, { unit }: SizeLimit): number =>
+  unit === 'bytes' ? byteLength(text) : text.length;
+
+interface CommentParts extends Opening {
+  readonly marker: string;
+  readonly rows: readonly Row[];
+  /** The notes and the footer. */
+  readonly closing: readonly string[];
+}
+
+/**
+ * The last resort. Cutting the text itself could end inside a fence or a tag, so whole parts are given room instead,
+ * the most important first, and written in the default order.
+ */
+function cutToFit(comment: CommentParts, style: RowStyle, limit: SizeLimit): string {
+  let room = limit.size + SEPARATOR;
+  const cost = (part: string): number => (part === '' ? 0 : sizeOf(part, limit) + SEPARATOR);
+  const admit = (part: string, replaced = ''): string => {
+    const growth = cost(part) - cost(replaced);
+    if (growth > room) return replaced;
+    room -= growth;
+    return part;
+  };
+
+  const marker = admit(comment.marker);
+  if (marker === '') return '';
+  const heading = admit(comment.heading);
+  const note = admit(CUT_NOTE);
+  const blockers = comment.rows
+    .filter(({ finding }) => isBlocking(finding))
+    .map((row) => ({ row, text: admit(titleRow(clipRow(row, TITLE_LENGTH), style)) }))
+    .filter(({ text }) => text !== '');
+  const overview = comment.overview.map((part) => admit(part));
+  const failures = comment.failures.map((part) => admit(part));
+  const findings = blockers.length > 0 ? admit(findingsHeading(comment.rows)) : '';
+  for (const length of TEXT_LENGTHS) {
+    for (const each of blockers) each.text = admit(fullRow(clipRow(each.row, length), style, true), each.text);
+  }
+  const closing = comment.closing.map((part) => admit(part));
+
+  const rows = blockers.map(({ text }) => text);
+  return paragraphs([marker, heading, ...overview, ...failures, findings, ...rows, note, ...closing]);
 }

@@ -3,10 +3,8 @@ import { aFailure, aFinding, aReview, aSkillReview, aSuggestion, batchChecks } f
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { oneLine, showPath, visible } from '../../model/text';
-import { codeBlock, pathSpan } from './code';
 import { renderComment } from './comment';
-import { cell, inline, inlineHtml } from './inline';
-import { prose } from './prose';
+import { cell, codeBlock, inline, inlineHtml, pathSpan, prose } from './markdown';
 
 const markdown = new MarkdownIt({ html: true, linkify: true });
 

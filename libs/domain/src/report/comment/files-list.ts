@@ -1,13 +1,8 @@
-import type { Review } from '../../model/review';
+import type { FailureKind, FileSummary, Review } from '../../model/review';
 import { count } from '../../model/text';
-import { pathSpan } from './code';
-import { fileOutcomes, type FileOutcome } from './file-outcomes';
-import { inline } from './inline';
-import { bullets, dotted, fold } from './structure';
+import { bullets, dotted, fold, inline, pathSpan } from './markdown';
 
 export const FEW_FILES = 20;
-
-export type FilesShown = 'all' | 'few' | 'count';
 
 const URGENCY: Readonly<Record<FileOutcome['outcome'], number>> = {
   not_reviewed: 0,
@@ -23,7 +18,7 @@ const REMARKS: Partial<Record<FileOutcome['outcome'], string>> = {
 };
 
 /** The Files block in each of its sizes. A list that is cut keeps the files that went unreviewed. */
-export function filesLists(review: Review, open: boolean): Record<FilesShown, string> {
+export function filesLists(review: Review, open: boolean): Record<'all' | 'few' | 'count', string> {
   const outcomes = fileOutcomes(review);
   const modelSkills = review.skills.filter(({ model }) => model !== null).length;
   const names = new Map(review.skills.map(({ name }) => [name, inline(name)]));
@@ -46,4 +41,69 @@ export function filesLists(review: Review, open: boolean): Record<FilesShown, st
     few: more > 0 ? fold(title, bullets([...urgent.map(line), `and ${count(more)} more`]), open) : all,
     count: all && title,
   };
+}
+
+interface FileGap {
+  /** Such as "skipped, lockfile" or "not reviewed, timed out". */
+  readonly reason: string;
+  readonly skills: readonly string[];
+}
+
+interface FileOutcome {
+  readonly file: FileSummary;
+  /** `not_reviewed` if any skill failed on it. `no_model` if no model skill was given it: `rules` alone is no review. */
+  readonly outcome: (typeof PRECEDENCE)[number] | 'no_model';
+  readonly gaps: readonly FileGap[];
+}
+
+const PRECEDENCE = ['not_reviewed', 'reviewed', 'carried', 'skipped'] as const;
+
+const CAUSES: Readonly<Record<FailureKind, string>> = {
+  context_overflow: 'too much for the model’s context',
+  timeout: 'timed out',
+  step_limit: 'step limit reached',
+  no_answer: 'no usable answer',
+  cancelled: 'cancelled',
+  opencode_error: 'opencode error',
+  exit_error: 'the agent exited with an error',
+  provider_error: 'provider error',
+  budget_exceeded: 'budget exceeded',
+  too_large: 'too large',
+};
+
+/** What became of each changed file, over all skills. */
+export function fileOutcomes(review: Pick<Review, 'files' | 'skills'>): FileOutcome[] {
+  const paths = {
+    not_reviewed: new Set<string>(),
+    reviewed: new Set<string>(),
+    carried: new Set<string>(),
+    skipped: new Set<string>(),
+  };
+  const gaps = new Map<string, { reason: string; skills: string[] }[]>();
+  const addGap = (path: string, reason: string, skill: string): void => {
+    const known = gaps.get(path) ?? [];
+    const same = known.find((gap) => gap.reason === reason);
+    if (same) same.skills.push(skill);
+    else gaps.set(path, [...known, { reason, skills: [skill] }]);
+  };
+
+  for (const { name, model, files } of review.skills) {
+    for (const { path, cause } of files.notReviewed) {
+      paths.not_reviewed.add(path);
+      addGap(path, `not reviewed, ${CAUSES[cause.kind]}`, name);
+    }
+    if (model === null) continue;
+    for (const path of files.reviewed) paths.reviewed.add(path);
+    for (const path of files.carried) paths.carried.add(path);
+    for (const { path, rule } of files.skipped) {
+      paths.skipped.add(path);
+      addGap(path, `skipped, ${rule}`, name);
+    }
+  }
+
+  return review.files.map((file) => ({
+    file,
+    outcome: PRECEDENCE.find((outcome) => paths[outcome].has(file.path)) ?? 'no_model',
+    gaps: gaps.get(file.path) ?? [],
+  }));
 }

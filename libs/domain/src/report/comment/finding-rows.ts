@@ -1,15 +1,27 @@
+import type { Side } from '../../model/change';
 import type { Finding } from '../../model/finding';
 import type { Review, Row, SkillFinding } from '../../model/review';
 import { count, shorten } from '../../model/text';
-import { codeBlock, codeSpan, escapeHtml } from './code';
-import { inline, inlineHtml } from './inline';
-import type { CommentOptions } from './options';
-import { prose } from './prose';
-import { bullets, dotted, fold, paragraphs } from './structure';
+import {
+  bullets,
+  codeBlock,
+  codeSpan,
+  dotted,
+  escapeHtml,
+  fold,
+  inline,
+  inlineHtml,
+  paragraphs,
+  prose,
+} from './markdown';
 import { findingFlags, findingPlace, isBlocking, lineRange } from './wording';
 
-export interface RowStyle extends Pick<CommentOptions, 'showIds' | 'linkTo' | 'findingFooter'> {
+export interface RowStyle {
   readonly namesSkills: boolean;
+  readonly showIds?: boolean;
+  readonly linkTo?: (path: string, side: Side, line: number | null, endLine: number | null) => string;
+  /** Markdown that closes a finding, such as a dismiss command. It is trusted, and not escaped. */
+  readonly findingFooter?: (finding: Finding) => string;
 }
 
 const iconOf = (finding: Finding): string => (isBlocking(finding) ? '❌' : '💡');

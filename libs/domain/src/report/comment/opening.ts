@@ -2,9 +2,7 @@
 import type { Review, SkillReview, SkillVerdict, Verdict } from '../../model/review';
 import { count, shorten, showPath } from '../../model/text';
 import { reviewConfidence, skillConfidence } from '../../review/verdict';
-import { codeSpan, pathSpan } from './code';
-import { cell, inline } from './inline';
-import { dotted, fold, table } from './structure';
+import { cell, codeSpan, dotted, fold, inline, pathSpan, table } from './markdown';
 import { coverageWarning, factsOf, failureText, findingCounts, headline, namesSkills } from './wording';
 
 const NAMED_PATHS = 10;

@@ -1,9 +1,7 @@
 import type { Row } from '../../model/review';
 import { percentEncode, REDACTED } from '../../review/redaction/encodings';
-import { codeBlock, codeSpan } from './code';
 import { clipRow, rowBody, rowHeading, type RowStyle } from './finding-rows';
-import { inline } from './inline';
-import { fold, paragraphs } from './structure';
+import { codeBlock, codeSpan, fold, inline, paragraphs } from './markdown';
 
 const TEXT_LENGTH = 2000;
 const MARKER = /^<!-- pragent:finding (\S+) ([\da-f]{12}) (open|closed) -->/;

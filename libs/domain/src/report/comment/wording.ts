@@ -1,11 +1,9 @@
 /** Plain text that every renderer shares. Whatever quotes a model or an author still needs escaping. */
 import type { DraftFinding, SuppressionReason } from '../../model/finding';
-import { rowsOf, type Failure, type Review, type SkillReview } from '../../model/review';
-import { count, dollars, plural, showPath } from '../../model/text';
+import { rowsOf, type Check, type Failure, type Review, type SkillReview } from '../../model/review';
+import { count, dollars, oneLine, plural, showPath } from '../../model/text';
 import { reviewConfidence } from '../../review/verdict';
-import { checksByArea, countChecks } from './checks';
-import { dotted } from './structure';
-import { tierWording } from './tier-wording';
+import { dotted } from './markdown';
 
 const SUPPRESSIONS: Readonly<Record<SuppressionReason, string>> = {
   refuted: 'refuted on verification',
@@ -127,4 +125,68 @@ function suppressedNote({ skills }: Review): string {
     return amount > 0 ? [`${count(amount)} ${words}`] : [];
   });
   return reasons.length > 0 ? `${plural(reasons.length, 'finding')} not shown: ${counts.join(', ')}.` : '';
+}
+
+const TIER_REASONS: readonly (readonly [RegExp, string])[] = [
+  [/^rule:only_lockfiles_generated_or_prose$/, 'only lockfiles, generated files or prose'],
+  [/^rule:no_reviewable_files$/, 'no file to read'],
+  [/^rule:oversized_diff$/, 'a very large diff'],
+  [/^rule:\w+_lines\(1 .*/, '1 line'],
+  [/^rule:\w+_lines\((\d+) .*/, '$1 lines'],
+  [/^rule:oversized_files\((\d+) .*/, '$1 files'],
+  [/^rule:risk_path\((.*)\)$/, 'touches `$1`'],
+  [/^rule:earlier_blocker$/, 'an earlier blocker'],
+  [/^rule:fork$/, 'from a fork'],
+  [/^triage:(.*?)\.?$/, 'triage: $1'],
+  [/^triage_failed.*/, 'triage failed'],
+  [/^skills_named$/, 'the skills were named'],
+  [/^forced\((.*)\)$/, 'set by $1'],
+];
+
+/** A `tier_reason`, for people. It may quote a model or a config file. */
+export function tierWording(reason: string): string {
+  const [pattern, words] = TIER_REASONS.find(([each]) => each.test(reason)) ?? [];
+  return pattern && words ? reason.replace(pattern, words) : reason;
+}
+
+export interface CheckArea {
+  /** Empty for the checks that the model gave no area. */
+  readonly name: string;
+  readonly checks: readonly Check[];
+}
+
+/** A check that applies to any batch applies to the change, so a pass outweighs `n/a`. */
+const WEIGHT: Readonly<Record<Check['status'], number>> = { fail: 2, pass: 1, 'n/a': 0 };
+
+const keyOf = (text: string): string => oneLine(text).toLowerCase();
+
+/** One row for each check, with its worst status. Failed checks lead their area, and the unnamed area comes last. */
+export function checksByArea(skill: Pick<SkillReview, 'checks'>): CheckArea[] {
+  const areas = new Map<string, { name: string; rows: Map<string, Check> }>();
+  for (const check of skill.checks.flatMap(({ checks }) => checks)) {
+    const area = areas.get(keyOf(check.section)) ?? { name: oneLine(check.section), rows: new Map<string, Check>() };
+    areas.set(keyOf(check.section), area);
+    area.rows.set(keyOf(check.name), worse(area.rows.get(keyOf(check.name)) ?? check, check));
+  }
+  return [...areas.values()]
+    .map(({ name, rows }) => ({
+      name,
+      checks: [...rows.values()].sort((a, b) => Number(b.status === 'fail') - Number(a.status === 'fail')),
+    }))
+    .sort((a, b) => Number(a.name === '') - Number(b.name === ''));
+}
+
+function worse(kept: Check, next: Check): Check {
+  if (WEIGHT[next.status] > WEIGHT[kept.status]) return { ...kept, status: next.status, detail: next.detail };
+  const failsAnew = next.status === 'fail' && !kept.detail.includes(next.detail);
+  return failsAnew ? { ...kept, detail: [kept.detail, next.detail].filter(Boolean).join('; ') } : kept;
+}
+
+export function countChecks(areas: readonly CheckArea[]) {
+  const statuses = areas.flatMap(({ checks }) => checks.map(({ status }) => status));
+  return {
+    total: statuses.length,
+    passed: statuses.filter((status) => status === 'pass').length,
+    notApplicable: statuses.filter((status) => status === 'n/a').length,
+  };
 }

@@ -1,6 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { readAacrCases } from './aacr-cases';
-import { readWrittenCase } from './written-case';
+import { readAacrCases, readWrittenCase } from './cases';
 
 const CASE = `before:
   a.py: |

@@ -2,15 +2,21 @@ import { Slots } from '../../agent/runs/slots';
 import { messageOf } from '../../model/errors';
 import type { Review } from '../../model/review';
 import type { Clock } from '../../ports/clock';
-import type { EvalCase } from './case';
+import type { EvalCase } from './cases';
 import type { Judgement, Pair } from './judge';
-import { isLocatedAt } from './match';
-import { caseScore, reportOf, type CaseScore, type EvalReport, type Terms } from './report';
-import type { Trial } from './score';
+import {
+  caseScore,
+  isLocatedAt,
+  reportOf,
+  type CaseOutcome,
+  type CaseScore,
+  type EvalReport,
+  type EvalSettings,
+} from './score';
 
 export type EvalProgress = (finished: CaseScore, done: number, all: number) => void;
 
-export interface Evaluator extends Terms {
+export interface Evaluator extends EvalSettings {
   /** If it rejects, that case has failed and the others go on. */
   readonly review: (evalCase: EvalCase) => Promise<Review>;
   readonly judge?: (pairs: readonly Pair[]) => Promise<Judgement>;
@@ -46,7 +52,7 @@ export async function evaluate(cases: readonly EvalCase[], evaluator: Evaluator)
   return reportOf(trials, evaluator, (clock.now() - startedAt) / 1000);
 }
 
-async function tryCase(evalCase: EvalCase, evaluator: Evaluator): Promise<Trial> {
+async function tryCase(evalCase: EvalCase, evaluator: Evaluator): Promise<CaseOutcome> {
   const { judge, signal } = evaluator;
   let review: Review;
   try {

@@ -11,7 +11,7 @@ import type { Cause } from '../../model/review';
 import { shorten } from '../../model/text';
 import type { Clock } from '../../ports/clock';
 import type { Model } from '../../ports/harness';
-import type { Label } from './case';
+import type { Label } from './cases';
 
 const TEXT_LENGTH = 4000;
 
@@ -47,7 +47,7 @@ export interface Judgement {
   readonly costUsd: number | null;
 }
 
-export interface JudgeSetup {
+interface JudgeSetup {
   readonly model: Model;
   /** Its ceiling for a review also bounds the judging of a case. */
   readonly policy: Policy;

@@ -3,8 +3,8 @@ import type { Review, Verdict } from '../../model/review';
 import type { Bundle } from '../history/bundle';
 import type { FindingResult, SkillResult } from '../result/schema';
 import { toResult } from '../result/to-result';
+import { feedbackOf } from '../stats/feedback';
 import type { CountedOutcome } from '../stats/read-record';
-import { stanceOf } from '../stats/stance';
 
 /** Two models seldom quote the same code for one bug, so findings this near each other count as one. */
 const NEAR_LINES = 3;
@@ -34,12 +34,12 @@ export interface Comparison {
   readonly failures: readonly string[];
 }
 
-type Reported = FindingResult & { readonly skill: string; readonly wasDismissed: boolean };
+type ReplayFinding = FindingResult & { readonly skill: string; readonly wasDismissed: boolean };
 
 const modelSkills = (skills: readonly SkillResult[]) => skills.filter(({ model }) => model !== null);
 
 /** One for each row, without what was carried over unread. */
-function reportedBy(skills: readonly SkillResult[]): Reported[] {
+function reportedBy(skills: readonly SkillResult[]): ReplayFinding[] {
   const all = skills.flatMap(({ name, findings, dismissed, files }) =>
     [...findings, ...dismissed]
       .filter(({ file }) => !files.carried.includes(file))
@@ -48,16 +48,16 @@ function reportedBy(skills: readonly SkillResult[]): Reported[] {
   return all.filter(({ duplicate_of }) => !all.some(({ fingerprint }) => fingerprint === duplicate_of));
 }
 
-function isNear(a: Reported, b: Reported): boolean {
+function isNear(a: ReplayFinding, b: ReplayFinding): boolean {
   if (a.file !== b.file || a.side !== b.side || a.line === null || b.line === null) return false;
   return a.line <= (b.end_line ?? b.line) + NEAR_LINES && b.line <= (a.end_line ?? a.line) + NEAR_LINES;
 }
 
 /** From each old finding to the new one that repeats it. The surest pairs are made first. */
-function pair(before: readonly Reported[], after: readonly Reported[]): Map<Reported, Reported> {
-  const pairs = new Map<Reported, Reported>();
+function pair(before: readonly ReplayFinding[], after: readonly ReplayFinding[]): Map<ReplayFinding, ReplayFinding> {
+  const pairs = new Map<ReplayFinding, ReplayFinding>();
   const free = new Set(after);
-  const tests: ((a: Reported, b: Reported) => boolean)[] = [
+  const tests: ((a: ReplayFinding, b: ReplayFinding) => boolean)[] = [
     (a, b) => a.fingerprint === b.fingerprint,
     (a, b) => isNear(a, b) && a.category === b.category,
     (a, b) => isNear(a, b) && a.line === b.line,
@@ -79,11 +79,11 @@ export function compareReplay(bundle: Bundle, replay: Review, outcomes: readonly
   const then = namesakes.length === now.length ? namesakes : recorded;
 
   const ofThisChange = outcomes.filter(({ repo, pr }) => repo === bundle.repo && pr === bundle.pr);
-  const shown = ({ skill, fingerprint, file, line, severity, title, wasDismissed }: Reported): ComparedFinding => {
-    const stance = stanceOf(ofThisChange.filter((outcome) => outcome.fingerprint === fingerprint));
-    return { skill, fingerprint, file, line, severity, title, people: stance ?? (wasDismissed ? 'rejected' : null) };
+  const shown = ({ skill, fingerprint, file, line, severity, title, wasDismissed }: ReplayFinding): ComparedFinding => {
+    const feedback = feedbackOf(ofThisChange.filter((outcome) => outcome.fingerprint === fingerprint));
+    return { skill, fingerprint, file, line, severity, title, people: feedback ?? (wasDismissed ? 'rejected' : null) };
   };
-  const failedOn = (skills: readonly SkillResult[], { skill, file }: Reported) => {
+  const failedOn = (skills: readonly SkillResult[], { skill, file }: ReplayFinding) => {
     const own = skills.filter(({ name }) => name === skill);
     return (own.length > 0 ? own : skills).some(({ files }) => files.not_reviewed.some(({ path }) => path === file));
   };
@@ -115,5 +115,51 @@ export function compareReplay(bundle: Bundle, replay: Review, outcomes: readonly
     kept: [...pairs].map(([old, { severity }]) => ({ ...shown(old), severity, severity_before: old.severity })),
     unknown: unknown.map(shown),
     failures: now.flatMap(({ name, failures }) => failures.map(({ message }) => `${name}: ${message}`)),
+  };
+}
+
+export type Replayed = {
+  readonly run_id: string;
+  readonly repo: string;
+  readonly pr: number | null;
+  readonly head: string;
+} & (Comparison | { readonly error: string });
+
+export interface FindingCounts {
+  readonly findings: number;
+  readonly accepted: number;
+  readonly rejected: number;
+}
+
+export interface ReplaySummary {
+  readonly schema_version: 1;
+  readonly replays: readonly Replayed[];
+  readonly total: Readonly<Record<'gained' | 'lost' | 'kept', FindingCounts>> & {
+    /** The replays that finished. Only they are counted, since one that failed would look cheap. */
+    readonly compared: number;
+    readonly cost_before_usd: number | null;
+    readonly cost_after_usd: number | null;
+  };
+}
+
+const counts = (findings: readonly ComparedFinding[]): FindingCounts => ({
+  findings: findings.length,
+  accepted: findings.filter(({ people }) => people === 'accepted').length,
+  rejected: findings.filter(({ people }) => people === 'rejected').length,
+});
+
+export function summarizeReplays(replays: readonly Replayed[]): ReplaySummary {
+  const whole = replays.flatMap((replay) => ('error' in replay || replay.failures.length > 0 ? [] : replay));
+  return {
+    schema_version: 1,
+    replays,
+    total: {
+      compared: whole.length,
+      gained: counts(whole.flatMap(({ gained }) => gained)),
+      lost: counts(whole.flatMap(({ lost }) => lost)),
+      kept: counts(whole.flatMap(({ kept }) => kept)),
+      cost_before_usd: sumCosts(whole.map(({ before }) => before.cost_usd)),
+      cost_after_usd: sumCosts(whole.map(({ after }) => after.cost_usd)),
+    },
   };
 }

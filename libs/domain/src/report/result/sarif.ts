@@ -2,7 +2,7 @@ import type { Finding } from '../../model/finding';
 import { rowsOf, type Review, type Row, type SkillFinding } from '../../model/review';
 import { visible } from '../../model/text';
 import { percentEncode, REDACTED } from '../../review/redaction/encodings';
-import { paragraphs } from '../comment/structure';
+import { paragraphs } from '../comment/markdown';
 import { coverageWarning, failureText, findingFlags, findingPlace, isBlocking } from '../comment/wording';
 
 const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';

@@ -1,7 +1,7 @@
 /** Each schema is built by a function, so that a run which parses no result builds none. */
 import * as z from 'zod';
 import type { ErrorCode } from '../../model/errors';
-import { FAILURE_KINDS, SKIP_RULES } from '../../model/review';
+import { FAILURE_KINDS, SKIP_RULES, TIERS } from '../../model/review';
 
 export type ReviewResult = z.infer<ReturnType<typeof resultSchema>>;
 export type CompletedResult = Extract<ReviewResult, { status: 'completed' }>;
@@ -44,7 +44,7 @@ export function resultSchema() {
     verdict: z
       .enum([...SKILL_VERDICTS, 'not_reviewed'])
       .describe('The first that applies of has_blocking_issues, failed, not_reviewed and no_blocking_issues.'),
-    tier: z.enum(['trivial', 'lite', 'full', 'oversized']).nullable().describe('Null when no tier chose the skills.'),
+    tier: z.enum(TIERS).nullable().describe('Null when no tier chose the skills.'),
     tier_reason: text('The rule that chose the tier.'),
     cost_usd: z.number().nonnegative().nullable().describe('Null when a model that ran has no known price.'),
     started_at: text('When the review began, in RFC 3339 form.'),

@@ -1,8 +1,13 @@
 import type { Finding } from '../../model/finding';
 import { megabytes } from '../../model/limits';
 import type { Cause, Review, SkillReview } from '../../model/review';
+import { oneLine, shorten, visible } from '../../model/text';
 import { byteLength } from '../../review/redaction/encodings';
-import type { CompletedResult, FindingResult, SkillResult } from './schema';
+import type { Redactor } from '../../review/redaction/redactor';
+import { sizeOf, type CommentOptions } from '../comment/comment';
+import { inline, paragraphs } from '../comment/markdown';
+import { commentMarker } from '../comment/markers';
+import type { CompletedResult, ErrorResult, FindingResult, SkillResult } from './schema';
 
 const RESULT_BYTES = 10 * 1024 * 1024;
 
@@ -105,3 +110,43 @@ const findingResult = (finding: Finding): FindingResult => ({
   verified: finding.verified,
   duplicate_of: finding.duplicateOf,
 });
+
+const MESSAGE_LENGTH = 2000;
+const ERROR_HEADING = '### ⚠️ The review could not run';
+
+interface ErrorContext extends Pick<CommentOptions, 'limit' | 'commentId'> {
+  readonly version: string;
+  /** Empty when unknown. */
+  readonly base: string;
+  readonly head: string;
+}
+
+/** The result of a review that could not run. */
+export function errorResult(problem: ErrorResult['error'], context: ErrorContext, redactor: Redactor): ErrorResult {
+  // Redacting comes first, because half a secret is no longer recognised.
+  const message = shorten(oneLine(visible(redactor.text(problem.message))), MESSAGE_LENGTH);
+  const error = { code: problem.code, message };
+  return {
+    schema_version: 1,
+    status: 'error',
+    pergent_version: context.version,
+    pragent_version: context.version,
+    base: context.base,
+    head: context.head,
+    error,
+    comment: { markdown: errorComment(error, context) },
+  };
+}
+
+/** Whole paragraphs are dropped, from the end, until it fits. */
+function errorComment({ code, message }: ErrorResult['error'], { version, commentId, limit }: ErrorContext): string {
+  const parts = [
+    commentMarker(commentId),
+    ERROR_HEADING,
+    `Nothing in this change was reviewed (\`${code}\`).`,
+    `**Cause:** ${inline(message)}`,
+    `<sub>pragent v${inline(version)}</sub>`,
+  ];
+  while (limit && sizeOf(paragraphs(parts), limit) > limit.size) parts.pop();
+  return paragraphs(parts);
+}

@@ -1,10 +1,44 @@
+import type { OutcomeRecord } from '../../model/records';
 import type { CountedOutcome } from './read-record';
-import type { ConfidenceBand, FeedbackFigures, GateAdvice, SkillFeedback } from './report';
-import { STANCES } from './stance';
-import { share } from './tally';
+import { share, type ConfidenceBand, type FeedbackFigures, type GateAdvice, type SkillFeedback } from './report';
+
+type Feedback = 'accepted' | 'rejected';
+
+type DatedOutcome = Pick<OutcomeRecord, 'outcome' | 'collected_at'>;
+
+const FEEDBACK_OF: Readonly<Record<OutcomeRecord['outcome'], Feedback>> = {
+  fixed: 'accepted',
+  thumbs_up: 'accepted',
+  resolved: 'accepted',
+  thumbs_down: 'rejected',
+  dismissed: 'rejected',
+};
+
+const isTelling = ({ outcome }: DatedOutcome) => Number(outcome !== 'resolved');
+const isRejection = ({ outcome }: DatedOutcome) => Number(FEEDBACK_OF[outcome] === 'rejected');
+
+const byWeight = (a: DatedOutcome, b: DatedOutcome): number =>
+  isTelling(a) - isTelling(b) ||
+  Date.parse(a.collected_at) - Date.parse(b.collected_at) ||
+  isRejection(a) - isRejection(b);
+
+/**
+ * The latest outcome decides, and of those collected together a rejection does. People also resolve the threads that
+ * they disagree with, so `resolved` decides only when there is nothing else.
+ */
+export const decidingOutcome = <T extends DatedOutcome>(a: T, b: T): T => (byWeight(a, b) < 0 ? b : a);
+
+/** Collecting an outcome again does not make it more recent. */
+export const isFirstCollected = (copy: DatedOutcome, known: DatedOutcome | undefined): boolean =>
+  !known || Date.parse(copy.collected_at) < Date.parse(known.collected_at);
+
+/** What one finding's outcomes amount to. Pass each `outcome_id` once, as it was first collected. */
+export function feedbackOf(outcomes: readonly DatedOutcome[]): Feedback | undefined {
+  return outcomes.length === 0 ? undefined : FEEDBACK_OF[outcomes.reduce(decidingOutcome).outcome];
+}
 
 /** A finding, as the one outcome that decided it. */
-export type Judged = Pick<CountedOutcome, 'outcome' | 'severity' | 'confidence' | 'model'>;
+type JudgedFinding = Pick<CountedOutcome, 'outcome' | 'severity' | 'confidence' | 'model'>;
 
 export const GATE_ADVICE = {
   /** The highest false-positive rate that a skill's suggestions should have. */
@@ -17,12 +51,12 @@ export const GATE_ADVICE = {
 
 const steps = (parts: number) => Array.from({ length: parts }, (_, index) => index / parts);
 
-export function feedbackFigures(findings: readonly Judged[]): FeedbackFigures {
-  const rejected = findings.filter(({ outcome }) => STANCES[outcome] === 'rejected').length;
+export function feedbackFigures(findings: readonly JudgedFinding[]): FeedbackFigures {
+  const rejected = findings.filter(({ outcome }) => FEEDBACK_OF[outcome] === 'rejected').length;
   return { accepted: findings.length - rejected, rejected, false_positive_rate: share(rejected, findings.length) };
 }
 
-export function skillFeedback(name: string, findings: readonly Judged[]): SkillFeedback {
+export function skillFeedback(name: string, findings: readonly JudgedFinding[]): SkillFeedback {
   const ofModels = findings.filter(({ model }) => model !== null);
   // `min_confidence` never holds back a blocker.
   const suggestions = ofModels.filter(({ severity }) => severity === 'suggestion');
@@ -34,7 +68,7 @@ export function skillFeedback(name: string, findings: readonly Judged[]): SkillF
   };
 }
 
-function bandsOf(suggestions: readonly Judged[]): ConfidenceBand[] {
+function bandsOf(suggestions: readonly JudgedFinding[]): ConfidenceBand[] {
   const starts = steps(10);
   return starts.flatMap((from, index) => {
     const to = starts[index + 1] ?? Infinity;
@@ -46,7 +80,7 @@ function bandsOf(suggestions: readonly Judged[]): ConfidenceBand[] {
 const meetsTarget = ({ false_positive_rate: rate }: FeedbackFigures) => rate !== null && rate <= GATE_ADVICE.targetRate;
 
 /** The lowest gate that meets the target. Nobody judges what a gate suppressed, so lowering one is never advised. */
-function adviseGate(suggestions: readonly Judged[]): GateAdvice {
+function adviseGate(suggestions: readonly JudgedFinding[]): GateAdvice {
   const { leastJudged, leastKept } = GATE_ADVICE;
   const judged = suggestions.length;
   if (judged < leastJudged) return { kind: 'too_little_data', judged, needed: leastJudged };

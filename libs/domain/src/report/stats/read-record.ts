@@ -40,7 +40,7 @@ function createSchema() {
   ]);
 }
 
-export type CountedRecord = z.infer<ReturnType<typeof createSchema>>;
+type CountedRecord = z.infer<ReturnType<typeof createSchema>>;
 export type CountedRun = Extract<CountedRecord, { type: 'run' }>;
 export type CountedOutcome = Extract<CountedRecord, { type: 'finding_outcome' }>;
 

@@ -93,7 +93,7 @@ export interface StatsReport {
 }
 
 /** These count all that was read, whatever its date. */
-export interface InputCounts {
+interface InputCounts {
   readonly files: number;
   readonly lines: number;
   readonly repeated_runs: number;
@@ -101,3 +101,5 @@ export interface InputCounts {
   readonly malformed_lines: number;
   readonly newer_lines: number;
 }
+
+export const share = (part: number, whole: number): number | null => (whole === 0 ? null : part / whole);

@@ -1,3 +1,4 @@
+/** The lines of a comment that only a later review reads: the marker at its start, and the hidden block at its end. */
 import { fromBase64url, toBase64url } from '@exodus/bytes/base64.js';
 import { hmac } from '@noble/hashes/hmac.js';
 import { sha256 } from '@noble/hashes/sha2.js';
@@ -5,10 +6,29 @@ import { bytesToHex } from '@noble/hashes/utils.js';
 import { deflateSync, inflateSync, strFromU8, strToU8 } from 'fflate/browser';
 import { stateSchema, type ReviewState } from '../../model/state';
 import { blockersOf } from '../../review/carry';
-import type { HiddenBlock } from './options';
+import { percentEncode } from '../../review/redaction/encodings';
+
+/** The line, or for a comment other than the default the two lines, that a comment starts with. */
+export const commentMarker = (commentId = 'default'): string =>
+  commentId === 'default' ? '<!-- pragent -->' : `<!-- pragent -->\n<!-- pragent:id ${percentEncode(commentId)} -->`;
+
+const encodedIdOf = (body: string) => /^<!-- pragent -->\r?\n<!-- pragent:id (\S+) -->/.exec(body)?.[1] ?? 'default';
+
+/** Of a comment that we rendered. */
+export const commentIdOf = (body: string): string => decodeURIComponent(encodedIdOf(body));
+
+/** Whether a comment starts as the summary with this id does, or as one of pergent's, which is taken over. */
+export function isSummary(body: string, commentId: string): boolean {
+  return /^<!-- p(?:ra|er)gent -->/.test(body) && encodedIdOf(body) === percentEncode(commentId);
+}
 
 const UNSIGNED = 'unsigned';
 const BLOCK = /<!-- pragent:findings v1 ([\w-]+) (\w+) -->\s*$/;
+
+export interface HiddenBlock {
+  readonly whole: string;
+  readonly blockersOnly: string;
+}
 
 /** A block is good only under this key, and only in the place that it was written for. */
 export interface Seal {

@@ -1,33 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import fc from 'fast-check';
 import { historyFromHandover, readCarried, readPrevious, readRejections } from '../review/handover';
-import { createRedactor } from '../review/redaction/redactor';
-import { errorResult } from './result/error-result';
-
-describe('an error result', () => {
-  const SECRET = 'a-secret-of-some-length';
-  const resultFor = (message, limit) =>
-    errorResult({ code: 'usage', message }, { version: '1.0.0', base: '', head: '', limit }, createRedactor([SECRET]));
-
-  it('has one plain line, with no part of a secret where it is cut', () => {
-    const { message } = resultFor(`a\n\x1b[2J ${'x'.repeat(1980)}${SECRET}`).error;
-
-    expect(message).toMatch(/^a \\u001b\[2J x+\[red.*…$/);
-  });
-
-  it('keeps its message as text in the comment', () => {
-    const { markdown } = resultFor('<img src=x> @everyone\n/approve').comment;
-
-    expect(markdown).toContain('**Cause:** &lt;img src=x> `@everyone` /approve');
-  });
-
-  it('has a comment within any limit', () => {
-    const fits = fc.property(fc.string({ unit: 'grapheme' }), fc.integer({ min: 1, max: 300 }), (message, size) => {
-      expect(Buffer.byteLength(resultFor(message, { size, unit: 'bytes' }).comment.markdown)).toBeLessThanOrEqual(size);
-    });
-    fc.assert(fits, { seed: 1 });
-  });
-});
 
 describe('what a service hands over', () => {
   const resultWith = (...findings) =>

@@ -2,9 +2,45 @@ import * as z from 'zod';
 import { listOf } from '../../model/config/fields';
 import { readYaml } from '../../model/config/read-yaml';
 import { linesOf } from '../../model/diff';
+import { messageOf, ReviewError } from '../../model/errors';
+import type { DraftFinding } from '../../model/finding';
 import { plural, showPath } from '../../model/text';
 import { findQuote } from '../../review/findings/quotes';
-import type { EvalCase, Label, Place, WrittenChange } from './case';
+
+export type LabelPlace = Pick<DraftFinding, 'file' | 'side' | 'line' | 'endLine'>;
+
+/** A problem that a review should report. */
+export interface Label {
+  /** A finding at any of these will do. One without lines stands for the whole file. */
+  readonly places: readonly [LabelPlace, ...LabelPlace[]];
+  readonly issue: string;
+}
+
+/** Two whole snapshots: each file's text by its path. */
+export interface WrittenChange {
+  readonly kind: 'written';
+  readonly base: ReadonlyMap<string, string>;
+  readonly head: ReadonlyMap<string, string>;
+}
+
+/** What `headId` has added since it left `baseId`. */
+export interface CommitRange {
+  readonly kind: 'commits';
+  /** As in `owner/name`. */
+  readonly repo: string;
+  readonly cloneUrl: string;
+  readonly baseId: string;
+  readonly headId: string;
+}
+
+/** Of all this, a reviewer sees only the change and the description. */
+export interface EvalCase {
+  readonly name: string;
+  readonly description: string;
+  readonly change: WrittenChange | CommitRange;
+  /** Empty for a clean change. */
+  readonly labels: readonly Label[];
+}
 
 type Complain = (path: readonly PropertyKey[], message: string) => void;
 
@@ -28,8 +64,8 @@ function caseSchema() {
   });
 }
 
-type Written = z.output<ReturnType<typeof caseSchema>>;
-type WrittenPlace = Written['expected'][number]['or'][number];
+type WrittenCase = z.output<ReturnType<typeof caseSchema>>;
+type WrittenPlace = WrittenCase['expected'][number]['or'][number];
 
 /** A case in pragent's own format. A mistake names `file` and the line. */
 export function readWrittenCase(name: string, file: string, text: string): EvalCase {
@@ -41,7 +77,7 @@ export function readWrittenCase(name: string, file: string, text: string): EvalC
   return readYaml({ name: showPath(file), text, errorCode: 'usage' }, schema);
 }
 
-function changeOf({ before, after }: Written, complain: Complain): WrittenChange {
+function changeOf({ before, after }: WrittenCase, complain: Complain): WrittenChange {
   const base = new Map(Object.entries(before ?? {}));
   const head = new Map(base);
   for (const [path, text] of Object.entries(after)) {
@@ -69,8 +105,8 @@ function pathProblem(path: string, files: ReadonlyMap<string, string>): string |
   return file && `${showPath(file)} is both a file and a folder; rename one`;
 }
 
-function labelsOf({ expected }: Written, change: WrittenChange, complain: Complain): Label[] {
-  function locate(written: WrittenPlace, ...path: PropertyKey[]): Place {
+function labelsOf({ expected }: WrittenCase, change: WrittenChange, complain: Complain): Label[] {
+  function locate(written: WrittenPlace, ...path: PropertyKey[]): LabelPlace {
     const lines = linesAt(written, change);
     if ('problem' in lines) complain(['expected', ...path, lines.key], lines.problem);
     return { file: written.file, side: written.side, ...('problem' in lines ? WHOLE_FILE : lines) };
@@ -87,7 +123,7 @@ const WHOLE_FILE = { line: null, endLine: null } as const;
 function linesAt(
   { file, side, quote, line, end_line: endLine = line }: WrittenPlace,
   change: WrittenChange,
-): Pick<Place, 'line' | 'endLine'> | { key: keyof WrittenPlace; problem: string } {
+): Pick<LabelPlace, 'line' | 'endLine'> | { key: keyof WrittenPlace; problem: string } {
   const text = change[side].get(file);
   const where = `${showPath(file)} ${side === 'head' ? 'after' : 'before'} the change`;
   const fix = side === 'head' ? 'correct it, or for removed code add side: base' : 'correct it';
@@ -104,4 +140,75 @@ function linesAt(
   if (line === undefined || endLine < line) return { key: 'end_line', problem: 'needs a line that is not after it' };
   if (endLine <= lines.length) return { line, endLine };
   return { key: 'line', problem: `${where} has only ${plural(lines.length, 'line')}; count from the file's first` };
+}
+
+/** No name starts with two dots or is only one, since it also names a folder of clones. */
+const PULL_REQUEST = /^(https?:\/\/[^/@\s]+)\/((?!\.[./])[\w.-]+\/(?!\.[./])[\w.-]+)\/pull\/(\d+)(?:\/|$)/;
+
+function entrySchema() {
+  const commit = z.string().regex(/^[0-9a-f]{40}$/, "expected a commit's full id");
+  const line = z.int().nonnegative().nullish();
+  const comment = z.object({
+    path: z.string().trim().min(1),
+    note: z.string().trim(),
+    side: z.enum(['left', 'right']).nullish(),
+    from_line: line,
+    to_line: line,
+  });
+  return z.object({
+    githubPrUrl: z.string().regex(PULL_REQUEST, 'expected an address such as https://github.com/acme/shop/pull/7'),
+    source_commit: commit,
+    target_commit: commit,
+    comments: z.array(comment),
+  });
+}
+
+type AacrEntry = z.output<ReturnType<typeof entrySchema>>;
+
+/** The cases in one of AACR-Bench's data files. A mistake names `file`, the line and the case. */
+export function readAacrCases(file: string, text: string): EvalCase[] {
+  const name = showPath(file);
+  const schema = entrySchema();
+  return entriesIn(name, text).map((entry, index) => {
+    const parsed = schema.safeParse(entry);
+    if (parsed.success) return caseOf(parsed.data);
+    const url = schema.pick({ githubPrUrl: true }).safeParse(entry).data?.githubPrUrl;
+    const source = {
+      name: `${name}, case ${url ? addressOf(url).name : index + 1}`,
+      text,
+      errorCode: 'usage',
+    } as const;
+    // JSON is YAML, whose slower reader knows the lines. It stops at this entry, since all before it are right.
+    return readYaml(source, z.array(schema).pipe(z.never()));
+  });
+}
+
+function entriesIn(name: string, text: string): unknown[] {
+  const notCases = (problem: string) =>
+    new ReviewError('usage', `${name} ${problem}; give AACR-Bench's positive_samples.json, or cases in YAML`);
+  let data: unknown;
+  try {
+    data = JSON.parse(text);
+  } catch (error) {
+    throw notCases(`is not JSON (${messageOf(error)})`);
+  }
+  const list = z.array(z.looseObject({})).safeParse(data);
+  if (!list.success) throw notCases('is not a list of cases');
+  return list.data;
+}
+
+function addressOf(url: string) {
+  const [, origin = '', repo = '', number = ''] = PULL_REQUEST.exec(url) ?? [];
+  return { name: `${repo}#${number}`, repo, cloneUrl: `${origin}/${repo}.git` };
+}
+
+function caseOf({ githubPrUrl, source_commit: baseId, target_commit: headId, comments }: AacrEntry): EvalCase {
+  const { name, ...repository } = addressOf(githubPrUrl);
+  const change = { kind: 'commits', ...repository, baseId, headId } as const;
+  return { name, description: '', change, labels: comments.map(labelOf) };
+}
+
+function labelOf({ path: file, note, side, from_line, to_line }: AacrEntry['comments'][number]): Label {
+  const [line = null, endLine = line] = [from_line, to_line].flatMap((end) => end || []).sort((a, b) => a - b);
+  return { issue: note, places: [{ file, side: side === 'left' ? 'base' : 'head', line, endLine }] };
 }

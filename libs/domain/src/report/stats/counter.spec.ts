@@ -1,15 +1,15 @@
 import { describe, expect, it } from '@jest/globals';
 import { aRunRecord, anOutcomeRecord, aSpending } from '@pragent/testing/record-factories';
 import fc from 'fast-check';
-import { StatsLedger } from './ledger';
+import { StatsCounter } from './counter';
 
 function reportOf(records, query = {}) {
-  const ledger = new StatsLedger({ by: 'repo', ...query });
+  const counter = new StatsCounter({ by: 'repo', ...query });
   for (const record of records) {
-    if (record.type === 'run') ledger.addRun(record);
-    else ledger.addOutcome(record);
+    if (record.type === 'run') counter.addRun(record);
+    else counter.addOutcome(record);
   }
-  return ledger.report();
+  return counter.report();
 }
 
 const tokens = (all, cached) => ({ in: all, cached, cache_write: 10, out: 5 });

@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { isLocatedAt, pairUp } from './match';
+import { isLocatedAt, pairUp } from './score';
 
 const place = (line, endLine = line, rest = {}) => ({ file: 'a.js', side: 'head', line, endLine, ...rest });
 
