@@ -51,8 +51,8 @@ export function resultPage(schema: JsonSchema): string {
     'The result',
     '`pragent agent` delivers this JSON, and `pragent review --format json` prints it. The package ships its JSON ' +
       'Schema as `pragent/result.schema.json`, and [the library](integration.md#the-library) has its types and a parser.',
-    'Version 1 only gains fields, so ignore those you do not know. Every field below is always present, and an absent ' +
-      'text is `""`. A result over 10 MB drops its checks, then its summaries, with a note.',
+    'Version 1 only gains fields, so ignore those you do not know. A field is present unless it says otherwise, and an ' +
+      'absent text is `""`. A result over 10 MB drops its checks, then its summaries, with a note.',
     `## Every result\n\n${fieldTable(common)}`,
     `## Completed\n\n${fieldTable(apartFrom(common, completed))}`,
     `## Error\n\n${fieldTable(apartFrom(common, error))}`,

@@ -45,8 +45,7 @@ describe('renderComment', () => {
         aRulesReview(),
       ],
     });
-    const inGitOrder = review.files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
-    const result = asDelivered({ ...review, files: inGitOrder });
+    const result = asDelivered(review);
 
     expect(renderComment(result, { hiddenBlock: result.comment.findings_block })).toBe(result.comment.markdown);
   });

@@ -1,22 +1,18 @@
 import type { CompletedResult, Finding, FindingResult, Review, SkillResult, SkillReview } from '@pragent/domain';
 
+const UNKNOWN_DIFF = { contentId: '', status: 'modified', added: 0, removed: 0 } as const;
+
 /** The inverse of `toResult`, for rendering. What a result does not hold is left empty. */
 export function toReview(result: CompletedResult): Review {
   const skills = result.skills.map(toSkillReview);
-  const paths = skills.flatMap(({ files }) => [
-    ...files.reviewed,
-    ...files.carried,
-    ...[...files.skipped, ...files.notReviewed].map(({ path }) => path),
-  ]);
-  const skipped = skills.flatMap(({ files }) => files.skipped);
-  const sensitive = new Set(skipped.filter(({ rule }) => rule === 'sensitive').map(({ path }) => path));
+  const { changed_files: files = filesListedBy(skills), notable_skips: notableSkips = sensitiveFiles(skills) } = result;
   return {
     runId: result.run_id,
     version: result.pragent_version,
     base: result.base,
     head: result.head,
     changeId: '',
-    uncommitted: false,
+    uncommitted: result.uncommitted ?? false,
     startedAt: result.started_at,
     finishedAt: result.finished_at,
     budgetSeconds: result.budget_seconds,
@@ -28,14 +24,31 @@ export function toReview(result: CompletedResult): Review {
     spentUsd: 0,
     triage: null,
     profileHash: null,
-    structure: [],
-    files: [...new Set(paths)]
-      .sort()
-      .map((path) => ({ path, contentId: '', status: 'modified', added: 0, removed: 0 })),
-    notableSkips: [...sensitive].map((path) => ({ path, rule: 'sensitive' })),
+    structure: result.structure ?? [],
+    files: files.map(({ path, previous_path }) => ({ ...UNKNOWN_DIFF, path, previousPath: previous_path })),
+    // Where no skill ran, only its own comment tells whether the change of an older result was empty.
+    filesUnknown:
+      !result.changed_files && skills.length === 0 && !result.comment.markdown.includes('Nothing to review'),
+    notableSkips,
     skills,
     notes: result.notes,
   };
+}
+
+// Older results, and the Go tool's, have only the lists of their skills.
+
+function filesListedBy(skills: readonly SkillReview[]): NonNullable<CompletedResult['changed_files']> {
+  const paths = skills.flatMap(({ files }) => [
+    ...files.reviewed,
+    ...files.carried,
+    ...[...files.skipped, ...files.notReviewed].map(({ path }) => path),
+  ]);
+  return [...new Set(paths)].sort().map((path) => ({ path }));
+}
+
+function sensitiveFiles(skills: readonly SkillReview[]): Review['notableSkips'] {
+  const sensitive = skills.flatMap(({ files }) => files.skipped).filter(({ rule }) => rule === 'sensitive');
+  return [...new Map(sensitive.map((file) => [file.path, file])).values()];
 }
 
 export const toSkillReview = ({ files, tokens, ...skill }: SkillResult): SkillReview => ({

@@ -164,6 +164,8 @@ export interface Review {
   /** Empty unless the change is oversized. */
   readonly structure: readonly Area[];
   readonly files: readonly FileSummary[];
+  /** Only when read from an older result: the change has files, but no skill ran to list them. */
+  readonly filesUnknown?: boolean;
   /** Sensitive files, and files on risk paths, that no model saw. They are named beside the headline. */
   readonly notableSkips: readonly SkippedFile[];
   readonly skills: readonly SkillReview[];

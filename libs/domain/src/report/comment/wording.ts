@@ -15,6 +15,8 @@ const SUPPRESSIONS: Readonly<Record<SuppressionReason, string>> = {
 
 export const isBlocking = ({ severity }: DraftFinding): boolean => severity === 'blocking';
 
+const isEmpty = ({ files, filesUnknown }: Review): boolean => files.length === 0 && !filesUnknown;
+
 const failedSkills = ({ skills }: Review): number => skills.filter(({ verdict }) => verdict === 'failed').length;
 
 /** Such as "1 blocking issue · Confidence 3/5 (capped)". */
@@ -27,7 +29,7 @@ function verdictText(review: Review): string {
     case 'failed':
       return `${plural(failedSkills(review), 'skill')} failed`;
     case 'not_reviewed':
-      return review.files.length === 0 ? 'Nothing to review' : 'Not reviewed';
+      return isEmpty(review) ? 'Nothing to review' : 'Not reviewed';
     case 'no_blocking_issues': {
       const dismissed = review.skills
         .flatMap((skill) => skill.dismissed)
@@ -46,7 +48,7 @@ function confidenceText(review: Review): string {
 
 /** Says so when no model reviewed anything. Empty when one did, or when a failure already says why none could. */
 export function coverageWarning(review: Review): string {
-  if (review.files.length === 0) return 'The change is empty, so there is nothing to review.';
+  if (isEmpty(review)) return 'The change is empty, so there is nothing to review.';
   const modelSkills = review.skills.filter(({ model }) => model !== null);
   const modelRan = modelSkills.some(
     ({ files, verdict }) => verdict === 'failed' || files.reviewed.length + files.carried.length > 0,
@@ -61,7 +63,7 @@ export function factsOf(review: Review, escape = (text: string) => text): string
   const { total, passed, notApplicable } = countChecks(review.skills.flatMap(checksByArea));
   const failed = review.verdict === 'has_blocking_issues' ? failedSkills(review) : 0;
   return [
-    plural(review.files.length, 'file'),
+    review.filesUnknown ? '' : plural(review.files.length, 'file'),
     total > 0 ? `${count(passed)} of ${plural(total, 'check')} passed` : '',
     notApplicable > 0 ? `${count(notApplicable)} n/a` : '',
     ...findingCounts(rowsOf(review).map(({ finding }) => finding)),

@@ -25,6 +25,9 @@ const text = (description: string) => z.string().describe(description);
 const texts = (description: string) => z.array(z.string()).describe(description);
 const amount = (description: string) => z.int().nonnegative().describe(description);
 const seconds = (description: string) => z.number().nonnegative().describe(description);
+const filePath = () => text('From the root of the repository.');
+
+const ADDED_LATER = 'Older results lack it.';
 
 /** Version 1 only gains fields, so unknown ones are passed over. */
 export function resultSchema() {
@@ -50,6 +53,19 @@ export function resultSchema() {
     started_at: text('When the review began, in RFC 3339 form.'),
     finished_at: text('When the review ended, in RFC 3339 form.'),
     budget_seconds: seconds('The time that the review was allowed.'),
+    uncommitted: z.boolean().optional().describe(`Whether work on top of head was reviewed too. ${ADDED_LATER}`),
+    changed_files: z
+      .array(z.object({ path: filePath(), previous_path: text('The old name, only of a renamed file.').optional() }))
+      .optional()
+      .describe(`Every file of the change, even when no skill ran. ${ADDED_LATER}`),
+    notable_skips: z
+      .array(skippedSchema())
+      .optional()
+      .describe(`Sensitive files, and files on risk paths, that no model saw. ${ADDED_LATER}`),
+    structure: z
+      .array(areaSchema())
+      .optional()
+      .describe(`The folders of an oversized change, and else empty. ${ADDED_LATER}`),
     skills: z.array(skillSchema()).describe('One entry for each skill that ran.'),
     notes: texts('Remarks on the review as a whole.'),
     override: z
@@ -75,10 +91,20 @@ export function resultSchema() {
   return z.discriminatedUnion('status', [completed, error]).describe('The result of a pragent review, version 1.');
 }
 
+const skippedSchema = () => z.object({ path: filePath(), rule: z.enum(SKIP_RULES) });
+
+const areaSchema = () =>
+  z.object({
+    folder: z.string().nullable().describe('Null for all the folders that are not listed.'),
+    files: amount('How many files changed in it.'),
+    added: amount('Lines added.'),
+    removed: amount('Lines removed.'),
+    risky: z.boolean().describe('Whether any of its files is on a risk path.'),
+  });
+
 function skillSchema() {
   const finding = findingSchema();
   const batch = amount('Counts from 1. The cross-batch run is 0.');
-  const path = text('From the root of the repository.');
   const cause = z.object({ kind: z.enum(FAILURE_KINDS), message: text('What went wrong.') });
   const check = z.object({
     section: text('The heading of the checklist, or empty.'),
@@ -114,8 +140,10 @@ function skillSchema() {
       .object({
         reviewed: texts('Reviewed in this run.'),
         carried: texts('Unchanged since an earlier review, whose findings stand.'),
-        skipped: z.array(z.object({ path, rule: z.enum(SKIP_RULES) })).describe('Left out by a rule.'),
-        not_reviewed: z.array(z.object({ path, cause })).describe('In scope, but the review of them failed.'),
+        skipped: z.array(skippedSchema()).describe('Left out by a rule.'),
+        not_reviewed: z
+          .array(z.object({ path: filePath(), cause }))
+          .describe('In scope, but the review of them failed.'),
       })
       .describe('Every changed file is in exactly one of these lists.'),
     failures: z.array(
@@ -146,7 +174,7 @@ function findingSchema() {
   return z.object({
     id: text('The first 6 digits of the fingerprint, or more where two collide.'),
     fingerprint: text('12 hex digits, which survive rewording and moved lines.'),
-    file: text('From the root of the repository.'),
+    file: filePath(),
     side: z.enum(['base', 'head']).describe('base when the lines are code that the change removes.'),
     line: line('The first line, or null when it is unknown.'),
     end_line: line('The last line, or null when it is unknown.'),

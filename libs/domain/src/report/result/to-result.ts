@@ -31,6 +31,13 @@ export function toResult(
     started_at: review.startedAt,
     finished_at: review.finishedAt,
     budget_seconds: review.budgetSeconds,
+    uncommitted: review.uncommitted,
+    changed_files: review.files.map(({ path, previousPath }) => ({
+      path,
+      ...(previousPath !== undefined && { previous_path: previousPath }),
+    })),
+    notable_skips: review.notableSkips.map(({ path, rule }) => ({ path, rule })),
+    structure: [...review.structure],
     skills: review.skills.map(skillResult),
     notes: [...review.notes],
     override: review.override ?? null,
