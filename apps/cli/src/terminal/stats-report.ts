@@ -1,4 +1,4 @@
-import { count, plural, STATS_WORDS as words, type Figures, type StatsReport } from '@pragent/domain';
+import { count, finishedRuns, plural, STATS_WORDS as words, type Figures, type StatsReport } from '@pragent/domain';
 import { spaced, type Screen } from './screen';
 
 export function statsReport(report: StatsReport, screen: Screen): string {
@@ -7,7 +7,7 @@ export function statsReport(report: StatsReport, screen: Screen): string {
   return spaced([
     [screen.paint('bold', title)],
     groups.length > 0 ? groupTable(report, screen) : [],
-    total.runs > 0 ? mixes(total).flatMap((text) => screen.paragraph(text)) : [],
+    finishedRuns(total) > 0 ? mixes(total).flatMap((text) => screen.paragraph(text)) : [],
     groups.length > 0 ? feedbackLines(report, screen) : [],
     screen.paragraph(words.notes(report).join(' ')).map((line) => screen.paint('dim', line)),
   ]).join('\n');
@@ -34,12 +34,13 @@ function groupTable({ by, groups, total }: StatsReport, { paint }: Screen): stri
   });
 }
 
-function mixes({ runs: all, tiers, failures }: Figures): string[] {
+function mixes(total: Figures): string[] {
+  const all = finishedRuns(total);
   const listed = (counts: Readonly<Record<string, number>>, nameOf: (name: string) => string) =>
     Object.entries(counts)
       .flatMap(([name, runs]) => (runs > 0 ? [`${nameOf(name)} ${count(runs)} (${words.percent(runs / all)})`] : []))
       .join(', ');
-  return [`Tiers: ${listed(tiers, words.tier)}`, `Failures: ${listed(failures, words.name) || 'none'}`];
+  return [`Tiers: ${listed(total.tiers, words.tier)}`, `Failures: ${listed(total.failures, words.name) || 'none'}`];
 }
 
 function feedbackLines({ skills }: StatsReport, { paint, paragraph }: Screen): string[] {

@@ -1,5 +1,6 @@
 import {
   count,
+  finishedRuns,
   plural,
   STATS_WORDS as words,
   type Figures,
@@ -15,7 +16,8 @@ const POLICY = "default-src 'none'; style-src 'unsafe-inline'";
 
 export function pageOf(report: StatsReport): string {
   const { total, days, groups, skills } = report;
-  const ofRuns = [tiles(total), timelineCards(days), markup`<div class="pair">${tierMix(total)}${causes(total)}</div>`];
+  const shares = finishedRuns(total) > 0 ? markup`<div class="pair">${tierMix(total)}${causes(total)}</div>` : '';
+  const ofRuns = [tiles(total), timelineCards(days), shares];
   return markup`<!doctype html>
 <html lang="en">
 <head>
@@ -67,14 +69,17 @@ function shareRow(name: string, colour: string, runs: number, all: number, full:
 
 function tierMix(total: Figures): Markup {
   const most = Math.max(...Object.values(total.tiers));
-  const rows = usedTiers(total).map(([tier, runs]) => shareRow(words.tier(tier), tier, runs, total.runs, most));
+  const rows = usedTiers(total).map(([tier, runs]) =>
+    shareRow(words.tier(tier), tier, runs, finishedRuns(total), most),
+  );
   return markup`<section><h2>Runs by tier</h2><table class="shares">${rows}</table></section>`;
 }
 
-function causes({ failures, runs: all }: Figures): Markup {
+function causes(total: Figures): Markup {
+  const { failures } = total;
   const [most = 0] = Object.values(failures);
   const rows = Object.entries(failures).map(([cause, runs]) =>
-    shareRow(words.name(cause), 'rejected', runs, all, most),
+    shareRow(words.name(cause), 'rejected', runs, finishedRuns(total), most),
   );
   const body = most > 0 ? markup`<table class="shares">${rows}</table>` : markup`<p class="aside">No run failed.</p>`;
   return markup`<section><h2>Runs by failure cause</h2>${body}</section>`;

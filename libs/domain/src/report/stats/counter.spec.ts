@@ -92,6 +92,22 @@ describe('runs', () => {
     expect(reportOf(runs).total.latency_ms).toEqual({ p50: 77_700, p95: 148_000 });
   });
 
+  it.each(['repo', 'skill', 'model', 'month'])('count only what a superseded one spent, by %s', (by) => {
+    const stopped = { latency_ms: 900_000, failures: ['cancelled'] };
+    const superseded = aRunRecord({ ...stopped, superseded: true, tier: null, skills: [aSpending(stopped)] });
+    const { total, groups, days } = reportOf([aRunRecord(), superseded], { by });
+
+    expect(total).toEqual({
+      ...reportOf([aRunRecord()]).total,
+      runs: 2,
+      superseded_runs: 1,
+      cost_usd: 0.5,
+      tokens: { in: 2000, cached: 1200, cache_write: 800, out: 200 },
+    });
+    expect(groups).toEqual([{ name: expect.any(String), ...total }]);
+    expect(days).toMatchObject([{ runs: 2, cost_usd: 0.5 }]);
+  });
+
   it('count from the very moment of `since`', () => {
     expect(reportOf(RUNS, { since: Date.UTC(2026, 1, 1) }).days).toEqual([
       { date: '2026-02-01', runs: 1, cost_usd: 0.6, unpriced_runs: 0 },

@@ -1,4 +1,3 @@
-import type { RecordedTokens } from '../../model/records';
 import { decidingOutcome, feedbackFigures, isFirstCollected, skillFeedback } from './feedback';
 import type { CountedOutcome, CountedRun } from './read-record';
 import {
@@ -9,7 +8,6 @@ import {
   type RunFigures,
   type StatsQuery,
   type StatsReport,
-  type TierName,
 } from './report';
 
 type GroupName = GroupFigures['name'];
@@ -32,10 +30,9 @@ export class StatsCounter {
     this.runIds.add(run.run_id);
     if (!this.covers(run.started_at)) return true;
 
-    const tier = run.tier ?? 'none';
-    this.total.add(tier, [run]);
-    totalsIn(this.days, dayOf(run.started_at)).add(tier, [run]);
-    for (const [name, parts] of partsOf(run, this.query.by)) totalsIn(this.groups, name).add(tier, parts);
+    this.total.add(run);
+    totalsIn(this.days, dayOf(run.started_at)).add(run);
+    for (const [name, parts] of partsOf(run, this.query.by)) totalsIn(this.groups, name).add(run, parts);
     return true;
   }
 
@@ -147,12 +144,7 @@ function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key):
 }
 
 /** A run, or the part of it that one skill or one model had. */
-interface RunPart {
-  readonly tokens: RecordedTokens;
-  readonly cost_usd: number | null;
-  readonly latency_ms: number;
-  readonly failures: readonly string[];
-}
+type RunPart = Pick<CountedRun, 'tokens' | 'cost_usd' | 'latency_ms' | 'failures'>;
 
 /** Costs are summed in whole millionths, so that the order of the files cannot change a total. */
 const MILLION = 1e6;
@@ -160,6 +152,7 @@ const MILLION = 1e6;
 /** Adds runs up without keeping them. */
 class RunTotals {
   private runs = 0;
+  private superseded = 0;
   private unpriced = 0;
   private failed = 0;
   private millionths = 0;
@@ -169,9 +162,8 @@ class RunTotals {
   private readonly latencies = new Map<number, number>();
 
   /** Adds one run, as the sum of `parts`, which ran side by side. */
-  add(tier: TierName, parts: readonly RunPart[]): void {
+  add(run: CountedRun, parts: readonly RunPart[] = [run]): void {
     this.runs++;
-    this.tiers[tier]++;
 
     if (parts.some(({ cost_usd: cost }) => cost === null)) this.unpriced++;
     else for (const { cost_usd: cost } of parts) this.millionths += Math.round((cost ?? 0) * MILLION);
@@ -183,6 +175,12 @@ class RunTotals {
       this.tokens.out += tokens.out;
     }
 
+    if (run.superseded) {
+      this.superseded++;
+      return;
+    }
+    this.tiers[run.tier ?? 'none']++;
+
     // Triage is not timed, and is recorded with 0.
     const latency = parts.reduce((longest, { latency_ms: ms }) => Math.max(longest, ms), 0);
     if (latency > 0) increment(this.latencies, threeDigits(latency));
@@ -193,10 +191,11 @@ class RunTotals {
   }
 
   figures(): RunFigures {
-    const { runs, unpriced, millionths, tokens, tiers, latencies } = this;
+    const { runs, superseded, unpriced, millionths, tokens, tiers, latencies } = this;
     const priced = runs - unpriced;
     return {
       runs,
+      ...(superseded > 0 && { superseded_runs: superseded }),
       cost_usd: priced === 0 && unpriced > 0 ? null : millionths / MILLION,
       cost_per_run_usd: priced === 0 ? null : Math.round(millionths / priced) / MILLION,
       unpriced_runs: unpriced,

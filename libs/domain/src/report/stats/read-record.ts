@@ -20,6 +20,7 @@ function createSchema() {
       run_id: z.string(),
       started_at: moment,
       tier: z.enum(TIERS).nullable(),
+      superseded: z.boolean().optional(),
       ...spending,
       skills: z.array(z.object({ name: z.string(), model: z.string().nullable(), ...spending })),
     }),

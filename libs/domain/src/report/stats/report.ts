@@ -10,9 +10,6 @@ export interface StatsQuery {
   readonly since?: number;
 }
 
-/** `none` is for reviews that named their skills. */
-export type TierName = Tier | 'none';
-
 export interface FeedbackFigures {
   readonly accepted: number;
   readonly rejected: number;
@@ -21,6 +18,8 @@ export interface FeedbackFigures {
 
 export interface RunFigures {
   readonly runs: number;
+  /** Absent when there are none. They count in `runs`, costs and tokens, but not in tiers, latency or failures. */
+  readonly superseded_runs?: number;
   /** Of the runs whose cost is known, and `null` if there are only others. */
   readonly cost_usd: number | null;
   readonly cost_per_run_usd: number | null;
@@ -30,7 +29,8 @@ export interface RunFigures {
   readonly tokens: RecordedTokens;
   /** The part of `tokens.in` that was read from the cache. */
   readonly cache_share: number | null;
-  readonly tiers: Readonly<Record<TierName, number>>;
+  /** `none` is for reviews that named their skills. */
+  readonly tiers: Readonly<Record<Tier | 'none', number>>;
   readonly failed_runs: number;
   /** How many runs met each cause, the most common first. */
   readonly failures: Readonly<Record<string, number>>;
@@ -103,3 +103,6 @@ interface InputCounts {
 }
 
 export const share = (part: number, whole: number): number | null => (whole === 0 ? null : part / whole);
+
+/** What the shares of tiers and failures are taken of. */
+export const finishedRuns = ({ runs, superseded_runs: superseded = 0 }: RunFigures): number => runs - superseded;
