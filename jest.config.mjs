@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+
 export default {
   roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/tools'],
   // A shared spec holds a suite that other specs run.
@@ -7,7 +9,7 @@ export default {
   testTimeout: 120_000,
   testSequencer: '<rootDir>/tools/checks/longest-first.mjs',
   // A worker often waits for a server.
-  maxWorkers: '150%',
+  maxWorkers: availableParallelism() + 1,
   // Workers keep the modules of each suite, and a large one is slow to start git from.
   workerIdleMemoryLimit: '350MB',
   extensionsToTreatAsEsm: ['.ts'],
