@@ -25,10 +25,10 @@ export function fakeHarness({ price, bytesPerToken = 4 }, plan) {
 
     for (const [index, { output, reads = 0, ticks = 1, fault }] of steps.entries()) {
       const step = index + 1;
-      onEvent({ type: 'step', step });
       for (const outcome of fault ? [fault, 'answered'] : ['answered']) {
         const permit = await meter.admit({ ...bound, maxOutputTokens: MAX_OUTPUT_TOKENS }, signal);
-        if (!permit) return { ok: false, failure: { kind: signal.aborted ? 'aborted' : 'budget_exceeded' } };
+        if (!permit) return { ok: false, failure: { kind: signal.aborted ? 'aborted' : 'budget_exceeded', step } };
+        if (outcome === (fault ?? 'answered')) onEvent({ type: 'step', step });
         if (outcome === 'unbilled') {
           permit.settle(outcome);
           continue;
@@ -49,7 +49,7 @@ export function fakeHarness({ price, bytesPerToken = 4 }, plan) {
         if (outcome === 'unknown') continue;
 
         onEvent({ type: 'step_done', step, tokens });
-        if (tokens.output < output) return { ok: false, failure: { kind: 'budget_exceeded' } };
+        if (tokens.output < output) return { ok: false, failure: { kind: 'budget_exceeded', step } };
         [context, fresh] = [totalTokens(tokens), reads];
         bound = { inputTokens: context + reads * bytesPerToken };
       }

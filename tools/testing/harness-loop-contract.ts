@@ -249,18 +249,19 @@ export function loopContract(protocol, connect) {
       const result = await run([LOOK, { ...ANSWER, stop: 'length', usage: USAGE }], { outputCap: 3000 });
 
       expect(result.requests.map(({ body }) => body.max_tokens ?? body.max_output_tokens)).toEqual([3000, 3000]);
-      expect(result.failure).toEqual({ kind: 'budget_exceeded' });
+      expect(result.failure).toEqual({ kind: 'budget_exceeded', step: 2 });
       expect(result.settled[1]).toEqual(USAGE);
       expect((await run([{ stop: 'refusal' }], { outputCap: 3000 })).failure.kind).toBe('no_answer');
     });
 
     it.each([
-      ['step', LOOK],
-      ['retry', { status: 500 }],
-    ])('can forbid a %s', async (_name, first) => {
+      ['step', LOOK, 2],
+      ['retry', { status: 500 }, 1],
+    ])('can forbid a %s', async (_name, first, step) => {
       const result = await run([first, ANSWER], { admits: 1 });
 
-      expect(result).toMatchObject({ failure: { kind: 'budget_exceeded' }, requests: [{ step: 1 }] });
+      expect(result).toMatchObject({ failure: { kind: 'budget_exceeded', step }, requests: [{ step: 1 }] });
+      expect(result.events.filter(({ type }) => type === 'step')).toEqual([{ type: 'step', step: 1 }]);
     });
 
     it('hears "unknown" from a provider that counts nothing', async () => {

@@ -1,4 +1,7 @@
-import { createRedactor, DEFAULT_TOOL_BUDGET, layerPolicy, reviewChange, TOOL_NAMES } from '@pragent/domain';
+import { reviewChange } from '@pragent/application';
+import { CHECKS, createRedactor, DEFAULT_TOOL_BUDGET, layerPolicy, TOOLS } from '@pragent/domain';
+
+export const TOOL_NAMES = TOOLS.map(({ name }) => name);
 
 export const aSkill = (overrides = {}) => ({
   kind: 'model',
@@ -67,6 +70,8 @@ export const reviewInMemory = ({
     runId: 'run',
     version: '0.0.0',
     limits: { timeoutMs: 60_000, concurrency, maxSteps: 20 },
+    tools: TOOLS,
+    checks: CHECKS,
     scanner: { scan: async () => [] },
     clock: { now: () => 0, after: () => () => undefined },
     redactor: createRedactor([]),

@@ -1,4 +1,4 @@
-import type { OperatorFlags } from '@pragent/adapters';
+import type { OperatorFlags } from '@pragent/application';
 import { ReviewError } from '@pragent/domain';
 import { Command, CommanderError, Option } from 'commander';
 

@@ -1,4 +1,4 @@
-import type { OperatorFlags, Runtime } from '@pragent/adapters';
+import type { OperatorFlags, Ports, Runtime } from '@pragent/application';
 import type { Environment, Redactor } from '@pragent/domain';
 
 /** What the executable gives the agent. */
@@ -7,6 +7,7 @@ export interface AgentHost {
   readonly name: string;
   readonly version: string;
   readonly env: Environment;
+  readonly ports: Ports;
   readonly stdout: NodeJS.WritableStream;
   /** stderr, redacted. Each message is one line. */
   readonly log: Readonly<Record<'info' | 'warn' | 'error', (message: string) => void>>;

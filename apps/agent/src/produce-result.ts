@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { afterAbort, openPreparedSubject, readPreparedRules, recorderOf, runReview } from '@pragent/adapters';
+import { afterAbort } from '@pragent/adapters';
+import { runReview } from '@pragent/application';
 import {
   errorResult,
   messageOf,
@@ -7,6 +8,7 @@ import {
   ReviewError,
   toResult,
   type CommentOptions,
+  type Policy,
   type ReviewResult,
 } from '@pragent/domain';
 import type { CommandLine } from './flags';
@@ -18,8 +20,8 @@ const WIND_DOWN_MS = 5000;
 
 export interface Produced {
   readonly result: ReviewResult;
-  /** Left for after the delivery, which a slow sink must not hold up. */
-  readonly record?: () => Promise<void>;
+  /** Settles when the review has been recorded. A slow sink must not hold up the delivery. */
+  readonly recorded?: Promise<unknown>;
 }
 
 /** Never rejects: whatever goes wrong is an error result. */
@@ -37,17 +39,13 @@ export async function produceResult({ flags, mistake }: CommandLine, host: Agent
     if (flags.maxTokens !== undefined || readVariable(env, 'MAX_TOKENS')) {
       log.warn("--max-tokens and its variable are ignored. To give the model's window, use --context-limit.");
     }
-    const rules = await readPreparedRules(request, runtime);
-    style = { ...style, commentId: rules.layered.policy.comment.id };
-
-    const subject = await openPreparedSubject(request, rules, { ...runtime, signal: overdue.signal }, log);
-    try {
-      const recorder = recorderOf(subject, runtime);
-      const finished = await runReview(subject.job, recorder.runtime);
-      return { result: toResult(finished, subject.comment(finished)), record: () => recorder.record(finished) };
-    } finally {
-      await subject.close().catch((error: unknown) => log.warn(`a temporary folder is left: ${messageOf(error)}`));
-    }
+    const onPolicy = ({ comment }: Policy) => void (style = { ...style, commentId: comment.id });
+    const source = { ...request, onPolicy, signal: overdue.signal, log: log.info };
+    return new Promise((resolve, reject) => {
+      const recorded: Promise<unknown> = runReview(source, runtime, ({ review, comment }) =>
+        resolve({ result: toResult(review, comment()), recorded }),
+      ).catch(reject);
+    });
   }
 
   async function giveUp(): Promise<never> {

@@ -1,4 +1,4 @@
-import type { PreparedRequest } from '@pragent/adapters';
+import type { PreparedSource } from '@pragent/application';
 import {
   readSetting,
   readVariable,
@@ -23,13 +23,14 @@ export function commentLimit({ maxCommentSize }: AgentFlags, env: Environment): 
   return size ? { size, unit: 'bytes' } : undefined;
 }
 
-export function requestOf(flags: AgentFlags, env: Environment): PreparedRequest {
+export function requestOf(flags: AgentFlags, env: Environment): Omit<PreparedSource, 'signal' | 'log'> {
   const named = { skills: flags.skill ?? [], folders: flags.skillsDir ?? [] };
   if (flags.repoPath === undefined) throw new ReviewError('usage', '--repo-path is required; give the top of a clone');
   if (named.skills.length + named.folders.length === 0) {
     throw new ReviewError('usage', 'no skill is named; pass --skills-dir, or --skill code-review');
   }
   return {
+    kind: 'prepared',
     path: flags.repoPath,
     base: commitId('--base', flags.base),
     head: commitId('--head', flags.head),

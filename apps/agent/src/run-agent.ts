@@ -21,13 +21,13 @@ export async function runAgent(args: readonly string[], host: AgentHost): Promis
     return EXIT.notDelivered;
   }
 
-  const { result, record } = await produceResult({ flags, mistake: mistake ?? wrongTarget }, host);
+  const { result, recorded } = await produceResult({ flags, mistake: mistake ?? wrongTarget }, host);
   if (result.status === 'error') host.log.error(`${result.error.code}: ${result.error.message}`);
   else host.log.info(`Verdict: ${result.verdict}`);
 
   const json = `${JSON.stringify(result)}\n`;
   const delivered = await Promise.all(targets.map((target) => deliver(json, target, host)));
-  await record?.();
+  await recorded;
   if (delivered.includes(false)) return EXIT.notDelivered;
   if (result.status === 'completed') return EXIT.done;
   return result.error.code === 'usage' ? EXIT.usage : EXIT.noReview;

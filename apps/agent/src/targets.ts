@@ -1,7 +1,8 @@
 import { access, constants } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { outsideOf, postResult, writeResultFile, type Patience, type Receiver } from '@pragent/adapters';
-import { aDuration, readVariable, ReviewError, showPath, type Environment } from '@pragent/domain';
+import { postResult, writeResultFile, type Patience, type Receiver } from '@pragent/adapters';
+import { outsideOf } from '@pragent/application';
+import { aDuration, readVariable, ReviewError, showPath, type Disk, type Environment } from '@pragent/domain';
 import type { AgentFlags } from './flags';
 import type { AgentHost } from './host';
 
@@ -33,7 +34,7 @@ export async function readTargets(
       mistake ??= error;
     }
   }
-  await add(result, (path) => (path === '-' ? stdoutTarget(host) : fileTarget(path, repoPath)));
+  await add(result, (path) => (path === '-' ? stdoutTarget(host) : fileTarget(path, repoPath, host.ports.disk)));
   await add(resultUrl, (address) => urlTarget(address, host));
   if (targets.length === 0)
     mistake ??= usage('the result has nowhere to go; pass --result FILE, --result - or --result-url');
@@ -47,9 +48,9 @@ const stdoutTarget = ({ stdout }: AgentHost): Target => ({
   send: (json) => new Promise((resolve, reject) => stdout.write(json, (error) => (error ? reject(error) : resolve()))),
 });
 
-async function fileTarget(path: string, checkout: string | undefined): Promise<Target> {
+async function fileTarget(path: string, checkout: string | undefined, disk: Disk): Promise<Target> {
   if (path.startsWith('--')) throw usage('--result is followed by another flag; give it a file, or - for stdout');
-  if (checkout !== undefined) await outsideOf(checkout).check('--result', path);
+  if (checkout !== undefined) await outsideOf(checkout, disk).check('--result', path);
   const obstacle = await access(dirname(path), constants.W_OK).then(
     () => undefined,
     () => `${showPath(path)} cannot be written; name a file in a folder that this user can write to`,

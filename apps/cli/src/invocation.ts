@@ -1,13 +1,5 @@
-import {
-  debugFiles,
-  historyIn,
-  knownSecrets,
-  namedRunsFolder,
-  readOperator,
-  runsFolder,
-  type OperatorFlags,
-  type Runtime,
-} from '@pragent/adapters';
+import { createPorts, debugFiles, historyIn, knownSecrets, namedRunsFolder, runsFolder } from '@pragent/adapters';
+import { readOperator, type OperatorFlags, type Ports, type Runtime } from '@pragent/application';
 import {
   createRedactor,
   readVariable,
@@ -30,6 +22,7 @@ export interface Host {
 }
 
 export interface Invocation extends Host {
+  readonly ports: Ports;
   readonly redactor: Redactor;
   /** stderr, redacted. */
   readonly log: Log;
@@ -43,6 +36,7 @@ export function createInvocation(host: Host): Invocation {
   const redactor = createRedactor(knownSecrets(host.env));
   return {
     ...host,
+    ports: createPorts(host.env),
     redactor,
     log: createLog(host.persona.name, host.stderr, host.env, (text) => visible(redactor.text(text))),
     print: (output) =>
@@ -58,11 +52,12 @@ export function createInvocation(host: Host): Invocation {
 
 /** Reads the operator's flags and variables, so a wrong one throws here. */
 export function runtimeOf(flags: OperatorFlags, invocation: Invocation, showEvent: ReviewObserver): Runtime {
-  const { env, persona, redactor, signal, log } = invocation;
+  const { ports, env, persona, redactor, signal, log } = invocation;
   const debugPath = readVariable(env, 'DEBUG_OUTPUT')?.value;
   const observers = [showEvent, ...(debugPath === undefined ? [] : [debugFiles(debugPath, redactor, log.info)])];
   const observe: ReviewObserver = (event) => observers.forEach((observer) => observer(event));
   const keepsHistory = persona.keepsHistory || namedRunsFolder(flags.runsDir, env) !== undefined;
   const history = keepsHistory ? historyIn(runsFolder(flags.runsDir, env), env) : undefined;
-  return { operator: readOperator(flags, env, persona.layers), env, version, redactor, signal, observe, history };
+  const operator = readOperator(flags, env, ports, persona.layers);
+  return { ports, operator, env, version, redactor, signal, observe, history };
 }

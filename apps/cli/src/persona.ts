@@ -1,9 +1,9 @@
-import type { Layer } from '@pragent/domain';
+import type { Defaults } from '@pragent/application';
 
 /** The defaults that go with the name that the program is called by. */
 export interface Persona {
   readonly name: string;
-  readonly layers: readonly (Layer & { readonly opencodeOnLaptop?: boolean })[];
+  readonly layers: readonly Defaults[];
   readonly previousReview: boolean;
   /** Without a folder having been named for it. */
   readonly keepsHistory: boolean;
@@ -22,7 +22,7 @@ export const PERGENT: Persona = {
   layers: [
     {
       name: 'the defaults of pergent',
-      opencodeOnLaptop: true,
+      externalHarnessOnLaptop: true,
       values: {
         'comment.inline': 'none',
         status: false,

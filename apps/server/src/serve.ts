@@ -9,13 +9,14 @@ import { NestApplicationContextOptions } from '@nestjs/common/interfaces/nest-ap
 import { NestFactory } from '@nestjs/core';
 import { ExpressAdapter } from '@nestjs/platform-express';
 import {
-  createReviewRunner,
+  createPorts,
   historyIn,
   knownSecrets,
   namedRunsFolder,
-  readOperator,
-  type Operator,
+  openRepositoryCache,
+  redisStorage,
 } from '@pragent/adapters/server';
+import { prepareWorker, readOperator, type WorkerSetup } from '@pragent/application';
 import { createRedactor, messageOf, ReviewError, type Environment } from '@pragent/domain';
 import type { Queue } from 'bullmq';
 import { readConfig, type Role } from './config/read-config';
@@ -55,9 +56,11 @@ export async function serve(options: ServeOptions, host: ServerHost): Promise<vo
   const config = await readConfig(options.config, options.role, env);
   const secrets = [...config.secrets, ...knownSecrets(env)];
   const log = createLog(host.stderr, createRedactor(secrets));
+  const ports = createPorts(env);
   const operator = readOperator(
     { unattended: true, orgPolicy: config.org_policy, withoutModel: config.role === 'api' },
     env,
+    ports,
   );
   const sites = await connectSites(config.forges, operator.retryDelayMs);
   if (config.role !== 'api') {
@@ -74,7 +77,7 @@ export async function serve(options: ServeOptions, host: ServerHost): Promise<vo
   try {
     const services: Services = { config, version, sites, redis, log, metrics: createMetrics(), stopping: signal };
     const worker =
-      config.role === 'api' ? undefined : await equipWorker(services, store.address, { operator, env, secrets });
+      config.role === 'api' ? undefined : await equipWorker(services, store.address, { ports, operator, env, secrets });
     // Redis may come later: until then the server says that it is not ready.
     await connected;
     const app = await listen(services, worker, options);
@@ -94,20 +97,23 @@ export async function serve(options: ServeOptions, host: ServerHost): Promise<vo
 async function equipWorker(
   { config, version, log }: Services,
   redisAddress: string,
-  given: { operator: Operator; env: Environment; secrets: readonly string[] },
+  given: Pick<WorkerSetup, 'ports' | 'operator' | 'env' | 'secrets'>,
 ): Promise<WorkerServices> {
   const client = connectRedis(redisAddress, 'patient', log);
   const runsFolder = namedRunsFolder(undefined, given.env) ?? join(config.data_dir, 'runs');
-  const runner = await createReviewRunner({
+  const reviewer = await prepareWorker({
     ...given,
     version,
     history: historyIn(runsFolder, given.env, config.retention_days),
-    redis: client,
-    retentionDays: config.retention_days,
+    storage: redisStorage(client, { retentionDays: config.retention_days }),
     budgets: { orgMonthlyUsd: config.budgets.org_monthly_usd, repoDailyUsd: config.budgets.repo_daily_usd },
-    cache: { dir: join(config.data_dir, 'cache'), maxBytes: config.cache_gb * 1e9 },
+    cache: await openRepositoryCache({
+      dir: join(config.data_dir, 'cache'),
+      maxBytes: config.cache_gb * 1e9,
+      env: given.env,
+    }),
   });
-  return { runner, client };
+  return { reviewer, client };
 }
 
 async function listen(

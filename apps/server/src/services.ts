@@ -1,4 +1,4 @@
-import type { ReviewRunner } from '@pragent/adapters/server';
+import type { ReviewWorker } from '@pragent/application';
 import type { Redis } from 'ioredis';
 import type { Config } from './config/read-config';
 import type { Log } from './log';
@@ -19,7 +19,7 @@ export interface Services {
 }
 
 export interface WorkerServices {
-  readonly runner: ReviewRunner;
+  readonly reviewer: ReviewWorker;
   /** Waits an outage out. */
   readonly client: Redis;
 }

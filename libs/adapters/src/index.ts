@@ -1,20 +1,11 @@
-export { examine, type Diagnosis } from './doctor';
-export { detectCi, FORGE_TYPES, type ForgeType } from './forge';
-export { workTree } from './git';
-export { watchedFetch } from './harness';
-export { debugFiles } from './sinks/debug-files';
-export { collectFeedback, findFeedbackForge } from './wiring/collect-feedback';
-export { findForge, findPluginForge, loadPluginsOutside } from './wiring/find-forge';
-export { recorderOf, writeRecords } from './wiring/record';
-export { openLocalSubject } from './wiring/local-subject';
-export { hasModel, knownSecrets, policyOf, readOperator, readOrgPolicy, type OperatorFlags } from './wiring/operator';
-export { openPullRequestSubject } from './wiring/pull-request-subject';
-export type { Runtime } from './wiring/runtime';
-export type { Subject } from './wiring/subject';
-export { runDryRun, runModelTest, runReview, type ReviewJob } from './wiring/use-cases';
 export * from './agent';
+export { createPorts, knownSecrets } from './composition/container';
+export { FORGE_TYPES, type ForgeType } from './forge';
+export { watchedFetch } from './harness/watch-fetch';
 export * from './init';
-export * from './wiring/choose-skills';
-export * from './evaluation';
 export * from './run-history';
+export { debugFiles } from './sinks/debug-files';
 export * from './stats';
+
+export const loadEvalCases = async (paths: readonly string[], only: readonly string[]) =>
+  (await import('./evaluation/load-cases')).loadCases(paths, only);

@@ -2,7 +2,9 @@
 export {
   apiUrlOf,
   APP_NAMES,
+  connectForge,
   connectHost,
+  type ForgeHost,
   descriptorOf,
   FORGE_TYPES,
   FORGES_WITH_APPS,
@@ -13,6 +15,6 @@ export {
 } from './forge';
 export { historyIn, namedRunsFolder } from './run-history/place';
 export { currentSpend } from './storage/redis/spend';
-export { knownSecrets, readOperator, type Operator } from './wiring/operator';
-export type { Demand, Outcome, ReviewRunner, ReviewSite, Standing } from './wiring/review-order';
-export { createReviewRunner } from './wiring/review-runner';
+export { createPorts, knownSecrets } from './composition/container';
+export { openRepositoryCache } from './git/repository-cache';
+export { redisStorage } from './storage/redis';

@@ -2,8 +2,12 @@ import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { instructionsOf } from '@pragent/domain';
 import { repoAt } from '@pragent/testing/git-repo';
+import { TOOL_NAMES } from '@pragent/testing/memory-review';
 import { tempDir } from '@pragent/testing/temp-dir';
-import { loadPresets, loadSkills } from '.';
+import { diskFiles } from './files';
+import { skillLoader } from './loader';
+
+const loader = (warnings) => skillLoader({ toolNames: TOOL_NAMES, warn: (message) => warnings.push(message) });
 
 const EVERY_KEY = `# .pragent/analyzers/security.yml
 id: security
@@ -21,7 +25,7 @@ async function loadFolder(files) {
   const dir = tempDir();
   repoAt(dir).write(files);
   const warnings = [];
-  const skills = await loadSkills({ skills: [], folders: [dir] }, (message) => warnings.push(message));
+  const skills = await loader(warnings).named({ skills: [], folders: [dir] }, diskFiles);
   return { dir, skills, skill: skills[0], warnings };
 }
 const loadKeys = (keys) => loadFolder({ 'a.yml': `prompt: Look.\n${keys}\n` });
@@ -124,7 +128,7 @@ it('passes over YAML that has no prompt', async () => {
 
 it('has presets that say what blocks, and that can share one cached prompt', () => {
   const warnings = [];
-  const presets = loadPresets((message) => warnings.push(message));
+  const presets = loader(warnings).presets();
   const inTier = (tier) => presets.filter(({ tiers }) => tiers.includes(tier)).map(({ name }) => name);
   const specialists = ['security', 'code-quality', 'docs-consistency', 'performance', 'tests'];
 

@@ -1,20 +1,11 @@
 import { isAbsolute, join, sep } from 'node:path';
-import { resolveLinks, type PathTest } from '@pragent/domain';
-import { FileError, type Files, type LinkedFiles } from './files';
-
-/** A folder whose skills may read nothing outside it. */
-export interface Enclosure {
-  readonly files: LinkedFiles;
-  readonly root: string;
-  /** Takes a path from the root. */
-  readonly isSensitive: PathTest;
-}
+import { FileError, resolveLinks, type Files, type PathTest, type SkillFolder } from '@pragent/domain';
 
 /**
  * The files under the root, by paths that start with `prefix`. Links are followed one at a time, so that the same
  * ones are refused on disk as in a commit, and so that no name on the way goes unchecked.
  */
-export function confine({ files, root, isSensitive }: Enclosure, what: string, prefix = ''): Files {
+export function confine({ files, root, isSensitive }: SkillFolder, what: string, prefix = ''): Files {
   async function locate(path: string, isWithheld: PathTest = () => false): Promise<string> {
     async function read(step: string) {
       if (/(?:^|\/)\.git$/i.test(step)) throw new FileError(path, 'leads into .git; point it at a file of its own');

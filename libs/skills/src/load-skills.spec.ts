@@ -3,16 +3,20 @@ import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { instructionsOf } from '@pragent/domain';
 import { repoAt } from '@pragent/testing/git-repo';
+import { TOOL_NAMES } from '@pragent/testing/memory-review';
 import { fileWith } from '@pragent/testing/samples';
 import { tempDir } from '@pragent/testing/temp-dir';
-import { loadSkills } from '.';
+import { diskFiles } from './files';
+import { skillLoader } from './loader';
+
+const loader = (warnings) => skillLoader({ toolNames: TOOL_NAMES, warn: (message) => warnings.push(message) });
 
 const CLEAN =
   '---\nname: api\npaths:\n  - "api/**"\ncross_batch: true\n---\n\nCheck the café API.\n\n## Blocking\n\n- Breaks.\n';
 
 async function load(skills, folders = []) {
   const warnings = [];
-  return { skills: await loadSkills({ skills, folders }, (message) => warnings.push(message)), warnings };
+  return { skills: await loader(warnings).named({ skills, folders }, diskFiles), warnings };
 }
 const loadText = (content) => load([fileWith('team.md', content)]);
 

@@ -1,7 +1,16 @@
-import { readYaml, ReviewError, type ModelSkill, type YamlSource } from '@pragent/domain';
-import { didYouMean, EVERY_LANGUAGE, modelKeys, skillKeys, type SkillKeys } from './skill-keys';
+import {
+  didYouMean,
+  readYaml,
+  ReviewError,
+  type ModelSkill,
+  type SkillLoaderOptions,
+  type YamlSource,
+} from '@pragent/domain';
+import { EVERY_LANGUAGE, modelKeys, skillKeys, type SkillKeys } from './skill-keys';
 
-export type Warn = (message: string) => void;
+export interface SkillParser extends Pick<SkillLoaderOptions, 'warn'> {
+  readonly schema: ReturnType<typeof skillKeys>;
+}
 
 export interface SkillText {
   /** The file or preset, for messages. */
@@ -26,11 +35,11 @@ export function plainText({ source, text }: SkillText): string {
 
 export const yamlSource = (name: string, text: string): YamlSource => ({ name, text, errorCode: 'skills_invalid' });
 
-/** Unknown keys only warn, since other tools read the same files. */
-function parseKeys(source: string, text: string, linesBefore: number, warn: Warn): SkillKeys {
-  const keys = readYaml({ ...yamlSource(source, text), linesBefore }, skillKeys);
+/** Unknown keys only parser, since other tools read the same files. */
+function parseKeys(source: string, text: string, linesBefore: number, { schema, warn }: SkillParser): SkillKeys {
+  const keys = readYaml({ ...yamlSource(source, text), linesBefore }, schema);
   const sections = [
-    { prefix: '', given: keys, known: Object.keys(skillKeys.shape) },
+    { prefix: '', given: keys, known: Object.keys(schema.shape) },
     { prefix: 'model.', given: keys.model, known: Object.keys(modelKeys.shape) },
   ];
   for (const { prefix, given, known } of sections) {
@@ -42,12 +51,12 @@ function parseKeys(source: string, text: string, linesBefore: number, warn: Warn
   return keys;
 }
 
-export const parseYaml = (file: SkillText, warn: Warn): Definition => ({
-  keys: parseKeys(file.source, plainText(file), 0, warn),
+export const parseYaml = (file: SkillText, parser: SkillParser): Definition => ({
+  keys: parseKeys(file.source, plainText(file), 0, parser),
   body: '',
 });
 
-export function parseMarkdown(file: SkillText, warn: Warn): Definition {
+export function parseMarkdown(file: SkillText, parser: SkillParser): Definition {
   const lines = plainText(file).split('\n');
   const first = lines.findIndex((line) => line.trim() !== '');
   const isRule = (line = '') => line.trim() === '---';
@@ -57,7 +66,7 @@ export function parseMarkdown(file: SkillText, warn: Warn): Definition {
 
   const frontMatter = opens ? lines.slice(first + 1, closing) : [];
   const body = lines.slice(closing + 1);
-  return { keys: parseKeys(file.source, frontMatter.join('\n'), first + 1, warn), body: body.join('\n').trim() };
+  return { keys: parseKeys(file.source, frontMatter.join('\n'), first + 1, parser), body: body.join('\n').trim() };
 }
 
 export function skillOf({ keys, body }: Definition, source: string, defaultName: string): ModelSkill {

@@ -1,7 +1,6 @@
-import { basename, dirname, isAbsolute, join, parse, resolve } from 'node:path';
-import { showPath, type ModelSkill } from '@pragent/domain';
-import { FileError, type Files } from './files';
-import { invalid, parseMarkdown, parseYaml, plainText, skillOf, type Warn } from './parse-skill';
+import { basename, dirname, isAbsolute, join, parse, resolve, sep } from 'node:path';
+import { FileError, readYamlAsGiven, showPath, type Files, type ModelSkill } from '@pragent/domain';
+import { invalid, parseMarkdown, parseYaml, plainText, skillOf, yamlSource, type SkillParser } from './parse-skill';
 
 export const FOLDER_FILE = 'SKILL.md';
 
@@ -27,15 +26,15 @@ async function readPrompt(path: string, source: string, files: Files): Promise<s
 }
 
 /** A Markdown file, a YAML file, or a folder with a `SKILL.md`. */
-export async function readSkill(path: string, files: Files, warn: Warn): Promise<SkillFile> {
+export async function readSkill(path: string, files: Files, parser: SkillParser): Promise<SkillFile> {
   if ((await files.kindOf(path)) === 'folder') {
-    if (await files.kindOf(join(path, FOLDER_FILE))) return readSkill(join(path, FOLDER_FILE), files, warn);
+    if (await files.kindOf(join(path, FOLDER_FILE))) return readSkill(join(path, FOLDER_FILE), files, parser);
     throw new FileError(path, `has no ${FOLDER_FILE}; add one, or pass a folder of skills to --skills-dir`);
   }
   const source = showPath(path);
   const { keys, body: own } = (isYaml(path) ? parseYaml : parseMarkdown)(
     { source, text: await files.read(path) },
-    warn,
+    parser,
   );
   const prompt = keys.prompt ?? '';
   if (own !== '' && prompt !== '') throw invalid(source, 'has instructions both in prompt and below it; keep one');
@@ -49,4 +48,58 @@ export async function readSkill(path: string, files: Files, warn: Warn): Promise
   }
   const defaultName = basename(path) === FOLDER_FILE ? basename(dirname(resolve(path))) : parse(path).name;
   return { skill: skillOf({ keys, body }, source, defaultName), promptPath };
+}
+
+/**
+ * `named` is a folder that the operator gives, which may hold other YAML, as a mounted ConfigMap does.
+ * `discovered` is one that exists for skills alone, where a README is not one and a stray folder stops nothing.
+ */
+type FolderKind = 'named' | 'discovered';
+
+async function hasPrompt(path: string, files: Files): Promise<boolean> {
+  const text = await files.read(path);
+  // Another tool's file need not even parse.
+  if (!/\bprompt["']?\s*:/.test(text)) return false;
+  const source = showPath(path);
+  const data = readYamlAsGiven(yamlSource(source, plainText({ source, text })));
+  return typeof data === 'object' && data !== null && 'prompt' in data;
+}
+
+/** Its skills, by file name. Links count and dot entries do not, as a ConfigMap needs. */
+export async function readSkillFolder(
+  folder: string,
+  kind: FolderKind,
+  files: Files,
+  parser: SkillParser,
+): Promise<ModelSkill[]> {
+  const paths = (await files.list(folder)).filter((name) => !name.startsWith('.')).map((name) => join(folder, name));
+
+  // Analyzers go first, since the files and folders that hold their prompts are not skills.
+  const analyzers = new Map<string, SkillFile>();
+  for (const path of paths.filter(isYaml)) {
+    if (kind === 'discovered' || (await hasPrompt(path, files)))
+      analyzers.set(path, await readSkill(path, files, parser));
+  }
+  const prompts = [...analyzers.values()].flatMap(({ promptPath }) => promptPath ?? []);
+
+  async function readEntry(path: string): Promise<SkillFile | undefined> {
+    if (isYaml(path)) return analyzers.get(path);
+    if (prompts.includes(path) || prompts.includes(join(path, FOLDER_FILE))) return undefined;
+    if (kind === 'discovered' && /^readme\.md$/i.test(basename(path))) return undefined;
+    const entry = await files.kindOf(path);
+    if (entry === 'file' && !/\.md$/i.test(path)) return undefined;
+    if (entry !== 'folder' || (await files.kindOf(join(path, FOLDER_FILE)))) return readSkill(path, files, parser);
+
+    if (prompts.some((prompt) => prompt.startsWith(path + sep))) return undefined;
+    if (kind === 'named') throw new FileError(path, `has no ${FOLDER_FILE}; add one, or move the folder elsewhere`);
+    parser.warn(`${showPath(path)} has no ${FOLDER_FILE}, so it is not a skill.`);
+    return undefined;
+  }
+
+  const skills: ModelSkill[] = [];
+  for (const path of paths) {
+    const file = await readEntry(path);
+    if (file) skills.push(file.skill);
+  }
+  return skills;
 }

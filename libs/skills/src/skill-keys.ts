@@ -1,12 +1,11 @@
 import {
   DEFAULT_TOOL_BUDGET,
+  didYouMean,
   globList,
   languageOf,
   LANGUAGES,
   listOf,
-  nearest,
   TIERS,
-  TOOL_NAMES,
   yesOrNo,
 } from '@pragent/domain';
 import * as z from 'zod';
@@ -27,11 +26,6 @@ const LANGUAGE_ALIASES: ReadonlyMap<string, string> = new Map([
   ['objectivec', 'objective-c'],
   ['vb.net', 'visual-basic'],
 ]);
-
-export function didYouMean(word: string, candidates: readonly string[]): string | undefined {
-  const meant = nearest(word, candidates);
-  return meant && `did you mean ${meant}?`;
-}
 
 const word = z.string().trim().toLowerCase();
 
@@ -78,22 +72,23 @@ const inEveryTier = (model: unknown) =>
   typeof model === 'string' ? { tier_lite: model, tier_full: model, tier_oversized: model } : (model ?? {});
 
 /** A Markdown skill's front matter, or the whole of a YAML one. */
-export const skillKeys = z.looseObject({
-  name,
-  id: name,
-  description: z.string().nullish(),
-  paths: globList.default([]),
-  exclude: globList.default([]),
-  languages: wordsOf(oneOf([...LANGUAGES, EVERY_LANGUAGE], 'a language', spellLanguage)).default([]),
-  cross_batch: unlessBlank(yesOrNo.default(false)),
-  tiers: unlessBlank(wordsOf(oneOf(TIERS, 'a tier')).default(['lite', 'full', 'oversized'])),
-  model: z.preprocess(inEveryTier, modelKeys).prefault({}),
-  effort,
-  tools: unlessBlank(wordsOf(oneOf(TOOL_NAMES, 'a tool')).default([...TOOL_NAMES])),
-  tool_budget: unlessBlank(quotedOrNot(z.int().nonnegative()).default(DEFAULT_TOOL_BUDGET)),
-  min_confidence: unlessBlank(quotedOrNot(z.number().min(0).max(1)).optional()),
-  prompt: z.string({ error: "expected the instructions, or their file's path" }).trim().nullish(),
-  output_schema: z.literal('finding[]', { error: 'only finding[] is supported; write that, or remove it' }).nullish(),
-});
+export const skillKeys = (toolNames: readonly string[]) =>
+  z.looseObject({
+    name,
+    id: name,
+    description: z.string().nullish(),
+    paths: globList.default([]),
+    exclude: globList.default([]),
+    languages: wordsOf(oneOf([...LANGUAGES, EVERY_LANGUAGE], 'a language', spellLanguage)).default([]),
+    cross_batch: unlessBlank(yesOrNo.default(false)),
+    tiers: unlessBlank(wordsOf(oneOf(TIERS, 'a tier')).default(['lite', 'full', 'oversized'])),
+    model: z.preprocess(inEveryTier, modelKeys).prefault({}),
+    effort,
+    tools: unlessBlank(wordsOf(oneOf(toolNames, 'a tool')).default([...toolNames])),
+    tool_budget: unlessBlank(quotedOrNot(z.int().nonnegative()).default(DEFAULT_TOOL_BUDGET)),
+    min_confidence: unlessBlank(quotedOrNot(z.number().min(0).max(1)).optional()),
+    prompt: z.string({ error: "expected the instructions, or their file's path" }).trim().nullish(),
+    output_schema: z.literal('finding[]', { error: 'only finding[] is supported; write that, or remove it' }).nullish(),
+  });
 
-export type SkillKeys = z.output<typeof skillKeys>;
+export type SkillKeys = z.output<ReturnType<typeof skillKeys>>;

@@ -1,4 +1,4 @@
-import type { OperatorFlags } from '@pragent/adapters';
+import type { OperatorFlags } from '@pragent/application';
 import { runtimeOf } from '../invocation';
 import { showProgress } from '../terminal/progress';
 import { version } from '../version';

@@ -1,4 +1,5 @@
-import { examine, FORGE_TYPES, type Diagnosis, type ForgeType, type OperatorFlags } from '@pragent/adapters';
+import { FORGE_TYPES, type ForgeType } from '@pragent/adapters';
+import { examine, type Diagnosis, type OperatorFlags } from '@pragent/application';
 import { DEFAULTS_LAYER, oneLine, ReviewError, valuesOf, visible, type LayeredPolicy } from '@pragent/domain';
 import { Option } from 'commander';
 import { EXIT } from '../exit-codes';

@@ -1,4 +1,5 @@
-import { runEvaluation, type OperatorFlags } from '@pragent/adapters';
+import { loadEvalCases } from '@pragent/adapters';
+import { runEvaluation, type OperatorFlags } from '@pragent/application';
 import { dollars, plural, TIERS, type EvalReport, type ReviewObserver } from '@pragent/domain';
 import { InvalidArgumentError, Option } from 'commander';
 import { EXIT, interruptedExit } from '../exit-codes';
@@ -66,10 +67,10 @@ export const registerEval: Register = (program, invocation, exit) => {
 async function evaluateCases(paths: readonly string[], flags: EvalFlags, invocation: Invocation): Promise<EvalReport> {
   const { stdout, env, log, print } = invocation;
   const { caseSummary, evalReport } = await import('../terminal/eval-report');
+  const runtime = runtimeOf(flags, invocation, warnOnce(invocation));
   const report = await runEvaluation(
     {
-      paths,
-      only: flags.case ?? [],
+      cases: await loadEvalCases(paths, flags.case ?? []),
       named: { skills: flags.skill ?? [], folders: flags.skillsDir ?? [] },
       clones: flags.repos,
       judgeModel: flags.judge,
@@ -80,7 +81,7 @@ async function evaluateCases(paths: readonly string[], flags: EvalFlags, invocat
       },
       onProgress: (finished, done, all) => log.info(`[${done}/${all}] ${finished.name}: ${caseSummary(finished)}`),
     },
-    runtimeOf(flags, invocation, warnOnce(invocation)),
+    runtime,
   );
   await print(
     flags.format === 'json' ? JSON.stringify(report, undefined, 2) : evalReport(report, screenOf(stdout, env)),

@@ -11,8 +11,8 @@ export const registerExplain: Register = (program, { env, stdout, print }) => {
     .addOption(runsDirOption())
     .addOption(reportFormatOption())
     .action(async (name: string, flags: { runsDir?: string; format: string }) => {
-      const { Shelf, readBundle } = await loadRunHistory();
-      const run = await (await Shelf.open(runsFolder(flags.runsDir, env))).find(name);
+      const { RecordedRuns, readBundle } = await loadRunHistory();
+      const run = await (await RecordedRuns.open(runsFolder(flags.runsDir, env))).find(name);
       const bundle = await readBundle(run);
       if (flags.format === 'json') return print(JSON.stringify(bundle, undefined, 2));
       const { explainReport } = await import('../terminal/explain-report');

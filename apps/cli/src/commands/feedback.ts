@@ -1,12 +1,5 @@
-import {
-  collectFeedback,
-  findFeedbackForge,
-  FORGE_TYPES,
-  loadPluginsOutside,
-  writeRecords,
-  type ForgeType,
-  type OperatorFlags,
-} from '@pragent/adapters';
+import { FORGE_TYPES, type ForgeType } from '@pragent/adapters';
+import { collectFeedbackAt, type OperatorFlags } from '@pragent/application';
 import { oneLine, plural, readVariable, visible, type OutcomeRecord } from '@pragent/domain';
 import { Option } from 'commander';
 import { EXIT } from '../exit-codes';
@@ -41,14 +34,10 @@ async function feedback(flags: FeedbackFlags, invocation: Invocation): Promise<n
     if (event.type === 'warning') failures.push(event.message);
   });
 
-  const plugins = await loadPluginsOutside('.', runtime);
-  const found = await findFeedbackForge({ url: flags.pr, platform: flags.platform }, plugins, runtime);
-  const pullRequest = await found.forge.readPullRequest();
-  const collected = await collectFeedback({ ...found, pullRequest, checkoutPath: '.' }, runtime);
+  const collected = await collectFeedbackAt({ url: flags.pr, platform: flags.platform }, runtime);
   if (!collected) log.warn("The token's account has posted no review here. Use the token that the reviews use.");
 
   const outcomes = collected ?? [];
-  if (outcomes.length > 0) await writeRecords(outcomes, plugins.sinks, runtime);
   await print(flags.format === 'json' ? JSON.stringify({ schema_version: 1, outcomes }, null, 2) : report(outcomes));
   // Recording is all that this command is for.
   for (const failure of failures) log.error(failure);

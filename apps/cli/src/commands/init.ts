@@ -1,4 +1,5 @@
-import { runInit, type InitOutcome, type OperatorFlags } from '@pragent/adapters';
+import { runInit, type InitOutcome } from '@pragent/adapters';
+import type { OperatorFlags } from '@pragent/application';
 import { HOW_TO_SET_A_MODEL, plural, PROFILE_PATH, profileRiskPaths, type ReviewObserver } from '@pragent/domain';
 import { runtimeOf, type Invocation } from '../invocation';
 import { showProgress } from '../terminal/progress';
@@ -29,11 +30,12 @@ async function initCommand({ model, ...flags }: InitFlags, invocation: Invocatio
   const progress = showProgress(log);
   // The progress display would repeat a failure that the warning explains.
   const observe: ReviewObserver = (event) => {
-    if (event.type === 'run_queued') log.info('Asking the model for conventions and roles.');
+    const starts = event.type === 'run_progress' && event.event.type === 'step' && event.event.step === 1;
+    if (starts) log.info('Asking the model for conventions and roles.');
     if (event.type !== 'run_finished') progress.observe(event);
   };
   const runtime = runtimeOf({ ...flags, model: model === false ? undefined : model }, invocation, observe);
-  const hasModel = runtime.operator.connection !== undefined;
+  const hasModel = runtime.operator.harness?.isExternal === false;
   const request = { path: flags.repoPath ?? '.', refresh: flags.refresh ?? false };
   const outcome = await runInit({ ...request, useModel: hasModel && model !== false }, runtime).finally(progress.stop);
 

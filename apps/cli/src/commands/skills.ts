@@ -1,4 +1,4 @@
-import { listSkills, type Roster, type RosterEntry } from '@pragent/adapters';
+import { listSkills, type ListedSkill, type SkillList } from '@pragent/application';
 import { instructionsOf, TIERS, type ModelSkill } from '@pragent/domain';
 import { Option } from 'commander';
 import { runtimeOf } from '../invocation';
@@ -11,17 +11,8 @@ interface SkillsFlags {
   readonly format: 'text' | 'json';
 }
 
-const RULES = {
-  description: 'Secrets, conflict markers and hidden characters in added lines, without a model',
-  source: 'built in',
-  tiers: TIERS,
-  paths: [],
-  exclude: [],
-  languages: [],
-} satisfies Partial<ModelSkill>;
-
-function factsOf({ skill, required, disabledBy }: RosterEntry) {
-  const { description, source, tiers, paths, exclude, languages } = skill.kind === 'model' ? skill : RULES;
+function factsOf({ skill, required, disabledBy }: ListedSkill) {
+  const { description, source, tiers, paths, exclude, languages } = skill;
   return {
     name: skill.name,
     description,
@@ -46,19 +37,19 @@ const settingsOf = (skill: ModelSkill) => ({
   instructions: instructionsOf(skill),
 });
 
-const inForce = ({ entries }: Roster) => entries.filter(({ disabledBy }) => disabledBy === undefined);
-const disabled = ({ entries }: Roster) => entries.filter(({ disabledBy }) => disabledBy !== undefined);
+const inForce = ({ entries }: SkillList) => entries.filter(({ disabledBy }) => disabledBy === undefined);
+const disabled = ({ entries }: SkillList) => entries.filter(({ disabledBy }) => disabledBy !== undefined);
 
-function asJson(roster: Roster): string {
-  const describe = (entry: RosterEntry) => ({
+function asJson(list: SkillList): string {
+  const describe = (entry: ListedSkill) => ({
     ...factsOf(entry),
     ...(entry.skill.kind === 'model' ? settingsOf(entry.skill) : {}),
   });
-  const lists = { skills: inForce(roster).map(describe), disabled: disabled(roster).map(describe) };
-  return JSON.stringify({ schema_version: 1, ...lists, notes: roster.notes }, undefined, 2);
+  const lists = { skills: inForce(list).map(describe), disabled: disabled(list).map(describe) };
+  return JSON.stringify({ schema_version: 1, ...lists, notes: list.notes }, undefined, 2);
 }
 
-function skillLines(entry: RosterEntry, { paint, paragraph }: Screen): string[] {
+function skillLines(entry: ListedSkill, { paint, paragraph }: Screen): string[] {
   const { name, description, source, required, locked, tiers, paths, exclude, languages } = factsOf(entry);
   const standing = required ? `, required${locked ? ' and locked' : ''}` : '';
   const scope = [
@@ -73,13 +64,13 @@ function skillLines(entry: RosterEntry, { paint, paragraph }: Screen): string[] 
   ];
 }
 
-function asText(roster: Roster, screen: Screen): string {
-  const switchedOff = disabled(roster)
+function asText(list: SkillList, screen: Screen): string {
+  const switchedOff = disabled(list)
     .map(factsOf)
     .map(({ name, source, disabled_by: by }) => `Disabled by ${by ?? ''}: ${name} (${source})`);
   return spaced([
-    ...inForce(roster).map((entry) => skillLines(entry, screen)),
-    ...[switchedOff, roster.notes].map((lines) => lines.flatMap((text) => screen.paragraph(text))),
+    ...inForce(list).map((entry) => skillLines(entry, screen)),
+    ...[switchedOff, list.notes].map((lines) => lines.flatMap((text) => screen.paragraph(text))),
   ]).join('\n');
 }
 
@@ -95,7 +86,7 @@ export const registerSkills: Register = (program, invocation) => {
       const runtime = runtimeOf({ orgPolicy }, invocation, (event) => {
         if (event.type === 'warning') log.warn(event.message);
       });
-      const roster = redactor.deep(await listSkills(repoPath, runtime));
-      await print(format === 'json' ? asJson(roster) : asText(roster, screenOf(stdout, env)));
+      const list = redactor.deep(await listSkills(repoPath, runtime));
+      await print(format === 'json' ? asJson(list) : asText(list, screenOf(stdout, env)));
     });
 };

@@ -1,13 +1,6 @@
-import { loadRunHistory, runsFolder, type OperatorFlags, type Shelf } from '@pragent/adapters';
-import {
-  readSetting,
-  readVariable,
-  ReviewError,
-  summarizeReplays,
-  wholeNumber,
-  type Bundle,
-  type Replayed,
-} from '@pragent/domain';
+import { loadRunHistory, runsFolder, type RecordedRuns } from '@pragent/adapters';
+import { modelTookPart, replayRuns, skillsForReplay, type OperatorFlags } from '@pragent/application';
+import { readSetting, readVariable, ReviewError, summarizeReplays, wholeNumber, type Bundle } from '@pragent/domain';
 import { EXIT } from '../exit-codes';
 import { runtimeOf, type Invocation } from '../invocation';
 import { showProgress } from '../terminal/progress';
@@ -23,47 +16,30 @@ export interface ReplayFlags extends OperatorFlags {
 }
 
 export async function replayCommand(names: string[], flags: ReplayFlags, invocation: Invocation): Promise<number> {
-  const { env, log, signal, stdout, print } = invocation;
+  const { env, log, stdout, print } = invocation;
   const last = readSetting('last', flags.last, {}, wholeNumber(1));
   if (names.length > 0 === (last !== undefined)) {
     throw new ReviewError('usage', 'name the runs, as in `replay last`, or else pass --last N');
   }
-  const { Shelf, readBundle, replay, skillsForReplay } = await loadRunHistory();
-  const shelf = await Shelf.open(runsFolder(flags.runsDir, env));
+  const { RecordedRuns, readBundle } = await loadRunHistory();
+  const recorded = await RecordedRuns.open(runsFolder(flags.runsDir, env));
   const bundles = new Map<string, Bundle>();
   for (const name of names) {
-    const run = await shelf.find(name);
+    const run = await recorded.find(name);
     bundles.set(run.id, await readBundle(run));
   }
-  const chosen = last === undefined ? [...bundles.values()] : await newest(last, shelf, invocation);
+  const chosen = last === undefined ? [...bundles.values()] : await newest(last, recorded, invocation);
 
   // Replays that run together each need a progress display of their own.
   const newRuntime = () => runtimeOf(flags, invocation, showProgress({ ...log, isLive: false }).observe);
   const request = {
     clones: flags.repoPath,
     skills: await skillsForReplay({ skills: flags.skill ?? [], folders: flags.skillsDir ?? [] }, newRuntime()),
-    outcomes: await shelf.outcomes(),
+    outcomes: await recorded.outcomes(),
     overrides: { maxTurns: (flags.maxTurns ?? readVariable(env, 'MAX_TURNS')) !== undefined },
+    onStart: (runId: string) => log.info(`Replaying ${runId}`),
   };
-
-  async function replayOne(bundle: Bundle): Promise<Replayed> {
-    const { repo, pr, result } = bundle;
-    const run = { run_id: result.run_id, repo, pr, head: result.head };
-    if (signal.aborted) return { ...run, error: 'cancelled' };
-    if (!request.skills && bundle.plans.length === 0)
-      return { ...run, error: 'no model took part in it; pass --skill' };
-    log.info(`Replaying ${result.run_id}`);
-    try {
-      return { ...run, ...(await replay(bundle, request, newRuntime())) };
-    } catch (error) {
-      // One run's trouble must not lose the replays that have been paid for.
-      if (error instanceof ReviewError && error.code !== 'usage') return { ...run, error: error.message };
-      throw error;
-    }
-  }
-  const replays: Replayed[] = [];
-  if (flags.batch) replays.push(...(await Promise.all(chosen.map(replayOne))));
-  else for (const bundle of chosen) replays.push(await replayOne(bundle));
+  const replays = await replayRuns(chosen, request, newRuntime);
 
   const report = invocation.redactor.deep(summarizeReplays(replays));
   await print(
@@ -73,15 +49,14 @@ export async function replayCommand(names: string[], flags: ReplayFlags, invocat
 }
 
 /** Passes over the runs that give nothing to compare with. */
-async function newest(wanted: number, shelf: Shelf, { log }: Invocation): Promise<Bundle[]> {
+async function newest(wanted: number, recorded: RecordedRuns, { log }: Invocation): Promise<Bundle[]> {
   const { readBundle } = await loadRunHistory();
   // It says why there is none.
-  if (shelf.runs.length === 0) await shelf.find('last');
+  if (recorded.runs.length === 0) await recorded.find('last');
   const bundles = [];
-  for (const run of shelf.runs) {
+  for (const run of recorded.runs) {
     const bundle = await readBundle(run).catch((error: unknown) => log.warn((error as ReviewError).message));
-    if (bundle?.result.skills.some(({ batches_finished: finished, model }) => model && finished > 0))
-      bundles.push(bundle);
+    if (bundle && modelTookPart(bundle)) bundles.push(bundle);
     if (bundles.length === wanted) break;
   }
   if (bundles.length === 0)

@@ -1,4 +1,5 @@
-import { FORGE_TYPES, type ForgeType, type OperatorFlags } from '@pragent/adapters';
+import { FORGE_TYPES, type ForgeType } from '@pragent/adapters';
+import type { OperatorFlags } from '@pragent/application';
 import { FAIL_ON, TIERS, type FailOn } from '@pragent/domain';
 import { Option } from 'commander';
 import { batchOption, limitOptions, repeatable, runsDirOption } from '../shared-options';

@@ -1,11 +1,18 @@
-import { recorderOf, runDryRun, runReview, type Runtime, type Subject } from '@pragent/adapters';
-import { fails, readVariable, type Review } from '@pragent/domain';
+import {
+  chooseSource,
+  dryRun,
+  runReview,
+  type ChangeSource,
+  type Publication,
+  type Runtime,
+} from '@pragent/application';
+import { fails, readSetting, readVariable, ReviewError, trueOrFalse } from '@pragent/domain';
 import { EXIT } from '../exit-codes';
 import { runtimeOf, type Invocation } from '../invocation';
+import type { Log } from '../terminal/log';
 import { showProgress } from '../terminal/progress';
 import type { ReviewFlags } from './flags';
 import { chooseFormat, formatDryRun, formatReview } from './formats';
-import { openSubject } from './open-subject';
 import { testCommand } from './test-command';
 
 export async function reviewCommand(flags: ReviewFlags, invocation: Invocation): Promise<number> {
@@ -18,40 +25,52 @@ export async function reviewCommand(flags: ReviewFlags, invocation: Invocation):
   }
   if (flags.test) return testCommand(flags, runtime, invocation);
 
-  const subject = await openSubject(flags, runtime, invocation);
-  try {
-    if (flags.dryRun) {
-      await print(formatDryRun(await runDryRun(subject.job, runtime), format, invocation));
-      return EXIT.done;
-    }
-    const recorder = recorderOf(subject, runtime);
-    const review = await runReview(subject.job, recorder.runtime).finally(progress.stop);
-    const printReview = () => print(formatReview(review, format, () => subject.comment(review), invocation));
-    // The review is printed and recorded even if publishing throws, since it has been paid for.
-    const isDelivered = await deliver(review, subject, flags, runtime, invocation)
-      .finally(printReview)
-      .finally(() => recorder.record(review));
-    if (review.files.length === 0 && subject.explainEmpty) log.info(await subject.explainEmpty());
-    if (!isDelivered) return EXIT.notDelivered;
-    return fails(review, flags.failOn) ? EXIT.failOn : EXIT.done;
-  } finally {
-    await subject.close();
+  const source = await sourceOf(flags, runtime, invocation);
+  if (flags.dryRun) {
+    await print(formatDryRun(await dryRun(source, runtime), format, invocation));
+    return EXIT.done;
   }
+  const { review, publication } = await runReview(source, runtime, async (outcome) => {
+    progress.stop();
+    logPublication(outcome.publication, log);
+    await print(formatReview(outcome.review, format, outcome.comment, invocation));
+    if (outcome.whyEmpty) log.info(outcome.whyEmpty);
+  }).finally(progress.stop);
+
+  if (publication.kind !== 'failed') return fails(review, flags.failOn) ? EXIT.failOn : EXIT.done;
+  if (publication.error) throw publication.error;
+  return EXIT.notDelivered;
 }
 
-async function deliver(
-  review: Review,
-  subject: Subject,
-  flags: ReviewFlags,
-  { signal }: Runtime,
-  { log }: Invocation,
-): Promise<boolean> {
-  // A cancelled job has usually been replaced by one for a newer push.
-  if (!subject.publish || !flags.publish || signal.aborted) return true;
-  const delivery = await subject.publish(review);
-  if (delivery.kind === 'published') log.info(`Published at ${delivery.url}`);
-  if (delivery.kind === 'superseded') log.info('The pull request has moved on, so this review was not published.');
-  if (delivery.kind === 'failed')
-    log.error(`the review could not be published, so it is only printed. ${delivery.reason}`);
-  return delivery.kind !== 'failed';
+async function sourceOf(flags: ReviewFlags, runtime: Runtime, { persona, env }: Invocation): Promise<ChangeSource> {
+  const { uncommitted = false, previousReview } = flags;
+  if (!runtime.operator.harness && persona.withoutModel) throw new ReviewError('usage', persona.withoutModel);
+  const source = await chooseSource(
+    {
+      path: flags.repoPath ?? '.',
+      named: { skills: flags.skill ?? [], folders: flags.skillsDir ?? [] },
+      local: [flags.local, flags.base, flags.head, flags.uncommitted].some((flag) => flag !== undefined),
+      base: flags.base ?? flags.baseBranch ?? (uncommitted ? undefined : persona.defaultBase),
+      head: flags.head,
+      uncommitted,
+      url: flags.pr,
+      platform: flags.platform,
+      publishes: flags.publish && !flags.dryRun,
+      previous: previousReview ?? readSetting('previous-review', undefined, env, trueOrFalse) ?? persona.previousReview,
+      full: flags.full ?? false,
+    },
+    runtime,
+  );
+  if (source.kind === 'local' && previousReview) {
+    throw new ReviewError('usage', '--previous-review needs a pull request; drop it, or pass --pr');
+  }
+  return source;
+}
+
+function logPublication(publication: Publication, log: Log): void {
+  if (publication.kind === 'published') log.info(`Published at ${publication.url}`);
+  if (publication.kind === 'superseded') log.info('The pull request has moved on, so this review was not published.');
+  if (publication.kind === 'failed' && !publication.error) {
+    log.error(`the review could not be published, so it is only printed. ${publication.reason}`);
+  }
 }

@@ -1,5 +1,5 @@
-import { policyOf, readOrgPolicy, runModelTest, workTree, type Runtime } from '@pragent/adapters';
-import { duration, readConfig, visible } from '@pragent/domain';
+import { readLocalPolicy, runModelTest, type Runtime } from '@pragent/application';
+import { duration, visible } from '@pragent/domain';
 import { EXIT } from '../exit-codes';
 import type { Invocation } from '../invocation';
 import type { ReviewFlags } from './flags';
@@ -11,15 +11,15 @@ export async function testCommand(
   { log, print }: Invocation,
 ): Promise<number> {
   const { operator, redactor } = runtime;
-  const layered = policyOf(operator, await readOrgPolicy(operator), await readConfig(workTree(repoPath)));
+  const { layered } = await readLocalPolicy(repoPath, runtime);
   const started = Date.now();
   const result = await runModelTest(layered, runtime);
-  const name = visible(redactor.text(`${result.model} (${operator.connection?.provider ?? "opencode's own config"})`));
+  const name = visible(redactor.text(`${result.model} (${operator.harness?.provider ?? "opencode's own config"})`));
   if (!result.ok) {
     log.error(`${name} did not answer. ${result.cause.message}`);
     return EXIT.noReview;
   }
-  if (!result.calledTool && !operator.opencode)
+  if (!result.calledTool && !operator.harness?.isExternal)
     log.warn('The model did not call the tool that it was given. A review needs tool calls.');
   await print(`${name} answered in ${duration(Date.now() - started)}.`);
   return EXIT.done;

@@ -1,4 +1,4 @@
-import type { Outcome, ReviewRunner } from '@pragent/adapters/server';
+import { headOf, ReviewAttempt, type AttemptOutcome, type ReviewJob, type ReviewWorker } from '@pragent/application';
 import type { Redis } from 'ioredis';
 import type { Config } from '../config/read-config';
 import type { Log } from '../log';
@@ -12,7 +12,7 @@ import { watchReview, type Interruption } from './watch';
 export interface Workplace {
   readonly config: Config;
   readonly sites: Sites;
-  readonly runner: ReviewRunner;
+  readonly reviewer: ReviewWorker;
   readonly client: Redis;
   readonly intake: Intake;
   readonly metrics: Metrics;
@@ -31,7 +31,7 @@ const AFTER: Record<Interruption, Next> = {
   draining: { state: 'queued', reason: 'Its worker was shut down.', counts: false },
 };
 
-function nextAfter(outcome: Outcome, interruption: Interruption | undefined): Next {
+function nextAfter(outcome: AttemptOutcome, interruption: Interruption | undefined): Next {
   switch (outcome.kind) {
     case 'reviewed':
       return { ...outcome, state: 'completed' };
@@ -81,28 +81,31 @@ export async function attemptReview(id: string, pull: PullName, place: Workplace
 }
 
 async function review(id: string, pull: PullName, lease: Lease, place: Workplace): Promise<Next> {
-  const { config, runner, log, evicted } = place;
+  const { config, reviewer, log, evicted } = place;
   const site = place.sites.get(pull.forge);
   if (!site?.allows(pull.repo))
     return { state: 'cancelled', reason: "The worker's config does not list the repository." };
 
-  const target = { site, repo: pull.repo, number: pull.number };
-  const watch = watchReview(lease, config.takeover_after, (signal) => runner.look(target, signal));
+  const target = site.pullRequest(pull.repo, pull.number);
+  const look = async (signal: AbortSignal) => headOf(await (await target.connect(signal)).readPullRequest());
+  const watch = watchReview(lease, config.takeover_after, look);
   const evict = () => watch.interrupt('draining');
   if (evicted.aborted) evict();
   evicted.addEventListener('abort', evict);
   try {
-    const outcome = await runner.review({
+    const job: ReviewJob = {
       ...target,
       id,
-      demand: lease.demand,
+      reasons: lease.demand,
       reviewed: lease.reviewed,
       attemptsLeft: config.attempts - lease.attempts,
       signal: watch.signal,
       onBegin: watch.begin,
       confirm: watch.confirm,
       warn: (warning) => log.warn({ warning }, 'Review warning'),
-    });
+      isHandedOver: () => AFTER[watch.interruption() ?? 'superseded'].state === 'queued',
+    };
+    const outcome = await new ReviewAttempt(job, reviewer).run();
     // After an outage the lease may have run out, and storing the outcome needs it.
     await watch.confirm();
     return nextAfter(outcome, watch.interruption());

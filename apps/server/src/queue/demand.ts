@@ -1,4 +1,4 @@
-import type { Demand } from '@pragent/adapters/server';
+import type { ReviewReasons } from '@pragent/application';
 import type { Person } from '@pragent/domain';
 
 // Requests that join one review each leave a field in its record, so that none undoes another.
@@ -14,7 +14,7 @@ export function demandField(trigger: string, sender: Person | undefined): [field
   return [UNSETTLING.includes(trigger) ? 'demand:unsettled' : 'demand:change', '1'];
 }
 
-export const demandIn = (fields: Readonly<Record<string, string>>): Demand => ({
+export const demandIn = (fields: Readonly<Record<string, string>>): ReviewReasons => ({
   always: 'demand:api' in fields,
   unsettled: 'demand:unsettled' in fields,
   ifChanged: 'demand:change' in fields,

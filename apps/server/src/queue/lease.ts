@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Demand } from '@pragent/adapters/server';
+import type { ReviewReasons } from '@pragent/application';
 import type { ReviewResult } from '@pragent/domain';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
@@ -25,7 +25,7 @@ export interface Ending {
 /** One attempt's sole right to review a pull request. Once it is lost, nothing that the attempt stores counts. */
 export interface Lease {
   readonly attempts: number;
-  readonly demand: Demand;
+  readonly demand: ReviewReasons;
   /** The revision that was last reviewed. */
   readonly reviewed: string;
   /** Changes with every event on the pull request. */

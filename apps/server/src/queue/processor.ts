@@ -11,7 +11,7 @@ import { attemptCollection } from './feedback';
 import { FEEDBACK_JOB, QUEUE, type Intake } from './intake';
 
 /** The worker. Its decorator takes options that only the config knows, so the class is made here. */
-export function reviewProcessor(services: Services, { runner, client }: WorkerServices): Type {
+export function reviewProcessor(services: Services, { reviewer, client }: WorkerServices): Type {
   const { config, log, stopping } = services;
 
   @Processor(QUEUE, {
@@ -33,7 +33,7 @@ export function reviewProcessor(services: Services, { runner, client }: WorkerSe
     }
 
     async process(job: Job<PullName>, token?: string): Promise<void> {
-      const place = { ...services, runner, client, intake: this.intake, evicted: this.eviction.signal };
+      const place = { ...services, reviewer, client, intake: this.intake, evicted: this.eviction.signal };
       const attempt = () =>
         job.name === FEEDBACK_JOB ? attemptCollection(job.data, place) : attemptReview(String(job.id), job.data, place);
       const waitMs = stopping.aborted ? 0 : await attempt();

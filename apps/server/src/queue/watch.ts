@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Standing } from '@pragent/adapters/server';
+import type { PullRequestHead } from '@pragent/application';
 import type { Lease } from './lease';
 
 export type Interruption = 'superseded' | 'closed' | 'cancelled' | 'lost' | 'draining';
@@ -10,7 +10,7 @@ export interface Watch {
   readonly signal: AbortSignal;
   readonly interruption: () => Interruption | undefined;
   /** Tells the watch what is being reviewed. */
-  readonly begin: (standing: Standing) => void;
+  readonly begin: (head: PullRequestHead) => void;
   /** Renews the lease now, and aborts `signal` if the review may not go on. */
   readonly confirm: () => Promise<void>;
   readonly interrupt: (why: Interruption) => void;
@@ -21,10 +21,14 @@ export interface Watch {
  * Keeps a lease alive, and stops its review when that is no longer wanted. Webhooks come late and out of order, so an
  * event only makes it ask the forge.
  */
-export function watchReview(lease: Lease, leaseMs: number, look: (signal: AbortSignal) => Promise<Standing>): Watch {
+export function watchReview(
+  lease: Lease,
+  leaseMs: number,
+  look: (signal: AbortSignal) => Promise<PullRequestHead>,
+): Watch {
   const [review, watching] = [new AbortController(), new AbortController()];
   let interruption: Interruption | undefined;
-  let reviewing: Standing | undefined;
+  let reviewing: PullRequestHead | undefined;
   let seenNews: string | undefined = lease.news;
 
   function interrupt(why: Interruption) {
@@ -59,7 +63,7 @@ export function watchReview(lease: Lease, leaseMs: number, look: (signal: AbortS
   return {
     signal: review.signal,
     interruption: () => interruption,
-    begin: (standing) => (reviewing = standing),
+    begin: (head) => (reviewing = head),
     confirm,
     interrupt,
     end: () => watching.abort(),

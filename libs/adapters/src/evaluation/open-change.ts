@@ -1,15 +1,22 @@
 import { join } from 'node:path';
-import { ReviewError, showPath, type CommitRange, type EvalCase, type WrittenChange } from '@pragent/domain';
+import {
+  ReviewError,
+  showPath,
+  type CommitRange,
+  type Environment,
+  type EvalCase,
+  type OpenRepository,
+  type WrittenChange,
+} from '@pragent/domain';
 import { diskFiles } from '@pragent/skills';
-import { openCheckout, type OpenRepository } from '../git';
+import { openCheckout } from '../git';
 import { fetchRemote } from '../git/fetch-remote';
 import { READ_LIMITS } from '../git/limits';
 import { createPrivateDirectory, type PrivateDirectory } from '../git/private-directory';
 import { readSnapshots } from '../git/read-snapshots';
 import { findMergeBase } from '../git/revisions';
-import type { Runtime } from '../wiring/runtime';
 
-type Access = Pick<Runtime, 'env' | 'signal'>;
+type Access = { readonly env: Environment; readonly signal: AbortSignal };
 type Ends = Pick<OpenRepository, 'baseId' | 'headId'>;
 
 /** The last is git's number for all of history. */

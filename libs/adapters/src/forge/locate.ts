@@ -2,8 +2,14 @@ import { ReviewError, type Environment } from '@pragent/domain';
 import { repositoryOfJob, runningCi } from './ci';
 import { descriptorOf, FORGE_TYPES, FORGES, oneOf } from './connect';
 import type { ForgeType, PullRequestAddress, RepositoryAddress } from './shared/connection';
-import { apiUrlOf, readPullRequestUrl, readRepositoryUrl, typeOfHost } from './urls';
-import type { PullRequestHint, RepositoryHint } from './urls';
+import {
+  apiUrlOf,
+  readPullRequestUrl,
+  readRepositoryUrl,
+  typeOfHost,
+  type PullRequestHint,
+  type RepositoryHint,
+} from './urls';
 
 interface LocateOptions {
   /** Overrides the type that the address or the CI system suggests. */

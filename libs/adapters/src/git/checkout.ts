@@ -1,32 +1,12 @@
-import { ReviewError, showPath } from '@pragent/domain';
+import { ReviewError, showPath, type ChangeRequest, type Checkout, type OpenRepository } from '@pragent/domain';
 import type { Environment } from './git-process';
 import { READ_LIMITS, type ReadLimits } from './limits';
 import { locateRepository, type LocalRepository } from './locate-repository';
 import { completeSnapshots } from './partial-clone';
 import { createPrivateDirectory, type PrivateDirectory } from './private-directory';
-import { readSnapshots, type OpenRepository } from './read-snapshots';
+import { readSnapshots } from './read-snapshots';
 import { findDefaultBase, findMergeBase, findRevision, noDefaultBase, unknownRevision } from './revisions';
 import { hasUncommittedWork, snapshotWorkTree } from './uncommitted-work';
-
-export interface ChangeRequest {
-  /** Any revision. The change starts where the head left it. */
-  readonly base?: string;
-  readonly head?: string;
-  /** Takes the work tree as the head, and HEAD as the default base. */
-  readonly uncommitted: boolean;
-  /** Starts at `base` itself, which needs no history between the two. */
-  readonly exact?: boolean;
-  /** Stops the opening and the diff, but not the reading of files. */
-  readonly signal: AbortSignal;
-}
-
-/** A repository on this machine. Nothing here writes to it. */
-export interface Checkout {
-  /** The top of the work tree, or the git directory of a bare repository. */
-  readonly root: string;
-  openChange(request: ChangeRequest): Promise<OpenRepository>;
-  hasUncommittedWork(): Promise<boolean>;
-}
 
 type Ends = Pick<OpenRepository, 'baseName' | 'baseId' | 'headId'>;
 

@@ -1,6 +1,5 @@
-export { openCheckout, type ChangeRequest, type Checkout } from './checkout';
-export { openPreparedCheckout, type PreparedCheckout } from './prepared-checkout';
-export { openPullRequest, type OpenPullRequest, type PullRequestSource } from './pull-request';
-export type { OpenRepository } from './read-snapshots';
+export { openCheckout } from './checkout';
+export { openPreparedCheckout } from './prepared-checkout';
+export { openPullRequest } from './pull-request';
 export { workTree } from './work-tree';
-export { openRepositoryCache, type Lease, type LeaseRequest, type RepositoryCache } from './repository-cache';
+export { openRepositoryCache } from './repository-cache';

@@ -96,7 +96,11 @@ export function objectLoader(git: Git): LoadObject {
       } else if (queue.length === 0) keepNodeAlive(batch, false);
     });
     void batch.exit.then(({ failure }) => {
-      if (current === batch) rejectAll(failure());
+      if (current !== batch) return;
+      // Git dies on a damaged object, which is no fault of those that wait behind it.
+      current = undefined;
+      queue.shift()?.reject(failure());
+      if (queue.length > 0) send(queue);
     });
     return batch;
   }

@@ -1,10 +1,10 @@
 import { realpath } from 'node:fs/promises';
-import { messageOf, ReviewError, showPath } from '@pragent/domain';
+import { messageOf, ReviewError, showPath, type OpenRepository } from '@pragent/domain';
 import { onGitError, type Environment } from './git-process';
 import { READ_LIMITS, type ReadLimits } from './limits';
 import type { Range } from './list-changes';
 import { createPrivateDirectory, formatOf, type PrivateDirectory } from './private-directory';
-import { readSnapshots, type OpenRepository } from './read-snapshots';
+import { readSnapshots } from './read-snapshots';
 import { findCheckout, readHead, type UntrustedCheckout } from './untrusted-checkout';
 
 export interface PreparedCheckout {

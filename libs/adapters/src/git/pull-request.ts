@@ -1,14 +1,14 @@
-import type { GitRemote, Tree } from '@pragent/domain';
+import type { GitRemote, PullRequestRepository } from '@pragent/domain';
 import { absent, ensureCommits, formatOfCommits, type PullRequestCommits } from './ensure-commits';
 import { onGitError, type Environment } from './git-process';
 import { READ_LIMITS, type ReadLimits } from './limits';
 import { objectLoader } from './object-reader';
 import { createPrivateDirectory, type PrivateDirectory } from './private-directory';
-import { readSnapshots, type OpenRepository } from './read-snapshots';
+import { readSnapshots } from './read-snapshots';
 import { snapshotOf } from './snapshot';
 import { findCheckout, readHead, type UntrustedCheckout } from './untrusted-checkout';
 
-export interface PullRequestSource extends PullRequestCommits {
+export interface PullRequestCheckout extends PullRequestCommits {
   readonly remote: GitRemote;
   /** Any folder. If it lies in a work tree, or is a bare repository named `NAME.git`, those objects are borrowed. */
   readonly checkoutPath?: string;
@@ -17,18 +17,11 @@ export interface PullRequestSource extends PullRequestCommits {
   readonly signal: AbortSignal;
 }
 
-export type OpenPullRequest = OpenRepository & {
-  /** The target branch's tip, whose config and rules govern the review. */
-  readonly target: Tree;
-  /** The top of the work tree that holds `checkoutPath`, whichever repository that is. */
-  readonly checkoutRoot?: string;
-};
-
 /** Looking for an object that does not exist makes git open every pack and every alternate. */
 const unknownId = ({ format }: PrivateDirectory) => '1'.repeat(format === 'sha1' ? 40 : 64);
 
 /** Borrowing only saves a download, so a checkout that we cannot read, or that git complains about, is passed over. */
-async function borrowFrom(checkout: UntrustedCheckout, { baseId, headId, targetId, env, signal }: PullRequestSource) {
+async function borrowFrom(checkout: UntrustedCheckout, { baseId, headId, targetId, env, signal }: PullRequestCheckout) {
   const directory = await createPrivateDirectory(checkout, env).catch(() => undefined);
   if (!directory) return undefined;
   const unknown = unknownId(directory);
@@ -50,9 +43,9 @@ async function borrowFrom(checkout: UntrustedCheckout, { baseId, headId, targetI
 
 /** Opens the commits that a forge names for a pull request. Nothing is written to the checkout. */
 export async function openPullRequest(
-  source: PullRequestSource,
+  source: PullRequestCheckout,
   limitsGiven?: Partial<ReadLimits>,
-): Promise<OpenPullRequest> {
+): Promise<PullRequestRepository> {
   const { remote, baseId, headId, targetId, checkoutPath, env, signal } = source;
   const limits = { ...READ_LIMITS, ...limitsGiven };
   const format = formatOfCommits(source);

@@ -11,13 +11,6 @@ import { once, snapshotOf } from './snapshot';
 
 export type Snapshots = Omit<Repository, 'baseId' | 'headId' | 'uncommitted'>;
 
-export type OpenRepository = Repository & {
-  /** The base as a person would name it, such as `origin/main`. */
-  readonly baseName: string;
-  /** Ends the child processes and removes the private directory. Safe to repeat. */
-  close(): Promise<void>;
-};
-
 /**
  * Reads two snapshots whose objects `directory` can reach. `signal` stops the diff; files stay readable after it, so
  * that an interrupted review can still report what it has found.

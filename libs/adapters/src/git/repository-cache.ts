@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, utimes } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import type { CacheLease, RepositoryCache } from '@pragent/application';
 import { messageOf, ReviewError, type GitRemote } from '@pragent/domain';
 import { ensureCommits, formatOfCommits, type PullRequestCommits } from './ensure-commits';
 import type { Environment } from './git-process';
@@ -22,17 +23,6 @@ export interface LeaseRequest extends PullRequestCommits {
   readonly key: string;
   readonly remote: GitRemote;
   readonly signal: AbortSignal;
-}
-
-export interface Lease {
-  /** A bare `NAME.git` that holds the three snapshots, without their history. */
-  readonly path: string;
-  /** Never rejects, and is safe to repeat. */
-  release(): Promise<void>;
-}
-
-export interface RepositoryCache {
-  lease(request: LeaseRequest): Promise<Lease>;
 }
 
 /**
@@ -78,7 +68,7 @@ export async function openRepositoryCache({ dir, maxBytes, env }: CacheOptions):
     return filling;
   }
 
-  async function lease(request: LeaseRequest): Promise<Lease> {
+  async function lease(request: LeaseRequest): Promise<CacheLease> {
     const format = formatOfCommits(request);
     const name = createHash('sha256').update(`${format} ${request.key}`).digest('hex').slice(0, 32);
     const path = join(folders.leases, leaseName(name, randomUUID()));

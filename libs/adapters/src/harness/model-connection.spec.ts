@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { modelSecrets, readModelConnection } from '.';
+import { modelSecrets, readModelConnection } from './model-connection';
 
 const KEY = 'key-do-not-print';
 const URL = 'http://127.0.0.1:1/v1';

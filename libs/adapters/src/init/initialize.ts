@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import { policyOf, warnerOf, type OrgPolicy, type Runtime } from '@pragent/application';
 import {
   parseProfile,
   PROFILE_PATH,
@@ -13,8 +14,6 @@ import { locateRepository as locateOnForge, type ForgeType } from '../forge';
 import { openCheckout, workTree } from '../git';
 import { onGitError, type Git } from '../git/git-process';
 import { locateRepository } from '../git/locate-repository';
-import { policyOf, type OrgPolicy } from '../wiring/operator';
-import { warnerOf, type Runtime } from '../wiring/runtime';
 import { ensureConfig, existingProfile, STARTER_PATH, writeProfile } from './pragent-folder';
 import { profileText } from './profile-text';
 import { recipeFor, type Recipe } from './recipes';

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { connectModels, warnerOf, type Runtime } from '@pragent/application';
 import {
   describeRepository,
   dollars,
@@ -13,8 +14,6 @@ import {
 } from '@pragent/domain';
 import type * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
-import { CLOCK, createContainer, MODELS } from '../wiring/container';
-import { warnerOf, type Runtime } from '../wiring/runtime';
 import type { Findings } from './profile-text';
 import { factOf, factsIn } from './refresh/facts';
 import type { Ledger } from './refresh/ledger';
@@ -86,8 +85,7 @@ export async function described(
     return { ...found, note: 'The languages and modules are the same, so the model was not asked again.' };
   }
 
-  const container = createContainer(operator, layered.policy);
-  const model = modelToUse('lite', { layered, models: await container.getAsync(MODELS) }, 'init');
+  const model = modelToUse('lite', { layered, models: await connectModels(layered.policy, runtime) }, 'init');
   const result = await describeRepository({
     profile: found.profile,
     earlier: earlier?.profile,
@@ -95,7 +93,8 @@ export async function described(
     policy: layered.policy,
     model,
     limits: operator.limits,
-    clock: container.get(CLOCK),
+    clock: runtime.ports.clock,
+    tools: runtime.ports.tools,
     redact: redactor.text,
     signal,
     observe,

@@ -1,5 +1,5 @@
 export * from './place';
-export type { Shelf, ShelvedRun } from './shelf';
+export type { RecordedRuns, RecordedRun } from './recorded-runs';
 
 /** Loaded on demand, since a review only writes the history. */
-export const loadRunHistory = async () => ({ ...(await import('./shelf')), ...(await import('./replay')) });
+export const loadRunHistory = () => import('./recorded-runs');

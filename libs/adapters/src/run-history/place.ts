@@ -1,16 +1,10 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import type { RunHistory } from '@pragent/application';
 import { firstSet, readSetting, readVariable, wholeNumber, type Environment } from '@pragent/domain';
 
 export const RECORDS_FILE = 'runs.jsonl';
 export const BUNDLES_FOLDER = 'bundles';
-
-/** Where reviews are recorded. */
-export interface RunHistory {
-  readonly folder: string;
-  /** How long a bundle is kept. With 0, none is written. */
-  readonly keepDays: number;
-}
 
 const KEEP_DAYS = 30;
 

@@ -3,9 +3,10 @@ import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGzip } from 'node:zlib';
+import type { RunHistory } from '@pragent/application';
 import type { Bundle, JournalRun, Redactor } from '@pragent/domain';
 import { unlessMissing } from '../git/private-directory';
-import { BUNDLES_FOLDER, type RunHistory } from './place';
+import { BUNDLES_FOLDER } from './place';
 
 const DAY_MS = 86_400_000;
 const PRIVATE = { mode: 0o600 };

@@ -1,12 +1,14 @@
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
+import { readOperator, runReview } from '@pragent/application';
 import { createRedactor, StorageError } from '@pragent/domain';
 import { anotherPullRequest, pullRequestIn, reviewer } from '@pragent/testing/ci-job';
 import { githubWorld } from '@pragent/testing/fake-forges/world';
 import { modelThat } from '@pragent/testing/pragent';
 import { BUG, CART } from '@pragent/testing/samples';
 import { describeWithService } from '@pragent/testing/services';
+import { createPorts } from '../composition/container';
 import { connectForge } from '../forge';
-import { openPullRequestSubject, readOperator, runReview, watchedFetch } from '../index';
+import { watchedFetch } from '../index';
 import { openStorages } from './test-storage.shared.spec';
 
 const plainFetch = fetch;
@@ -15,42 +17,41 @@ afterAll(() => void (globalThis.fetch = plainFetch));
 
 const before = { '.pragent/config.yml': 'status: true\ncomment: { inline: none }\n' };
 const moved = (word) => ({ 'src/cart.js': `// ${word}.\n${CART.change['src/cart.js']}` });
-const publish = (subject, review) => subject.publish(review);
-const keep = (subject, review) => subject.keep(review);
+const [publish, keep] = [{ publishes: true }, { publishes: false }];
 
 /** A worker's job, or without `storage` a CI job. */
-async function job(world, pull, storage, findings, deliver = publish) {
+async function job(world, pull, storage, findings, { publishes = true, holdBack = async () => undefined } = publish) {
   const model = await modelThat(reviewer(findings));
   const env = { PATH: process.env.PATH, ...model.env('anthropic-messages') };
+  const ports = createPorts(env);
   const runtime = {
     env,
-    operator: readOperator({ tier: 'lite' }, env),
+    ports,
+    operator: readOperator({ tier: 'lite' }, env, ports),
     version: '0.0.0',
     redactor: createRedactor(['swordfish-1234']),
     signal: new AbortController().signal,
     observe: () => undefined,
   };
-  const request = {
-    forge: (await connectForge(world.connection('bot'))).pullRequest(pull.number),
+  const forge = (await connectForge(world.connection('bot'))).pullRequest(pull.number);
+  const attempt = { reviewId: crypto.randomUUID(), pullRequest: forge.key, holdBack, willTryAgain: () => false };
+  const source = {
+    kind: 'pull_request',
+    forge,
     plugins: { sinks: [] },
     named: { skills: ['code-review'], folders: [] },
-    publishes: deliver !== keep,
+    publishes,
     previous: true,
     full: false,
-    server: storage && { storage, reviewId: crypto.randomUUID(), budgets: {} },
+    server: storage && { ...attempt, storage, budgets: {} },
   };
-  const subject = await openPullRequestSubject(request, runtime);
-  try {
-    const review = await runReview(subject.job, runtime);
-    return { ...review, requests: model.requests, delivery: await deliver(subject, review) };
-  } finally {
-    await subject.close();
-  }
+  const { review, publication } = await runReview(source, runtime);
+  return { ...review, requests: model.requests, delivery: publication };
 }
 
 async function onServer() {
   const [scene, [storage]] = await Promise.all([pullRequestIn(githubWorld, { before }), openStorages(1)]);
-  const work = (findings, deliver) => job(scene.world, scene.pull, storage, findings, deliver);
+  const work = (findings, options) => job(scene.world, scene.pull, storage, findings, options);
   return { ...scene, storage, work };
 }
 
@@ -80,13 +81,10 @@ describeWithService('redis', 'a pull request on the server', () => {
 
   it('keeps the state of a silent trial, and counts but does not keep a superseded review', async () => {
     const { work, push, summaries, status } = await onServer();
-    const superseded = await work([BUG], async (subject, review) => {
-      await push(moved('Pushed'));
-      return subject.publish(review);
-    });
+    const superseded = await work([BUG], { holdBack: async () => void (await push(moved('Pushed'))) });
     const trial = await work([], keep);
     expect(superseded.delivery).toEqual({ kind: 'superseded' });
-    expect(trial).toMatchObject({ verdict: 'no_blocking_issues', delivery: 'kept' });
+    expect(trial).toMatchObject({ verdict: 'no_blocking_issues', delivery: { kind: 'withheld' } });
     expect(trial.spentUsd).toBeCloseTo(superseded.costUsd + trial.costUsd, 5);
 
     expect((await work([], keep)).requests).toEqual([]);
@@ -96,7 +94,7 @@ describeWithService('redis', 'a pull request on the server', () => {
   it('keeps a blocker and ties an override to the head on show, wherever publishing breaks off', async () => {
     const { world, pull, storage, work, push, summaries } = await onServer();
     const [neverSaves, neverConfirms] = [() => true, ({ isShown }) => isShown].map((fails) => failing(storage, fails));
-    await expect(job(world, pull, neverSaves, [])).rejects.toThrow(StorageError);
+    expect((await job(world, pull, neverSaves, [])).delivery.error).toBeInstanceOf(StorageError);
     expect(await summaries()).toEqual([]);
 
     await job(world, pull, neverConfirms, []);
@@ -121,7 +119,8 @@ describeWithService('redis', 'a pull request on the server', () => {
     await work([]);
 
     const other = await anotherPullRequest(world, 'other', moved('Other'));
-    const promptOfOther = async () => (await job(world, other.pull, storage, [], () => undefined)).requests[0].prompt;
+    const forget = { holdBack: async () => ({ kind: 'superseded' }) };
+    const promptOfOther = async () => (await job(world, other.pull, storage, [], forget)).requests[0].prompt;
     expect(await promptOfOther()).toMatch(/<untrusted-past-dismissals>\n.*Loop reads.*Carts end in \W*redacted/i);
 
     await pull.editComment('maintainer', command, 'Never mind.');

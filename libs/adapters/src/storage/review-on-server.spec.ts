@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
-import { reviewOnServer } from '@pragent/application';
-import { createRedactor, layerPolicy, NO_TOKENS, StorageError } from '@pragent/domain';
+import { reviewChange, reviewOnServer } from '@pragent/application';
+import { CHECKS, createRedactor, layerPolicy, NO_TOKENS, StorageError, TOOLS } from '@pragent/domain';
 import { anAddedFile, aSkill, memoryRepository } from '@pragent/testing/memory-review';
 import { describeWithService, useService } from '@pragent/testing/services';
 import { redisStorage } from './redis';
@@ -52,7 +52,7 @@ function attempt(
     const { meter, signal, onEvent, answer } = request;
     const permit = await meter.admit(CALL, signal);
     if (!permit)
-      return { ok: false, failure: { kind: signal.aborted ? 'aborted' : 'budget_exceeded' }, transcript: [] };
+      return { ok: false, failure: { kind: signal.aborted ? 'aborted' : 'budget_exceeded', step: 1 }, transcript: [] };
     calls.push({ name: answer.name, maxOutputTokens: permit.maxOutputTokens });
     permit.settle((await during?.(request)) ?? USAGE);
     onEvent({ type: 'step_done', step: 1, tokens: USAGE });
@@ -67,13 +67,15 @@ function attempt(
     runId: crypto.randomUUID(),
     version: '0.0.0',
     limits: { timeoutMs: 600_000, concurrency: 4, maxSteps: 20 },
+    tools: TOOLS,
+    checks: CHECKS,
     scanner: { scan: async () => [] },
     clock: quickClock(0),
     redactor: createRedactor([]),
     signal: new AbortController().signal,
     ...rest,
   };
-  const review = reviewOnServer(request, { storage, reviewId, budgets, pullRequest: `shop#${number}` });
+  const review = reviewOnServer(request, { storage, reviewId, budgets, pullRequest: `shop#${number}` }, reviewChange);
   return review.then((finished) => ({ ...finished, calls }));
 }
 

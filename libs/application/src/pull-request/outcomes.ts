@@ -7,7 +7,7 @@ import {
   type Person,
   type PostedFinding,
 } from '@pragent/domain';
-import type { Conversation, Venue } from './conversation';
+import type { Conversation, PullRequestContext } from './conversation';
 
 /** What someone did on the inline comment of a finding. */
 export interface ThreadResponse {
@@ -18,7 +18,7 @@ export interface ThreadResponse {
 
 /** Only those who may dismiss a finding may rate one, so that passers-by cannot skew the figures that tune reviews. */
 export async function readResponses(
-  { forge, policy, isEntitled }: Pick<Venue, 'forge' | 'policy' | 'isEntitled'>,
+  { forge, policy, isEntitled }: Pick<PullRequestContext, 'forge' | 'policy' | 'isEntitled'>,
   { hasThreads }: Pick<Conversation, 'hasThreads'>,
 ): Promise<ThreadResponse[]> {
   async function firstEntitled(people: readonly Person[]): Promise<Person | undefined> {
@@ -44,7 +44,7 @@ export async function readResponses(
   return responses;
 }
 
-export interface Collection extends Pick<Conversation, 'posted' | 'commands' | 'bindings'> {
+export interface CollectedFeedback extends Pick<Conversation, 'posted' | 'commands' | 'bindings'> {
   readonly responses: readonly ThreadResponse[];
   readonly origin: Origin;
   /** Milliseconds since the epoch. */
@@ -55,8 +55,8 @@ type Act = Pick<OutcomeRecord, 'outcome' | 'by'>;
 
 /** At most one record of each kind for a finding, however many people agree. */
 export function outcomesOf(
-  { forge, pullRequest, policy }: Pick<Venue, 'forge' | 'pullRequest' | 'policy'>,
-  { posted = [], commands, bindings, responses, origin, at }: Collection,
+  { forge, pullRequest, policy }: Pick<PullRequestContext, 'forge' | 'pullRequest' | 'policy'>,
+  { posted = [], commands, bindings, responses, origin, at }: CollectedFeedback,
 ): OutcomeRecord[] {
   const { dismissals } = waiversOf(commands, bindings, pullRequest.headId);
   const rowOf = new Map(posted.map(({ fingerprint, row }) => [fingerprint, row]));

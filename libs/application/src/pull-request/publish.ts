@@ -14,43 +14,47 @@ import {
   type RenderedComment,
   type Review,
 } from '@pragent/domain';
-import { readConversation, sealOf, type Conversation, type Venue } from './conversation';
+import { readConversation, sealOf, type Conversation, type PullRequestContext } from './conversation';
 import { ensureThreads } from './threads';
 
-export interface Stage extends Venue {
-  readonly forge: Forge;
-  /** Without a server, nothing notices a command until the job runs again. */
-  readonly needsRetry: boolean;
-  readonly warn: (message: string) => void;
-}
-
-export type Delivery =
+export type Publication =
   | { readonly kind: 'published'; readonly url: string }
+  /** There is nowhere to publish, or it was not asked for. */
+  | { readonly kind: 'withheld' }
   /** The pull request has moved on, and the review of its new head must not be overwritten. */
   | { readonly kind: 'superseded' }
-  | { readonly kind: 'failed'; readonly reason: string };
+  /** By the server, since another attempt may finish the review. */
+  | { readonly kind: 'postponed'; readonly reason: string }
+  /** `error` is one that is not the forge's. */
+  | { readonly kind: 'failed'; readonly reason: string; readonly error?: Error };
 
+/** Without a server, nothing notices a command until the job runs again. */
 const footerOf =
-  ({ needsRetry }: Stage) =>
+  ({ memory }: PullRequestContext) =>
   ({ fingerprint }: Finding) =>
-    `To dismiss, comment \`${dismissCommand(fingerprint)}\`${needsRetry ? ' and retry the job' : ''}.`;
+    `To dismiss, comment \`${dismissCommand(fingerprint)}\`${memory ? '' : ' and retry the job'}.`;
 
 /** The summary comment. Without `fitted` it is whole, as for printing. */
-export function summaryOf(review: Review, stage: Stage, carryover: Carryover, fitted: boolean): RenderedComment {
-  const { forge, policy } = stage;
-  const hiddenBlock = writeHiddenBlock(stateOf(review, carryover), sealOf(stage));
+export function summaryOf(
+  review: Review,
+  context: PullRequestContext,
+  carryover: Carryover,
+  fitted: boolean,
+): RenderedComment {
+  const { forge, policy } = context;
+  const hiddenBlock = writeHiddenBlock(stateOf(review, carryover), sealOf(context));
   const basePaths = new Map(review.files.map(({ path, previousPath }) => [path, previousPath]));
   return commentOf(review, policy, {
     limit: fitted ? forge.traits.commentLimit : undefined,
     linkTo: (path, side, line, endLine) =>
       forge.linkTo(review[side], side === 'base' ? (basePaths.get(path) ?? path) : path, line, endLine),
-    findingFooter: footerOf(stage),
+    findingFooter: footerOf(context),
     hiddenBlock,
   });
 }
 
 const warningOf =
-  ({ warn }: Stage) =>
+  ({ warn }: PullRequestContext) =>
   (consequence: string) =>
   (error: unknown) => {
     warn(`${consequence}: ${forgeError(error).message}`);
@@ -58,12 +62,18 @@ const warningOf =
   };
 
 /** Catches up with the pull request, and stores the state where there is storage. `undefined` when superseded. */
-async function wrapUp(review: Review, stage: Stage, before: Conversation | undefined, posted: Carryover['posted']) {
-  const { forge, pullRequest, memory } = stage;
-  const orWarn = warningOf(stage);
+async function wrapUp(
+  review: Review,
+  context: PullRequestContext,
+  before: Conversation | undefined,
+  posted: Carryover['posted'],
+) {
+  const { forge, pullRequest, memory } = context;
+  const orWarn = warningOf(context);
 
   // Commands posted while the review ran are about the summary that is now replaced, so they are tied to it here.
-  const conversation = (await readConversation(stage).catch(orWarn('The comments could not be read again'))) ?? before;
+  const conversation =
+    (await readConversation(context).catch(orWarn('The comments could not be read again'))) ?? before;
   const now = await forge.readPullRequest().catch(orWarn('The pull request could not be read again'));
   if (now && (now.headId !== pullRequest.headId || now.targetBranch !== pullRequest.targetBranch)) return undefined;
 
@@ -80,11 +90,13 @@ async function wrapUp(review: Review, stage: Stage, before: Conversation | undef
 }
 
 /** Stores what `publish` would, and writes nothing to the forge. */
-export const keep = async (
+export const storeOnly = async (
   review: Review,
-  stage: Stage,
+  context: PullRequestContext,
   before: Conversation | undefined,
-): Promise<'kept' | 'superseded'> => ((await wrapUp(review, stage, before, before?.posted)) ? 'kept' : 'superseded');
+): Promise<Publication> => ({
+  kind: (await wrapUp(review, context, before, before?.posted)) ? 'withheld' : 'superseded',
+});
 
 /**
  * Safe to repeat. Only a lost summary is a failure; a refused status or inline comment is a warning.
@@ -92,18 +104,18 @@ export const keep = async (
  */
 export async function publish(
   review: Review,
-  stage: Stage,
+  context: PullRequestContext,
   before: Conversation | undefined,
   posted: Carryover['posted'],
-): Promise<Delivery> {
-  const { forge, pullRequest, policy, memory, warn } = stage;
-  const orWarn = warningOf(stage);
-  const wrapped = await wrapUp(review, stage, before, posted);
+): Promise<Publication> {
+  const { forge, pullRequest, policy, memory, warn } = context;
+  const orWarn = warningOf(context);
+  const wrapped = await wrapUp(review, context, before, posted);
   if (!wrapped) return { kind: 'superseded' };
 
   const { conversation, carryover } = wrapped;
   if (!conversation) warn('The review is posted as a new comment, so there may now be two.');
-  const { markdown } = summaryOf(review, stage, carryover, true);
+  const { markdown } = summaryOf(review, context, carryover, true);
   const summary = await ensureSummary(forge, conversation?.summary, markdown).catch(forgeError);
   const isLost = summary instanceof ForgeError;
   if (!isLost) {
@@ -112,9 +124,7 @@ export async function publish(
       .catch((error: unknown) => warn(`The review was not marked as published: ${storageError(error).message}`));
   }
   if (!isLost && policy.comment.inline !== 'none') {
-    await ensureThreads(review, { ...stage, findingFooter: footerOf(stage) }).catch(
-      orWarn('No inline comments were posted'),
-    );
+    await ensureThreads(review, context, footerOf(context)).catch(orWarn('No inline comments were posted'));
   }
   if (policy.status ?? forge.traits.statusByDefault) {
     const status = statusOf(review, pullRequest, policy, isLost ? pullRequest.url : summary.url);

@@ -5,31 +5,23 @@ import {
   renderThread,
   rowsOf,
   showPath,
-  type FeedbackReader,
   type InlineDraft,
-  type Policy,
-  type Publisher,
-  type PullRequest,
   type Review,
   type Row,
   type Thread,
   type ThreadOptions,
 } from '@pragent/domain';
+import type { PullRequestContext } from './conversation';
 
 /** More would bury the diff and strain the forge's rate limits. The summary lists them all. */
 const MAX_NEW_THREADS = 30;
 
-export interface ThreadWork {
-  readonly forge: Publisher & Pick<FeedbackReader, 'listThreads' | 'listThreadFeedback'>;
-  readonly pullRequest: PullRequest;
-  readonly policy: Policy;
-  readonly findingFooter: ThreadOptions['findingFooter'];
-  readonly warn: (message: string) => void;
-}
-
 /** Gives each finding on a diff line one thread, ever, and closes the threads of findings that are gone. */
-export async function ensureThreads(review: Review, work: ThreadWork): Promise<void> {
-  const { forge, pullRequest, policy, findingFooter, warn } = work;
+export async function ensureThreads(
+  review: Review,
+  { forge, pullRequest, policy, warn }: PullRequestContext,
+  findingFooter: ThreadOptions['findingFooter'],
+): Promise<void> {
   const options = {
     commentId: policy.comment.id,
     findingFooter,

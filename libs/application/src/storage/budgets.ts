@@ -18,7 +18,7 @@ import {
   type Policy,
   type Price,
   type Reservation,
-  type ReviewRequest,
+  type ReviewSetup,
   type RunOutcome,
   type RunRequest,
   type ServerTerms,
@@ -63,7 +63,7 @@ interface Grant {
 }
 
 /** Without a grant the call is refused. `limitedBy` refused it, or lowered its output. */
-interface Answer {
+interface LedgerReply {
   readonly grant?: Grant;
   readonly limitedBy?: BudgetScope;
 }
@@ -79,7 +79,7 @@ export class SharedBudgets {
   constructor(
     private readonly ledger: SpendLedger,
     private readonly budgets: readonly Budget[],
-    private readonly review: Pick<ReviewRequest, 'runId' | 'clock' | 'limits' | 'observe'>,
+    private readonly review: Pick<ReviewSetup, 'runId' | 'clock' | 'limits' | 'observe'>,
   ) {}
 
   /** Runs on the model's harness, where each call needs a reservation as well as the review's own permit. */
@@ -119,7 +119,7 @@ export class SharedBudgets {
     const outcome = await harness.run({ ...request, meter: { admit } });
     const ranOut = this.budgets.find(({ scope }) => scope === limitedBy);
     if (outcome.ok || outcome.failure.kind !== 'budget_exceeded' || !ranOut) return outcome;
-    return { ...outcome, failure: { kind: 'budget_exceeded', budget: describeBudget(ranOut) } };
+    return { ...outcome, failure: { ...outcome.failure, budget: describeBudget(ranOut) } };
   }
 
   /** Rejects if a run stopped because the ledger was out of reach. */
@@ -128,7 +128,7 @@ export class SharedBudgets {
     if (this.outage) throw this.outage;
   }
 
-  private async reserve(call: Call, price: Price, signal: AbortSignal): Promise<Answer> {
+  private async reserve(call: Call, price: Price, signal: AbortSignal): Promise<LedgerReply> {
     const { clock } = this.review;
     const deadline = clock.now() + LONGEST_WAIT_MS;
     let grant = this.draft(call, price);

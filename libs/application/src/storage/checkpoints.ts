@@ -5,7 +5,7 @@ import {
   type CheckpointStore,
   type Harness,
   type ReviewEvent,
-  type ReviewRequest,
+  type ReviewSetup,
   type RunEvent,
   type RunOutcome,
   type RunRequest,
@@ -21,7 +21,7 @@ export class Checkpoints {
   constructor(
     private readonly store: CheckpointStore,
     private readonly owner: readonly string[],
-    private readonly review: Pick<ReviewRequest, 'repository' | 'version' | 'redactor' | 'observe'>,
+    private readonly review: Pick<ReviewSetup, 'repository' | 'version' | 'redactor' | 'observe'>,
   ) {}
 
   async run<Answer>(request: RunRequest<Answer>, runAnew: Harness['run']): Promise<RunOutcome<Answer>> {

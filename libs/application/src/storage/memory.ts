@@ -21,18 +21,16 @@ export interface PullRequestMemory {
   markShown(state: ReviewState): Promise<unknown>;
 }
 
-interface Whereabouts {
-  readonly forge: Pick<ChangeReader, 'key'>;
-  readonly pullRequest: PullRequest;
-  readonly policy: Policy;
-}
-
 /** A forge's key without the pull request's number, as in `gitea:git.example.com/acme/shop`. */
 export const repositoryOf = (pullRequestKey: string): string => pullRequestKey.replace(/#\d+$/, '');
 
 export async function openMemory(
   { states, rejections, spend }: ServerStorage,
-  { forge: { key }, pullRequest: { targetBranch }, policy }: Whereabouts,
+  {
+    forge: { key },
+    pullRequest: { targetBranch },
+    policy,
+  }: { forge: ChangeReader; pullRequest: PullRequest; policy: Policy },
   { redactor, signal }: { readonly redactor: Redactor; readonly signal: AbortSignal },
 ): Promise<PullRequestMemory> {
   const place = { pullRequest: key, commentId: policy.comment.id };

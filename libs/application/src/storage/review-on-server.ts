@@ -1,4 +1,4 @@
-import { reviewChange, type Model, type Review, type ReviewRequest } from '@pragent/domain';
+import type { Model, Review, ReviewSetup } from '@pragent/domain';
 import { budgetsOf, SharedBudgets, type ServerReview } from './budgets';
 import { Checkpoints } from './checkpoints';
 
@@ -6,11 +6,15 @@ import { Checkpoints } from './checkpoints';
  * The review, with its finished runs checkpointed and its calls held to the shared budgets. It rejects with a
  * `StorageError` when it gave up a call because the ledger stayed out of reach, so that the job is tried again.
  */
-export async function reviewOnServer(request: ReviewRequest, server: ServerReview): Promise<Review> {
-  const { models, layered, history, observe } = request;
+export async function reviewOnServer(
+  setup: ReviewSetup,
+  server: ServerReview,
+  reviewChange: (setup: ReviewSetup) => Promise<Review>,
+): Promise<Review> {
+  const { models, layered, history, observe } = setup;
   const { storage, pullRequest, reviewId } = server;
-  const checkpoints = new Checkpoints(storage.checkpoints, [pullRequest, reviewId], request);
-  const budgets = new SharedBudgets(storage.spend, budgetsOf(server, layered.policy, history?.spentUsd), request);
+  const checkpoints = new Checkpoints(storage.checkpoints, [pullRequest, reviewId], setup);
+  const budgets = new SharedBudgets(storage.spend, budgetsOf(server, layered.policy, history?.spentUsd), setup);
 
   const onServer = (model: Model): Model => ({
     ...model,
@@ -20,7 +24,9 @@ export async function reviewOnServer(request: ReviewRequest, server: ServerRevie
     },
   });
   const review = await reviewChange({
-    ...request,
+    ...setup,
+    // The attempt's own id names its reservations.
+    runId: reviewId,
     models: models && ((name) => onServer(models(name))),
     observe(event) {
       checkpoints.observe(event);

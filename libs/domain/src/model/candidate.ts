@@ -13,6 +13,8 @@ export interface Candidate {
   readonly row?: string;
   /** The earlier fingerprint that the model says it repeats. It holds only at that finding's place. */
   readonly claims?: string;
+  /** Why its file could not be read to find its place. */
+  readonly unreadable?: string;
   readonly suppression?: { readonly reason: SuppressionReason; readonly detail?: string };
 }
 

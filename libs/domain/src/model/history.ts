@@ -45,8 +45,8 @@ export interface Memory {
 
 export interface Recall {
   readonly skill: string;
-  /** Changes with anything that could change the skill's answers. */
-  readonly setupId: string;
+  /** What was done under any of these can be carried. */
+  readonly setupIds: readonly string[];
   /** The names of all skills that run, in order. */
   readonly skills: readonly string[];
   readonly change: Change;

@@ -1,40 +1,52 @@
-import type { Tier } from './review';
+import { TIERS, type Tier } from './review';
 
 export type Effort = 'low' | 'medium' | 'high';
 
-export const TOOL_NAMES = ['read_file', 'grep', 'glob', 'list', 'read_diff', 'list_deps'] as const;
-export type ToolName = (typeof TOOL_NAMES)[number];
-
 export const DEFAULT_TOOL_BUDGET = 30;
 
-export interface ModelSkill {
-  readonly kind: 'model';
+/** Which changes, and which of their files, a skill is for. */
+interface SkillScope {
   readonly name: string;
   readonly description: string;
-  /** What to look for, in Markdown. */
-  readonly body: string;
-  /** Empty means every file. */
-  readonly paths: readonly string[];
-  readonly exclude: readonly string[];
-  readonly crossBatch: boolean;
-  readonly tools: readonly ToolName[];
-  /** Tool calls for each run. */
-  readonly toolBudget: number;
-  readonly minConfidence?: number;
   /** Where it comes from, as in `preset` or `.pragent/skills/api.md`. */
   readonly source: string;
   /** The tiers that choose it. A named skill runs whatever this says. */
   readonly tiers: readonly Tier[];
+  /** Empty means every file. */
+  readonly paths: readonly string[];
+  readonly exclude: readonly string[];
   /** Names from `LANGUAGES`. Empty means every file. */
   readonly languages: readonly string[];
-  /** In place of the tier's model. */
-  readonly models: Readonly<Partial<Record<Tier, string>>>;
-  readonly effort?: Effort;
   /** Runs in every tier. `locked` when the org policy requires it, and then nothing in a repository can narrow it. */
   readonly required?: 'yes' | 'locked';
 }
 
-export const RULES_SKILL = { kind: 'rules', name: 'rules' } as const;
+export interface ModelSkill extends SkillScope {
+  readonly kind: 'model';
+  /** What to look for, in Markdown. */
+  readonly body: string;
+  readonly crossBatch: boolean;
+  /** The names of those that it may call. */
+  readonly tools: readonly string[];
+  /** Tool calls for each run. */
+  readonly toolBudget: number;
+  readonly minConfidence?: number;
+  /** In place of the tier's model. */
+  readonly models: Readonly<Partial<Record<Tier, string>>>;
+  readonly effort?: Effort;
+}
+
+/** The skill that runs the model-free checks. */
+export const RULES_SKILL: SkillScope & { readonly kind: 'rules' } = {
+  kind: 'rules',
+  name: 'rules',
+  description: 'Secrets, conflict markers and hidden characters in added lines, without a model',
+  source: 'built in',
+  tiers: TIERS,
+  paths: [],
+  exclude: [],
+  languages: [],
+};
 
 export interface SkillSet {
   /** `rules`, if it is there, is last. */
@@ -60,3 +72,10 @@ export interface Instructions {
   readonly source: string;
   readonly text: string;
 }
+
+export const PRESET_SOURCE = 'preset';
+
+export const looksLikePath = (name: string): boolean => /[./\\]/.test(name);
+
+/** Where a skill comes from, as part of a sentence. */
+export const originOf = ({ source }: ModelSkill): string => (source === PRESET_SOURCE ? 'the preset' : source);

@@ -77,3 +77,8 @@ function editDistance(a: string, b: string): number {
 /** SHA-256, in hex, of JSON-ready values. */
 export const digest = (...values: readonly unknown[]): string =>
   bytesToHex(sha256(utf8ToBytes(JSON.stringify(values))));
+
+export function didYouMean(word: string, candidates: readonly string[]): string | undefined {
+  const meant = nearest(word, candidates);
+  return meant && `did you mean ${meant}?`;
+}

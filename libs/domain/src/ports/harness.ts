@@ -1,5 +1,7 @@
+import type { Policy } from '../model/config/policy';
+import type { Environment } from '../model/config/settings';
 import type { Price, Tokens } from '../model/cost';
-import type { Effort, ToolName } from '../model/skill';
+import type { Effort } from '../model/skill';
 import type { Tree } from './repository';
 
 export interface ModelFacts {
@@ -61,6 +63,7 @@ export interface CallMeter {
 }
 
 export type RunEvent =
+  /** The meter has allowed the step's first call. */
   | { readonly type: 'step'; readonly step: number }
   /** The provider has begun to answer, so the prefix is in its cache. */
   | { readonly type: 'first_token'; readonly step: number }
@@ -85,7 +88,7 @@ export interface RunRequest<Answer> {
   readonly task: string;
   readonly tools: readonly AgentTool[];
   /** In place of `tools`, for an agent that brings its own: what it may read, and which of ours they may stand for. */
-  readonly exploration?: { readonly snapshot: Snapshot; readonly tools: readonly ToolName[] };
+  readonly exploration?: { readonly snapshot: Snapshot; readonly tools: readonly string[] };
   readonly answer: AnswerForm<Answer>;
   /** Model turns, not counting retries or the repair turn. */
   readonly maxSteps: number;
@@ -120,7 +123,11 @@ export type RunFailure =
   /** Empty, cut off at the output limit, refused, or still malformed after the repair turn. */
   | { readonly kind: 'no_answer'; readonly detail: string; readonly answer?: string }
   /** `budget` names what ran out, when that was not the review's own ceiling. */
-  | { readonly kind: 'budget_exceeded'; readonly budget?: { readonly name: string; readonly remedy: string } }
+  | {
+      readonly kind: 'budget_exceeded';
+      readonly step: number;
+      readonly budget?: { readonly name: string; readonly remedy: string };
+    }
   | { readonly kind: 'step_limit' | 'aborted' };
 
 export type RunOutcome<Answer> = (
@@ -143,4 +150,37 @@ export interface Harness {
 export interface Model extends ModelFacts {
   readonly name: string;
   readonly harness: Harness;
+}
+
+export type Models = (name: string) => Model;
+
+export interface HarnessOptions {
+  readonly contextLimit: number | undefined;
+  readonly retryDelayMs: number;
+  readonly stallMs: number;
+  /** Whether calls wait in the provider's batches, at half price. */
+  readonly batch: boolean;
+}
+
+/** How a harness reaches its models, as the operator's flags and variables say. */
+export interface ModelAccess {
+  readonly provider?: string;
+  readonly apiKey?: string;
+  /** The one that `--model` or a variable names. */
+  readonly model?: string;
+  readonly defaultModels: Policy['models'];
+  /** A variable that names a model in vain. */
+  readonly ignoredVariable?: string;
+  /** Loads the harness. */
+  connect(options: HarnessOptions, policy: Policy): Promise<Models>;
+}
+
+export interface HarnessDescriptor {
+  readonly name: string;
+  /** Whether it is the user's own program, under their config: with no sandbox, spend ceiling or cost report. */
+  readonly isExternal: boolean;
+  /** What asks for it, other than its name. `fallback` names the defaults that do when no provider is set. */
+  chosenBy?(env: Environment, fallback: string | undefined): string | undefined;
+  /** `undefined` when no model is configured at all. Half a configuration is a usage error. */
+  readAccess(env: Environment, flags: { readonly model?: string }): ModelAccess | undefined;
 }

@@ -96,3 +96,37 @@ export function hiding(repository: Repository, isHidden: PathTest): Repository {
     search: (query) => repository.search({ ...query, accepts: (path) => !isHidden(path) && query.accepts(path) }),
   };
 }
+
+export type OpenRepository = Repository & {
+  /** The base as a person would name it, such as `origin/main`. */
+  readonly baseName: string;
+  /** Ends the child processes and removes the private directory. Safe to repeat. */
+  close(): Promise<void>;
+};
+
+export interface ChangeRequest {
+  /** Any revision. The change starts where the head left it. */
+  readonly base?: string;
+  readonly head?: string;
+  /** Takes the work tree as the head, and HEAD as the default base. */
+  readonly uncommitted: boolean;
+  /** Starts at `base` itself, which needs no history between the two. */
+  readonly exact?: boolean;
+  /** Stops the opening and the diff, but not the reading of files. */
+  readonly signal: AbortSignal;
+}
+
+/** A repository on this machine. Nothing here writes to it. */
+export interface Checkout {
+  /** The top of the work tree, or the git directory of a bare repository. */
+  readonly root: string;
+  openChange(request: ChangeRequest): Promise<OpenRepository>;
+  hasUncommittedWork(): Promise<boolean>;
+}
+
+export type PullRequestRepository = OpenRepository & {
+  /** The target branch's tip, whose config and rules govern the review. */
+  readonly target: Tree;
+  /** The top of the work tree that holds `checkoutPath`, whichever repository that is. */
+  readonly checkoutRoot?: string;
+};

@@ -1,3 +1,4 @@
+import type { Policy } from '../model/config/policy';
 import type { Finding } from '../model/finding';
 import { dismissalOf, type Dismissal, type EarlierFinding, type History, type Rejection } from '../model/history';
 import type { Review, SkillReview } from '../model/review';
@@ -10,6 +11,63 @@ import {
   type ReviewState,
   type StoredFinding,
 } from '../model/state';
+import { digest } from '../model/text';
+import type { ReviewContext } from './context';
+import type { SkillPlan } from './plan';
+
+/** Whether a key can change what a skill finds, other than through the choice of skills, models and files. */
+const SHAPES_FINDINGS: Readonly<Record<keyof Policy, boolean>> = {
+  language: true,
+  min_confidence: true,
+  sensitive_paths: true,
+  version: false,
+  skills: false,
+  models: false,
+  prices: false,
+  tiers: false,
+  max_comments: false,
+  max_cost_usd: false,
+  max_pr_cost_usd: false,
+  cache_ttl: false,
+  review_deleted: false,
+  status: false,
+  on_incomplete: false,
+  waivers: false,
+  comment: false,
+};
+
+const shapingValues = (policy: Policy) =>
+  Object.entries(policy)
+    .filter(([key]) => SHAPES_FINDINGS[key as keyof Policy])
+    .map(([key, value]) => [key, Array.isArray(value) ? [...new Set(value)].sort() : value]);
+
+/**
+ * A skill's setup id changes with anything that could change its findings, and with nothing else. The second id is the
+ * one that states of release 0.1.0 hold, which stands for the whole policy.
+ */
+export function setupIdsOf(
+  { skill, model, policy }: Pick<SkillPlan, 'skill' | 'model' | 'policy'>,
+  { layered, instructions, profile, version }: ReviewContext,
+): [string, string] {
+  const idOf = (...parts: unknown[]) => digest(...parts, version).slice(0, 16);
+  const wording = { ...skill, source: undefined };
+  const whole = {
+    ...layered.policy,
+    max_cost_usd: 0,
+    max_pr_cost_usd: 0,
+    tiers: { ...layered.policy.tiers, force: 0 },
+  };
+  return [
+    idOf(
+      { ...wording, description: undefined, tiers: undefined, models: undefined },
+      model?.name,
+      [policy, layered.policy].map(shapingValues),
+      instructions?.text,
+      profile && { ...profile, generated_at: undefined, generator: undefined },
+    ),
+    idOf(wording, model?.name, whole, instructions, profile),
+  ];
+}
 
 export interface StateHistory {
   readonly state: ReviewState | undefined;
@@ -31,10 +89,10 @@ export const historyFromState = ({ state, spentUsd, dismissals, rejections, full
     findings.some((finding) => isModelBlocker(finding) && !dismissalOf(finding, dismissals)),
   ),
   triaged: (change) => (!full && state?.changeId === change.id ? state.triage : undefined),
-  recall({ skill, setupId, skills, change }) {
+  recall({ skill, setupIds, skills, change }) {
     const stored = state?.skills ?? [];
     const own = skill === RULES_SKILL.name ? undefined : stored.find(({ name }) => name === skill);
-    const mayCarry = !full && own?.setupId === setupId;
+    const mayCarry = !full && own !== undefined && setupIds.includes(own.setupId);
     const covered = new Set(mayCarry ? own.covered : []);
     const isSameChange = state?.changeId === change.id;
 

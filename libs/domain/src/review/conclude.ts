@@ -1,75 +1,103 @@
 import type { Change, ChangedFile } from '../model/change';
+import { profileWarning } from '../model/config/profile';
 import { totalCost, totalTokens, type Tokens } from '../model/cost';
-import type { FileAccount, FileSummary, Review, SkillReview, SkippedFile } from '../model/review';
+import { DEFAULT_SENSITIVE_PATHS, sensitivePaths } from '../model/paths';
+import type { Area, FileAccount, FileSummary, Review, SkillReview, SkippedFile } from '../model/review';
+import { digest } from '../model/text';
 import type { Model } from '../ports/harness';
-import type { SkillOutcome } from './context';
-import { aggregate, type Aggregated } from './findings/rank';
-import type { ReviewInputs } from './inputs';
+import type { Ranked } from './candidates';
+import { exposureWarning } from './classify';
+import type { ReviewContext } from './context';
+import type { SkillPlan } from './plan';
+import type { SkillOutcome } from './run-skills';
+import type { TierDecision } from './tier';
 import { reviewVerdict, skillVerdict } from './verdict';
 
-export type TimedOutcome = SkillOutcome & { readonly durationSeconds: number };
-
-/** From what each skill did to what the review decides. */
-export function conclude(
-  outcomes: readonly TimedOutcome[],
-  triage: { readonly model: Model; readonly tokens: Tokens } | undefined,
-  change: Change,
-  { layered: { policy }, history }: ReviewInputs,
-): Pick<Review, 'changeId' | 'verdict' | 'costUsd' | 'triage' | 'files' | 'notableSkips' | 'skills'> {
-  const caps = new Map(outcomes.map((outcome) => [outcome.name, outcome.policy?.max_comments ?? 0]));
-  const findingsOf = aggregate(
-    outcomes.flatMap(({ candidates }) => candidates),
-    {
-      change,
-      dismissals: history?.dismissals ?? [],
-      capFor: (skill) => Math.max(caps.get(skill) ?? 0, policy.max_comments),
-    },
-  );
-  const skills = outcomes.map((outcome) => skillReview(outcome, findingsOf(outcome.name)));
-  return {
-    changeId: change.id,
-    verdict: reviewVerdict(skills),
-    costUsd: costOfAll([...outcomes, ...(triage ? [triage] : [])]),
-    triage: triage ? { model: triage.model.name, tokens: triage.tokens, costUsd: costOfAll([triage]) } : null,
-    files: change.files.map((file) => ({ ...summarize(file), contentId: change.contentId(file) })),
-    notableSkips: notableSkips(outcomes, change),
-    skills,
-  };
+interface ReviewFacts extends TierDecision {
+  readonly structure: readonly Area[];
+  readonly startedAt: number;
+  /** By the scheduler, which also charges calls of unknown cost. */
+  readonly spentUsd: number;
 }
 
-const costOfAll = (spenders: readonly Pick<SkillOutcome, 'model' | 'tokens'>[]) =>
+/** The verdict, with all that it rests on, as one redacted `Review`. */
+export function conclude(outcomes: readonly Ranked[], facts: ReviewFacts, context: ReviewContext): Review {
+  const { repository, change, profile, history, clock } = context;
+  const { tier, reason, triage, structure, startedAt, spentUsd } = facts;
+  const skills = outcomes.map(skillReview);
+  const spenders = outcomes.map(({ plan, tokens }) => ({ model: plan.model, tokens }));
+  return context.redactor.review({
+    runId: context.runId,
+    version: context.version,
+    base: repository.baseId,
+    head: repository.headId,
+    uncommitted: repository.uncommitted,
+    changeId: change.id,
+    startedAt: new Date(startedAt).toISOString(),
+    finishedAt: new Date(clock.now()).toISOString(),
+    budgetSeconds: context.limits.timeoutMs / 1000,
+    tier,
+    tierReason: reason,
+    triage: triage ? { model: triage.model.name, tokens: triage.tokens, costUsd: costOfAll([triage]) } : null,
+    structure,
+    profileHash: profile ? `sha256:${digest(profile)}` : null,
+    verdict: reviewVerdict(skills),
+    override: context.override,
+    costUsd: costOfAll([...spenders, ...(triage ? [triage] : [])]),
+    spentUsd: (history?.spentUsd ?? 0) + spentUsd,
+    files: change.files.map((file) => ({ ...summarize(file), contentId: change.contentId(file) })),
+    notableSkips: notableSkips(
+      outcomes.map(({ plan }) => plan),
+      change,
+    ),
+    skills,
+    notes: notesOn(context),
+  });
+}
+
+function notesOn({ layered, notes = [], change, profile, models }: ReviewContext): string[] {
+  const stale = profile && profileWarning(profile, { paths: change.files.flatMap(({ head }) => head?.path ?? []) });
+  // The log has this warning at every review. The comment has it when it concerns this change.
+  const isSensitiveByDefault = sensitivePaths(DEFAULT_SENSITIVE_PATHS, change.files);
+  const isExposed = change.files.some(({ path }) => isSensitiveByDefault(path) && !change.isSensitive(path));
+  const exposure = models && isExposed ? exposureWarning(layered) : undefined;
+  return [...layered.notes, ...notes, stale, exposure].filter((note) => note !== undefined);
+}
+
+const costOfAll = (spenders: readonly { readonly model?: Model; readonly tokens: Tokens }[]) =>
   totalCost(
     spenders
       .filter(({ tokens }) => totalTokens(tokens) > 0)
       .map(({ tokens, model }) => ({ tokens, price: model?.price })),
   );
 
-function skillReview(outcome: TimedOutcome, { findings, suppressed, dismissed }: Aggregated): SkillReview {
+function skillReview(outcome: Ranked): SkillReview {
+  const { plan, findings, failures, tokens } = outcome;
   return {
-    name: outcome.name,
-    model: outcome.model?.name ?? null,
-    setupId: outcome.setupId,
-    verdict: skillVerdict(findings, outcome.failures),
+    name: plan.skill.name,
+    model: plan.model?.name ?? null,
+    setupId: plan.setupId,
+    verdict: skillVerdict(findings, failures),
     confidence: outcome.confidence,
     confidenceReason: outcome.confidenceReason,
     findings,
-    suppressed,
-    dismissed,
+    suppressed: outcome.suppressed,
+    dismissed: outcome.dismissed,
     summaries: outcome.summaries,
     checks: outcome.checks,
     files: accountFor(outcome),
-    failures: outcome.failures,
+    failures,
     notes: outcome.notes,
-    batches: outcome.batches,
+    batches: plan.batches.length,
     batchesFinished: outcome.batchesFinished,
     durationSeconds: outcome.durationSeconds,
-    tokens: outcome.tokens,
-    costUsd: costOfAll([outcome]),
+    tokens,
+    costUsd: costOfAll([{ model: plan.model, tokens }]),
   };
 }
 
 /** A file that was split is reviewed only if all of its parts were. */
-function accountFor({ files, carried, skipped, failures }: SkillOutcome): FileAccount {
+function accountFor({ plan: { files, carried, skipped }, failures }: SkillOutcome): FileAccount {
   const causes = new Map(failures.flatMap((failure) => failure.files.map((path) => [path, failure.cause] as const)));
   return {
     reviewed: files.map(({ path }) => path).filter((path) => !causes.has(path)),
@@ -84,9 +112,9 @@ function summarize({ path, status, base, diff }: ChangedFile): Omit<FileSummary,
   return { path, status, added, removed, ...(status === 'renamed' && { previousPath: base?.path }) };
 }
 
-function notableSkips(outcomes: readonly SkillOutcome[], change: Change): SkippedFile[] {
-  const byModels = outcomes.filter(({ model }) => model);
-  const reviewers = byModels.length > 0 ? byModels : outcomes;
+function notableSkips(plans: readonly SkillPlan[], change: Change): SkippedFile[] {
+  const byModels = plans.filter(({ model }) => model);
+  const reviewers = byModels.length > 0 ? byModels : plans;
   const taken = new Set(reviewers.flatMap(({ files, carried }) => [...files, ...carried]));
   const ruleFor = new Map(reviewers.flatMap(({ skipped }) => skipped.map(({ path, rule }) => [path, rule] as const)));
   return change.files.flatMap((file) => {

@@ -1,40 +1,75 @@
-import type { Runner } from '../agent/runs/runner';
-import type { Candidate } from '../model/candidate';
-import type { Policy } from '../model/config/policy';
-import type { Area, Failure, SkillReview } from '../model/review';
-import type { Model } from '../ports/harness';
-import type { Repository } from '../ports/repository';
-import type { Survey } from './inputs';
-import type { Assignment } from './plan';
+import type { RunnerEvent } from '../agent/runs/runner';
+import type { RunLimits } from '../agent/runs/scheduler';
+import type { Tool } from '../agent/tools/tool';
+import type { Change } from '../model/change';
+import type { LayeredPolicy } from '../model/config/layers';
+import type { Profile } from '../model/config/profile';
+import type { PathTest } from '../model/globs';
+import type { History } from '../model/history';
+import type { Override, Tier } from '../model/review';
+import type { Instructions, SkillSet } from '../model/skill';
+import type { Clock } from '../ports/clock';
+import type { Models } from '../ports/harness';
+import type { Repository, Tree } from '../ports/repository';
+import type { SecretScanner } from '../ports/secret-scanner';
+import type { RuleCheck } from './checks/check';
+import type { ModelPlan } from './plan';
+import type { Redactor } from './redaction/redactor';
 
-/** What the runs of one review have in common. */
-export interface ReviewContext extends Survey {
+/** What to review, and by which rules. */
+export interface ReviewInputs {
   readonly repository: Repository;
-  readonly policy: Policy;
-  readonly structure: readonly Area[];
-  readonly maxSteps: number;
-  readonly runner: Runner;
+  readonly layered: LayeredPolicy;
+  readonly skills: SkillSet;
+  /** The project's instructions, or a source that the caller trusts to find them in. */
+  readonly instructions?: Instructions | Pick<Tree, 'read'>;
+  /** The author's title and description, as written. */
+  readonly description?: string;
+  readonly profile?: Profile;
+  readonly fromFork?: boolean;
+  readonly history?: History;
+  readonly override?: Override;
+  /** What the caller has to tell the reader. */
+  readonly notes?: readonly string[];
+  /** Files that the agent's tools do not show. Changes to them are still reviewed. */
+  readonly hiddenFromTools?: PathTest;
 }
 
-/** All that a skill did, before its findings meet those of the other skills. */
-export interface SkillOutcome
-  extends
-    Assignment,
-    Pick<
-      SkillReview,
-      | 'name'
-      | 'confidence'
-      | 'confidenceReason'
-      | 'summaries'
-      | 'checks'
-      | 'notes'
-      | 'batches'
-      | 'batchesFinished'
-      | 'tokens'
-    > {
-  readonly model?: Model;
-  /** The policy that binds it, when that may be another than the review's. */
-  readonly policy?: Policy;
-  readonly candidates: readonly Candidate[];
-  readonly failures: readonly Failure[];
+/** The inputs, and all that a review of them works with. */
+export interface ReviewSetup extends ReviewInputs {
+  readonly runId: string;
+  readonly version: string;
+  /** Absent when no model is configured. */
+  readonly models?: Models;
+  readonly tools: readonly Tool[];
+  readonly checks: readonly RuleCheck[];
+  readonly scanner: SecretScanner;
+  readonly limits: RunLimits;
+  readonly clock: Clock;
+  readonly redactor: Redactor;
+  /** Ends the review early. Finished work is kept, and the rest fails as cancelled. */
+  readonly signal: AbortSignal;
+  readonly observe: ReviewObserver;
 }
+
+/** What every stage is given, once the changed files have been read. */
+export interface ReviewContext extends ReviewSetup {
+  readonly change: Change;
+  readonly instructions: Instructions | undefined;
+  readonly description: string;
+}
+
+/** What happens while a review runs. Nothing here is redacted yet. */
+export type ReviewEvent =
+  | { readonly type: 'warning'; readonly message: string }
+  | {
+      readonly type: 'planned';
+      readonly files: number;
+      readonly tier: Tier | null;
+      readonly skills: readonly string[];
+      readonly plans: readonly ModelPlan[];
+      readonly instructions: Instructions | undefined;
+    }
+  | RunnerEvent;
+
+export type ReviewObserver = (event: ReviewEvent) => void;

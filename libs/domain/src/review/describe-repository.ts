@@ -4,6 +4,7 @@ import { fenceData, sections } from '../agent/prompts/prefix';
 import { answerForm } from '../agent/runs/answers';
 import { Runner } from '../agent/runs/runner';
 import { Scheduler, type RunLimits } from '../agent/runs/scheduler';
+import type { Tool } from '../agent/tools/tool';
 import type { Policy } from '../model/config/policy';
 import { folderOfModule, type Profile } from '../model/config/profile';
 import type { Cause } from '../model/review';
@@ -12,7 +13,7 @@ import type { Clock } from '../ports/clock';
 import type { Model } from '../ports/harness';
 import type { Repository } from '../ports/repository';
 import { readChange } from './classify';
-import type { ReviewObserver } from './inputs';
+import type { ReviewObserver } from './context';
 
 const TOOL_BUDGET = 30;
 const ROLE_LENGTH = 160;
@@ -59,6 +60,7 @@ export interface DescribeRequest {
   readonly repository: Repository;
   readonly policy: Policy;
   readonly model: Model;
+  readonly tools: readonly Tool[];
   readonly limits: RunLimits;
   readonly clock: Clock;
   readonly signal: AbortSignal;
@@ -84,12 +86,12 @@ function promptFor({ profile: { languages, modules, conventions, existing_toolin
 
 /** Fills in the conventions and roles that the profile lacks, in one read-only run under the spend ceiling. */
 export async function describeRepository(request: DescribeRequest): Promise<Description> {
-  const { profile, policy, model, limits, redact, observe } = request;
+  const { profile, policy, model, tools, limits, redact, observe } = request;
   const repository = { ...request.repository, changedFiles: () => Promise.resolve([]) };
   const change = await readChange(repository, { sensitivePaths: policy.sensitive_paths, riskPaths: [] });
   const ceiling = ceilingOf(policy, undefined);
   const scheduler = new Scheduler(limits, ceiling.usd, request.clock, request.signal);
-  const result = await new Runner({ repository, change, scheduler, limits, ceiling, redact, observe })
+  const result = await new Runner({ repository, change, tools, scheduler, limits, ceiling, redact, observe })
     .run({
       skill: 'profile',
       label: 'profile',

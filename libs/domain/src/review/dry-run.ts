@@ -1,21 +1,21 @@
 import { ceilingOf, type Ceiling } from '../agent/budget/ceiling';
+import { MIN_OUTPUT_TOKENS, worstCaseOf } from '../agent/budget/forecast';
 import { briefing } from '../agent/prompts/prefix';
 import { profileSection } from '../agent/prompts/profile';
 import { batchTask, REVIEW_SYSTEM_PROMPT } from '../agent/prompts/review';
 import { reviewForm } from '../agent/runs/answers';
 import { cacheEntryOf } from '../agent/runs/runner';
 import { REVIEW_SHARE } from '../agent/runs/scheduler';
-import { allTools } from '../agent/tools/toolbox';
-import { batchTokens, estimateTokens, pathsOf, tokensOf } from '../model/batch';
-import { sumTokens, totalCost, type Tokens } from '../model/cost';
+import { describeTool } from '../agent/tools/toolbox';
+import { batchTokens, CHARACTERS_PER_TOKEN, estimateTokens, pathsOf, tokensOf } from '../model/batch';
+import { ASSUMED_PRICE, costOf, NO_TOKENS, sumTokens, totalCost, type Price, type Tokens } from '../model/cost';
 import type { Failure, SkippedFile, Tier } from '../model/review';
-import { RULES_SKILL } from '../model/skill';
 import { dollars, plural } from '../model/text';
-import { ASSUMED_RUN, estimateSpending, type PlannedRun, type RunEstimate } from './estimate';
-import { survey, type ReviewInputs } from './inputs';
-import { needsCrossBatchRun, planReview, type SkillPlan } from './plan';
-import { prefixIdOf } from './run-batches';
-import { chooseTier } from './tier';
+import type { Model } from '../ports/harness';
+import type { ReviewContext } from './context';
+import { needsCrossBatchRun, planReview, usesModel, type SkillPlan } from './plan';
+import { prefixIdOf, termsFor } from './run-batches';
+import { tierWithoutModel } from './tier';
 
 export interface PlannedSkill {
   readonly name: string;
@@ -49,20 +49,21 @@ export interface DryRun {
 }
 
 /** The plan and its likely cost. It calls no model. */
-export async function dryRun(inputs: ReviewInputs): Promise<DryRun> {
-  const { repository, layered, history } = inputs;
+export function estimateReview(context: ReviewContext): DryRun {
+  const { repository, layered, history, change, instructions, description, profile } = context;
   const { policy } = layered;
-  const surveyed = await survey(inputs);
-  const { change, instructions, description, profile } = surveyed;
-  const { tier, reason, triage } = chooseTier(change, inputs);
-  const plan = planReview(surveyed, tier, inputs);
+  const { tier, reason, forTriage } = tierWithoutModel(context);
+  const plans = planReview({ tier }, context);
   const ceiling = ceilingOf(policy, history?.spentUsd);
-  const fixed = estimateTokens(JSON.stringify([allTools(), reviewForm()]) + REVIEW_SYSTEM_PROMPT + description);
+  const tools = context.tools
+    .map(describeTool)
+    .map(({ name, description, parameters }) => ({ name, description, parameters }));
+  const fixed = estimateTokens(JSON.stringify([tools, reviewForm()]) + REVIEW_SYSTEM_PROMPT + description);
 
-  const runs = plan.skills.flatMap((planned): PlannedRun[] => {
+  const runs = plans.filter(usesModel).flatMap((planned): PlannedRun[] => {
     const { skill, model, batches, isExtra } = planned;
     const opening = fixed + estimateTokens(briefing(change, instructions, batchTokens(model.contextWindow)));
-    const task = estimateTokens(batchTask(skill, { maxSteps: ASSUMED_RUN.steps, language: policy.language }));
+    const task = estimateTokens(batchTask(skill, { ...termsFor(context), maxSteps: ASSUMED_RUN.steps }));
     return [...batches.map(({ pieces }) => pieces), ...(needsCrossBatchRun(planned) ? [[]] : [])].map(
       (pieces, order) => ({
         model,
@@ -77,22 +78,16 @@ export async function dryRun(inputs: ReviewInputs): Promise<DryRun> {
   });
   const spending = estimateSpending(runs, ceiling.usd * REVIEW_SHARE);
 
-  const rules = plan.rules && { name: RULES_SKILL.name, files: plan.rules.files.length, skipped: plan.rules.skipped };
   return {
     base: repository.baseId,
     head: repository.headId,
     files: change.files.length,
     tier,
     tierReason: reason,
-    triage: triage !== undefined,
+    triage: forTriage !== undefined,
     instructions: instructions?.source ?? null,
     notes: [...layered.notes, ...shortfallNotes(runs, spending, ceiling)],
-    skills: [
-      ...plan.skills.map(describe),
-      ...(rules
-        ? [{ ...rules, model: null, carried: 0, batches: [], crossBatch: false, extra: false, failures: [] }]
-        : []),
-    ],
+    skills: plans.map(describe),
     estimatedTokens: sumTokens(spending.map(({ tokens }) => tokens)),
     estimatedCostUsd: totalCost(spending),
     ceilingUsd: Number.isFinite(ceiling.usd) ? ceiling.usd : null,
@@ -101,7 +96,7 @@ export async function dryRun(inputs: ReviewInputs): Promise<DryRun> {
 
 const describe = (plan: SkillPlan): PlannedSkill => ({
   name: plan.skill.name,
-  model: plan.model.name,
+  model: plan.model?.name ?? null,
   files: plan.files.length,
   carried: plan.carried.length,
   batches: plan.batches.map(({ pieces }) => ({ files: pathsOf(pieces), tokens: tokensOf(pieces) })),
@@ -122,4 +117,66 @@ function shortfallNotes(runs: readonly PlannedRun[], spending: readonly RunEstim
     left.some(({ isExtra }) => !isExtra) && `The review would probably stop early. ${ceiling.remedy}`,
   ];
   return [sentences.filter(Boolean).join(' ')];
+}
+
+/** What the estimate takes a run to do. These are assumptions, not measurements. */
+export const ASSUMED_RUN = { steps: 4, readPerStep: 3000, outputPerStep: 500 } as const;
+
+export interface PlannedRun {
+  readonly model: Model;
+  readonly order: number;
+  readonly isExtra: boolean;
+  /** Equal for the runs that can read one cache entry. */
+  readonly prefix: string;
+  readonly prefixTokens: number;
+  readonly taskTokens: number;
+}
+
+export interface RunEstimate {
+  readonly run: PlannedRun;
+  readonly isFinished: boolean;
+  readonly tokens: Tokens;
+  readonly price: Price | undefined;
+}
+
+/** What the runs would spend, one after another in the ledger's order, until it refuses them. */
+export function estimateSpending(runs: readonly PlannedRun[], limitUsd: number): RunEstimate[] {
+  const spending: RunEstimate[] = [];
+  const cached = new Set<string>();
+  const stoppedAt = new Map<string, number>();
+  let left = limitUsd;
+
+  for (const run of runs.toSorted((a, b) => Number(a.isExtra) - Number(b.isExtra) || a.order - b.order)) {
+    const { model, order, prefix } = run;
+    const isHalted = spending.at(-1)?.isFinished === false;
+    if (isHalted || order > (stoppedAt.get(model.name) ?? Infinity)) continue;
+
+    const price = model.price ?? ASSUMED_PRICE;
+    const paid: Tokens[] = [];
+    for (const { tokens, inputTokens } of stepsOf(run, cached.has(prefix))) {
+      if (worstCaseOf({ inputTokens, maxOutputTokens: MIN_OUTPUT_TOKENS }, price) > left) break;
+      left -= costOf(tokens, price);
+      paid.push(tokens);
+    }
+    const isFinished = paid.length === ASSUMED_RUN.steps;
+    if (!isFinished) stoppedAt.set(model.name, order);
+    if (paid.length === 0) continue;
+    cached.add(prefix);
+    spending.push({ run, isFinished, tokens: sumTokens(paid), price: model.price });
+  }
+  return spending;
+}
+
+/** Each step sends all that came before it, from the cache, and what the last step added, which is reserved by the byte. */
+function stepsOf({ model, prefixTokens, taskTokens }: PlannedRun, isPrefixCached: boolean) {
+  const { steps, readPerStep, outputPerStep } = ASSUMED_RUN;
+  const added = readPerStep + outputPerStep;
+  const opening = (isPrefixCached ? 0 : prefixTokens) + taskTokens;
+  const freshKind = model.billsCacheWrites ? 'cacheWrite' : 'input';
+  return Array.from({ length: steps }, (_, step) => {
+    const fresh = step === 0 ? opening : added;
+    const cacheRead = prefixTokens + taskTokens + step * added - fresh;
+    const tokens: Tokens = { ...NO_TOKENS, [freshKind]: fresh, cacheRead, output: outputPerStep };
+    return { tokens, inputTokens: cacheRead + fresh * CHARACTERS_PER_TOKEN };
+  });
 }

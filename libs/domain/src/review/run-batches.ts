@@ -1,33 +1,47 @@
 import { carriedSection, earlierSection, rejectedSection } from '../agent/prompts/history';
 import { batchPrefix, briefing, descriptionSection, sections, structureSection } from '../agent/prompts/prefix';
 import { profileSection } from '../agent/prompts/profile';
-import { batchTask, crossBatchTask, REVIEW_SYSTEM_PROMPT } from '../agent/prompts/review';
+import { batchTask, crossBatchTask, REVIEW_SYSTEM_PROMPT, type RunTerms } from '../agent/prompts/review';
 import { reviewForm, type ReviewAnswer } from '../agent/runs/answers';
-import type { JobResult } from '../agent/runs/runner';
+import type { Runner, RunResult } from '../agent/runs/runner';
 import { batchTokens, halve, pathsOf, type Batch, type Piece } from '../model/batch';
 import type { Recalled } from '../model/candidate';
-import { CROSS_BATCH } from '../model/review';
-import type { ReviewContext } from './context';
-import { needsCrossBatchRun, type SkillPlan } from './plan';
+import type { Remarks } from '../model/history';
+import { CROSS_BATCH, type Area, type BatchChecks, type SkillReview } from '../model/review';
+import { oneLine, plural } from '../model/text';
+import type { ReviewContext, ReviewSetup } from './context';
+import { needsCrossBatchRun, type ModelPlan } from './plan';
 
 /** A provider that reports an overflow whatever it is sent must not multiply the requests without end. */
 const MAX_HALVINGS = 3;
 
-export type BatchRun = JobResult<ReviewAnswer> & {
+export type BatchRun = RunResult<ReviewAnswer> & {
   readonly batch: number;
   readonly paths: readonly string[];
   /** It overflowed, and smaller runs took its place. Only its tokens count. */
   readonly replaced?: boolean;
 };
 
+export interface RunContext extends ReviewContext {
+  readonly runner: Runner;
+  /** Empty unless the change is oversized. */
+  readonly structure: readonly Area[];
+}
+
+export const termsFor = ({ limits, layered, tools }: ReviewSetup): RunTerms => ({
+  maxSteps: limits.maxSteps,
+  language: layered.policy.language,
+  toolCount: tools.length,
+});
+
 export const prefixIdOf = (pieces: readonly Piece[]): string =>
   JSON.stringify(pieces.map(({ file, part }) => [file.path, part]));
 
 /** Every batch of one skill, and then its cross-batch run. */
 export async function runBatches(
-  plan: SkillPlan,
+  plan: ModelPlan,
   earlier: readonly Recalled[],
-  context: ReviewContext,
+  context: RunContext,
 ): Promise<BatchRun[]> {
   const { skill, model, batches } = plan;
   const capacity = batchTokens(model.contextWindow);
@@ -42,8 +56,8 @@ export async function runBatches(
       earlierSection(earlier.filter(({ fate, finding }) => fate !== 'shelve' && concerns(finding.file))),
       rejectedSection(plan.memory.rejections, (path) => concerns(path) && Boolean(context.change.fileAt(path))),
     );
-  const terms = { maxSteps: context.maxSteps, language: context.policy.language };
-  const job = {
+  const terms = termsFor(context);
+  const common = {
     skill: skill.name,
     phase: 'review',
     model,
@@ -55,7 +69,7 @@ export async function runBatches(
   async function runBatch({ number, pieces }: Batch, halvings = 0): Promise<BatchRun[]> {
     const paths = pathsOf(pieces);
     const result = await context.runner.run({
-      ...job,
+      ...common,
       label: batches.length > 1 ? `${skill.name} ${number}/${batches.length}` : skill.name,
       // All skills take a batch at about the same time, while its prefix is still in the cache.
       order: number,
@@ -86,7 +100,7 @@ export async function runBatches(
     return { number, paths: pathsOf(pieces), summary, findings: answers.flatMap(({ findings }) => findings) };
   });
   const across = await context.runner.run({
-    ...job,
+    ...common,
     label: `${skill.name} cross-batch`,
     order: batches.length + 1,
     prompt: () => ({
@@ -99,4 +113,72 @@ export async function runBatches(
     }),
   });
   return [...runs, { ...across, batch: CROSS_BATCH, paths: [] }];
+}
+
+const MAX_CHECKS = 200;
+const MAX_LEFT_OUT = 20;
+
+export type AnsweredRun = BatchRun & { readonly ok: true };
+
+/** What a skill's answers say besides their findings. A batch that was halved speaks with one voice. */
+export function readAnswers(runs: readonly AnsweredRun[], toolBudget: number): Remarks & Pick<SkillReview, 'notes'> {
+  const batches = [...new Set(runs.map(({ batch }) => batch))].map((batch) => ({
+    batch,
+    answers: runs.filter((run) => run.batch === batch).map(({ answer }) => answer),
+  }));
+  const [leastSure] = runs
+    .filter(({ batch }) => batch !== CROSS_BATCH)
+    .map(({ answer }) => answer)
+    .filter(({ confidence }) => confidence !== undefined)
+    .sort((a, b) => (a.confidence ?? 0) - (b.confidence ?? 0));
+
+  const checks = batches
+    .map(({ batch, answers }): BatchChecks => {
+      const all = answers
+        .flatMap((answer) => answer.checks ?? [])
+        .map(({ section = '', name, status, detail = '' }) => ({ section: oneLine(section), name, status, detail }));
+      // Failed checks are the last to be dropped.
+      const kept = new Set(
+        all.toSorted((a, b) => Number(b.status === 'fail') - Number(a.status === 'fail')).slice(0, MAX_CHECKS),
+      );
+      const findings = answers.flatMap((answer) => answer.findings).length;
+      return { batch, dropped: all.length - kept.size, findings, checks: all.filter((check) => kept.has(check)) };
+    })
+    .filter((each) => each.checks.length > 0);
+
+  return {
+    confidence: leastSure?.confidence ?? null,
+    confidenceReason: oneLine(leastSure?.confidence_reason ?? ''),
+    summaries: batches
+      .map(({ batch, answers }) => ({ batch, text: oneLine(answers.map(({ summary = '' }) => summary).join(' ')) }))
+      .filter(({ text }) => text !== ''),
+    checks,
+    notes: [...limitNotes(runs, toolBudget), ...checks.flatMap(unmatchedCheckNote), ...leftOutNote(runs)],
+  };
+}
+
+function limitNotes(runs: readonly AnsweredRun[], toolBudget: number): string[] {
+  const note = (limit: AnsweredRun['exhausted'], what: string) => {
+    const hurried = runs.filter(({ exhausted }) => exhausted === limit).length;
+    return hurried > 0 ? [`${plural(hurried, 'run')} ${what}, and answered with what had been read by then.`] : [];
+  };
+  return [
+    ...note('calls', `spent the tool budget of ${plural(toolBudget, 'call')}`),
+    ...note('steps', 'reached the last step that --max-turns allows'),
+  ];
+}
+
+function unmatchedCheckNote({ checks, findings }: BatchChecks): string[] {
+  const failed = checks.filter(({ status }) => status === 'fail').map(({ name }) => `"${oneLine(name)}"`);
+  if (failed.length === 0 || findings > 0) return [];
+  return [`${plural(failed.length, 'failed check')} came with no matching finding: ${failed.join(', ')}.`];
+}
+
+function leftOutNote(runs: readonly AnsweredRun[]): string[] {
+  const all = runs.flatMap(({ answer }) => answer.left_out ?? []);
+  const listed = all
+    .slice(0, MAX_LEFT_OUT)
+    .map(({ title, reason }) => oneLine(reason ? `${title} (${reason})` : title));
+  const more = all.length > listed.length ? `; and ${all.length - listed.length} more` : '';
+  return all.length > 0 ? [`Left out because of past dismissals: ${listed.join('; ')}${more}`] : [];
 }

@@ -49,7 +49,7 @@ export const defaultSkipRule = (file: ChangedFile, change: Change, policy: Polic
   unreadableRule(file, change.isSensitive(file.path), policy) ?? machineMadeRule(file, change.isGenerated(file.path));
 
 export function selectFiles(skill: Skill, change: Change, policy: Policy): Selection {
-  const { paths = [], exclude = [], languages = [], required } = skill.kind === 'model' ? skill : {};
+  const { paths, exclude, languages, required } = skill;
   const isAskedFor = paths.length > 0 ? matcherFor(withContents(paths)) : undefined;
   const isExcluded = matcherFor(exclude);
   const isInLanguage = (name: string) => languages.length === 0 || languages.includes(languageOf(name) ?? '');

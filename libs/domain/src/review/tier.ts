@@ -1,17 +1,18 @@
 import { diffBlock } from '../agent/prompts/prefix';
 import { TRIAGE_SYSTEM_PROMPT } from '../agent/prompts/triage';
 import { triageForm } from '../agent/runs/answers';
+import type { Runner } from '../agent/runs/runner';
 import { estimateTokens, pieceOf } from '../model/batch';
 import { namesOf, type Change, type ChangedFile } from '../model/change';
 import type { Policy } from '../model/config/policy';
 import type { Tokens } from '../model/cost';
 import { matcherFor } from '../model/globs';
 import { STEERING_PATHS } from '../model/paths';
-import type { Area, TierChoice } from '../model/review';
+import type { Area, Tier, TierChoice } from '../model/review';
 import { oneLine, shorten } from '../model/text';
 import type { Model } from '../ports/harness';
 import type { ReviewContext } from './context';
-import type { ReviewInputs } from './inputs';
+import { modelToUse } from './plan';
 import { defaultSkipRule } from './skip-rules';
 
 /** Few lines can still be long ones. */
@@ -19,14 +20,21 @@ const MAX_TRIAGE_TOKENS = 4000;
 
 export interface TierDecision {
   /** `null` when the skills were named, or there is no model. */
-  readonly tier: TierChoice['tier'] | null;
+  readonly tier: Tier | null;
   readonly reason: string;
-  /** When present, `tier` holds only until triage has seen these files. */
-  readonly triage?: readonly ChangedFile[];
+  /** The call that decided, if one did. */
+  readonly triage?: { readonly model: Model; readonly tokens: Tokens };
 }
 
-/** All of the choice that needs no model. */
-export function chooseTier(change: Change, { skills, layered, models, history, fromFork }: ReviewInputs): TierDecision {
+/** By rule, and for a few lines of code by one cheap call. */
+export async function chooseTier(context: ReviewContext, runner: Runner): Promise<TierDecision> {
+  const { forTriage, ...decision } = tierWithoutModel(context);
+  return forTriage ? triage(forTriage, context, runner) : decision;
+}
+
+/** With `forTriage`, the tier holds only until triage has seen those files. */
+export function tierWithoutModel(context: ReviewContext): TierDecision & { forTriage?: readonly ChangedFile[] } {
+  const { change, skills, layered, models, history, fromFork } = context;
   const { policy, origins } = layered;
   const { force } = policy.tiers;
   if (skills.named) return { tier: null, reason: 'skills_named' };
@@ -48,7 +56,7 @@ export function chooseTier(change: Change, { skills, layered, models, history, f
   const isShort = estimateTokens(files.map(change.numberedDiff).join('\n')) <= MAX_TRIAGE_TOKENS;
   // Triage must not clear a change of which it could not see all.
   if (!isShort || files.length < change.files.length) return byRules;
-  return triaged ?? { ...byRules, triage: files };
+  return triaged ?? { ...byRules, forTriage: files };
 }
 
 /** `.txt` is left out, because of `requirements.txt` and `CMakeLists.txt`; and `.mdx`, which runs. */
@@ -88,13 +96,10 @@ export function tierByRules(change: Change, policy: Policy): TierChoice & { read
 
 const REASON_LENGTH = 200;
 
-/** One cheap call. Anything but a clear answer leaves the change at lite. */
-export async function triage(
-  files: readonly ChangedFile[],
-  model: Model,
-  { change, runner }: Pick<ReviewContext, 'change' | 'runner'>,
-  redact: (text: string) => string,
-): Promise<TierChoice & { readonly model: Model; readonly tokens: Tokens }> {
+/** Anything but a clear answer leaves the change at lite. */
+async function triage(files: readonly ChangedFile[], context: ReviewContext, runner: Runner): Promise<TierDecision> {
+  const { change, redactor } = context;
+  const model = modelToUse('triage', context, 'triage');
   const result = await runner.run({
     skill: 'triage',
     label: 'triage',
@@ -108,11 +113,11 @@ export async function triage(
       task: 'Call submit_triage now.',
     }),
   });
-  const call = { model, tokens: result.tokens };
+  const call = { triage: { model, tokens: result.tokens } };
   if (!result.ok) return { tier: 'lite', reason: `triage_failed(${result.cause.kind})`, ...call };
   return {
     tier: result.answer.tier,
-    reason: `triage:${shorten(oneLine(redact(result.answer.reason)), REASON_LENGTH)}`,
+    reason: `triage:${shorten(oneLine(redactor.text(result.answer.reason)), REASON_LENGTH)}`,
     ...call,
   };
 }

@@ -3,27 +3,57 @@ import { briefing, diffBlock, sections } from '../agent/prompts/prefix';
 import { VERIFICATION_SYSTEM_PROMPT, verificationTask } from '../agent/prompts/verification';
 import { verificationForm } from '../agent/runs/answers';
 import { batchTokens, pieceOf, split, type Piece } from '../model/batch';
-import type { Candidate } from '../model/candidate';
-import type { Tokens } from '../model/cost';
-import { TOOL_NAMES } from '../model/skill';
+import { blocks, stands, type Candidate } from '../model/candidate';
+import { NO_TOKENS, sumTokens, type Tokens } from '../model/cost';
+import type { Grounded, Merged } from './candidates';
 import type { ReviewContext } from './context';
-import type { SkillPlan } from './plan';
+import { usesModel, type ModelPlan } from './plan';
+import type { RunContext } from './run-batches';
 
 const TOOL_BUDGET = 20;
 /** The verifier needs the hunks near the finding, and can read the rest. */
 const DIFF_SHARE_OF_BATCH = 1 / 5;
 
-export interface Verification {
+interface Verification {
   readonly candidate: Candidate;
   readonly tokens: Tokens;
   readonly note?: string;
 }
 
+/** Has each blocker that a model reported checked, unless an earlier review has settled it. */
+export const verifyBlockers = (outcomes: readonly Merged[], context: RunContext): Promise<Grounded[]> =>
+  Promise.all(outcomes.map((outcome) => verifySkill(outcome, context)));
+
+async function verifySkill(outcome: Merged, context: RunContext): Promise<Grounded> {
+  const { plan, candidates, successors, earlier } = outcome;
+  if (!usesModel(plan)) return outcome;
+  const start = context.clock.now();
+  const settled = new Set<Candidate>(earlier.filter(({ fate }) => fate !== 'recheck'));
+  const check = async (candidate: Candidate): Promise<Verification> =>
+    stands(candidate) && blocks(candidate) && !settled.has(candidate)
+      ? verify(candidate, plan, context)
+      : { candidate, tokens: NO_TOKENS };
+
+  const checked = candidates.map(async (candidate) => {
+    const first = await check(candidate);
+    const successor = stands(first.candidate) ? undefined : successors.get(candidate.fingerprint ?? '');
+    return successor ? [first, await check(successor)] : [first];
+  });
+  const verifications = (await Promise.all(checked)).flat();
+  return {
+    ...outcome,
+    candidates: verifications.map(({ candidate }) => candidate),
+    notes: [...verifications.flatMap(({ note }) => note ?? []), ...outcome.notes],
+    tokens: sumTokens([outcome, ...verifications].map(({ tokens }) => tokens)),
+    durationSeconds: outcome.durationSeconds + (context.clock.now() - start) / 1000,
+  };
+}
+
 /** A fresh run, which knows neither the reviewer's reasoning nor the author's description. */
-export async function verify(
+async function verify(
   candidate: Candidate,
-  { skill, model, memory }: SkillPlan,
-  context: ReviewContext,
+  { skill, model, memory }: ModelPlan,
+  context: RunContext,
 ): Promise<Verification> {
   const { finding } = candidate;
   const capacity = batchTokens(model.contextWindow);
@@ -34,7 +64,7 @@ export async function verify(
     order: 0,
     model,
     answer: verificationForm(),
-    exploration: { tools: TOOL_NAMES, toolBudget: TOOL_BUDGET },
+    exploration: { tools: context.tools.map(({ name }) => name), toolBudget: TOOL_BUDGET },
     prompt() {
       const piece = diffAround(candidate, context, capacity * DIFF_SHARE_OF_BATCH);
       return {
@@ -45,7 +75,7 @@ export async function verify(
         ),
         task: sections(
           rejectedClaimsSection(memory.rejections, finding.file),
-          verificationTask(finding, skill, context.policy.language),
+          verificationTask(finding, skill, context.layered.policy.language),
         ),
       };
     },

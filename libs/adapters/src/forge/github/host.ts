@@ -2,8 +2,14 @@ import { createPrivateKey, sign, type KeyObject } from 'node:crypto';
 import { ForgeError } from '@pragent/domain';
 import * as z from 'zod';
 import { answered, unlessAnswered } from '../http';
-import { connectionWith, instant, rememberAnswer } from '../shared/host';
-import type { AppCredentials, ForgeHost, HostSettings } from '../shared/host';
+import {
+  connectionWith,
+  instant,
+  rememberAnswer,
+  type AppCredentials,
+  type ForgeHost,
+  type HostSettings,
+} from '../shared/host';
 import { readDelivery } from '../shared/webhook';
 import { githubApi, graphql, type GitHubApi } from './api';
 import { listedPull, summaryOf } from './listed-pull';

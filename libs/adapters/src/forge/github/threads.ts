@@ -1,5 +1,12 @@
-import { plural, sideOf } from '@pragent/domain';
-import type { DiffPosition, InlineDraft, Person, Thread, ThreadFeedback } from '@pragent/domain';
+import {
+  plural,
+  sideOf,
+  type DiffPosition,
+  type InlineDraft,
+  type Person,
+  type Thread,
+  type ThreadFeedback,
+} from '@pragent/domain';
 import * as z from 'zod';
 import { answered } from '../http';
 import { threadFeedback } from '../shared/thread-feedback';

@@ -1,5 +1,13 @@
-import { ForgeError, oneLine, shorten, visible } from '@pragent/domain';
-import type { InlineDraft, Person, Thread, ThreadFeedback } from '@pragent/domain';
+import {
+  ForgeError,
+  oneLine,
+  shorten,
+  visible,
+  type InlineDraft,
+  type Person,
+  type Thread,
+  type ThreadFeedback,
+} from '@pragent/domain';
 import * as z from 'zod';
 import { answered, pageOf, withLaterPages } from '../http';
 import { threadFeedback } from '../shared/thread-feedback';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { firstSet, ReviewError, type Environment, type ToolName } from '@pragent/domain';
+import { firstSet, ReviewError, type Environment } from '@pragent/domain';
 import * as z from 'zod';
 import type { Export } from './export';
 
@@ -29,7 +29,7 @@ export function ownSettings(env: Environment): OwnSettings {
 }
 
 /** The tool of opencode's that does the work of each of ours. */
-const COUNTERPARTS: Readonly<Record<ToolName, string>> = {
+const COUNTERPARTS: Readonly<Partial<Record<string, string>>> = {
   read_file: 'read',
   read_diff: 'read',
   list_deps: 'read',
@@ -38,8 +38,8 @@ const COUNTERPARTS: Readonly<Record<ToolName, string>> = {
   list: 'glob',
 };
 
-export const counterpartsOf = (tools: readonly ToolName[]): string[] => [
-  ...new Set(tools.map((tool) => COUNTERPARTS[tool])),
+export const counterpartsOf = (tools: readonly string[]): string[] => [
+  ...new Set(tools.flatMap((tool) => COUNTERPARTS[tool] ?? [])),
 ];
 
 export interface RunSettings {

@@ -1,6 +1,7 @@
 import { describe } from '@jest/globals';
 import { harnessContract } from '@pragent/testing/harness-contract';
-import { readModelConnection, watchedFetch } from '..';
+import { readModelConnection } from '../model-connection';
+import { watchedFetch } from '../watch-fetch';
 import { createPiHarness } from '.';
 
 globalThis.fetch = watchedFetch(globalThis.fetch);

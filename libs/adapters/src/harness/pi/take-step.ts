@@ -26,13 +26,14 @@ function failureOf({ kind, detail, status }: Fault, reply: Reply | undefined, at
 }
 
 /** `undefined` when the meter allows no call, or too little output for the answer. */
-async function meteredCall(call: ModelCall, { step, input, meter, signal, onEvent, record }: Step) {
+async function meteredCall(call: ModelCall, { step, input, meter, signal, onEvent, record }: Step, isRetry: boolean) {
   const { model } = call.target;
   const permit = await meter.admit({ ...input, maxOutputTokens: model.maxTokens }, signal);
   if (!permit || signal.aborted) {
     permit?.settle('unbilled');
     return undefined;
   }
+  if (!isRetry) onEvent({ type: 'step', step });
   const target = { ...call.target, model: { ...model, maxTokens: permit.maxOutputTokens } };
   const attempt = await callModel({ ...call, target }, signal, () => onEvent({ type: 'first_token', step })).catch(
     (error: unknown): Attempt => ({ usage: 'unknown', fault: { kind: 'permanent', detail: messageOf(error) } }),
@@ -50,11 +51,10 @@ async function meteredCall(call: ModelCall, { step, input, meter, signal, onEven
 /** One model turn, tried again after a transient fault. */
 export async function takeStep(call: ModelCall, context: Step): Promise<StepResult> {
   const { step, signal, onEvent } = context;
-  onEvent({ type: 'step', step });
   for (let attempts = 1; !signal.aborted; attempts++) {
-    const attempt = await meteredCall(call, context);
+    const attempt = await meteredCall(call, context, attempts > 1);
     if (context.signal.aborted) break;
-    if (!attempt) return { failure: { kind: 'budget_exceeded' } };
+    if (!attempt) return { failure: { kind: 'budget_exceeded', step } };
     if (!attempt.fault) return { reply: attempt.reply, tokens: attempt.tokens };
 
     const { kind, status, detail, retryAfterMs } = attempt.fault;

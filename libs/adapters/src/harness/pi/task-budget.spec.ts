@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { modelAnswering, observeRun, read, submit } from '@pragent/testing/harness-run';
-import { watchedFetch } from '..';
+import { watchedFetch } from '../watch-fetch';
 import { runAgent } from './run-agent';
 import { targetsOf } from './target';
 import { taskBudgetFor } from './task-budget';

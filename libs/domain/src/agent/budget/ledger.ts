@@ -6,7 +6,7 @@ import { forecast, neededToFinish, outputCovered, worstCaseOf, type Forecast } f
 const BOUND_PER_TOKEN = 3;
 
 /** A run's place among the batches of a review. */
-export interface Place {
+export interface RunPlace {
   readonly model: string;
   /** Lower goes first. */
   readonly order: number;
@@ -15,7 +15,7 @@ export interface Place {
 }
 
 /** The ledger's record of one run. */
-export class Account {
+export class RunAccount {
   hasStarted = false;
   reservedUsd = 0;
   /** Set while a call awaits its permit. */
@@ -29,7 +29,7 @@ export class Account {
   constructor(
     readonly price: Price,
     readonly limitUsd: number,
-    readonly place: Place | undefined,
+    readonly place: RunPlace | undefined,
     private readonly countedPrefixes: Map<string, number>,
   ) {}
 
@@ -88,7 +88,7 @@ export interface RunMeter extends CallMeter {
 }
 
 /** Runs in progress keep the order in which they started. */
-const rankOf = ({ hasStarted, place }: Account) => (hasStarted ? -1 : (place?.order ?? 0));
+const rankOf = ({ hasStarted, place }: RunAccount) => (hasStarted ? -1 : (place?.order ?? 0));
 
 /**
  * Holds one review under its spend ceiling, by reserving each call's worst case before it is sent.
@@ -97,7 +97,7 @@ const rankOf = ({ hasStarted, place }: Account) => (hasStarted ? -1 : (place?.or
  */
 export class Ledger {
   private spent = 0;
-  private line: Account[] = [];
+  private line: RunAccount[] = [];
   private readonly countedPrefixes = new Map<string, number>();
   /** For each model, the first batch that the ceiling did not cover. */
   private readonly stoppedAt = new Map<string, number>();
@@ -113,8 +113,8 @@ export class Ledger {
    * The meter of one run, which may take the review's spending up to `share` of the ceiling.
    * A run without a `place` is tried whatever became of the others.
    */
-  meter(price: Price, share: number, place?: Place): RunMeter {
-    const account = new Account(price, this.ceilingUsd * share, place, this.countedPrefixes);
+  meter(price: Price, share: number, place?: RunPlace): RunMeter {
+    const account = new RunAccount(price, this.ceilingUsd * share, place, this.countedPrefixes);
     this.line.push(account);
     return {
       admit: (call, signal) =>
@@ -155,7 +155,7 @@ export class Ledger {
   }
 
   /** `undefined` refuses the call. */
-  private outputAllowed(account: Account, before: readonly Account[]): number | 'wait' | undefined {
+  private outputAllowed(account: RunAccount, before: readonly RunAccount[]): number | 'wait' | undefined {
     const { call, price, place } = account;
     const isNewBatch = place !== undefined && !account.hasStarted;
     if (isNewBatch && place.order > (this.stoppedAt.get(place.model) ?? Infinity)) return undefined;
@@ -171,7 +171,7 @@ export class Ledger {
     return before.length > 0 || reserved > 0 ? 'wait' : outputCovered(call, price, left);
   }
 
-  private permit(account: Account, maxOutputTokens: number): CallPermit {
+  private permit(account: RunAccount, maxOutputTokens: number): CallPermit {
     account.reserve(maxOutputTokens);
     return {
       maxOutputTokens,

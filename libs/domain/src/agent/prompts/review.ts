@@ -1,5 +1,5 @@
 import { estimateTokens, pack } from '../../model/batch';
-import { instructionsOf, TOOL_NAMES, type ModelSkill } from '../../model/skill';
+import { instructionsOf, type ModelSkill } from '../../model/skill';
 import { oneLine, plural, showPath } from '../../model/text';
 import { DATA_RULE, DIFF_LEGEND, fenceData, sections } from './prefix';
 
@@ -70,6 +70,8 @@ Files that may hold credentials are withheld from you on purpose. That is not a 
 export interface RunTerms {
   readonly maxSteps: number;
   readonly language: string;
+  /** How many tools the run is offered. */
+  readonly toolCount: number;
 }
 
 export const languageRule = (language: string): string | false =>
@@ -77,8 +79,8 @@ export const languageRule = (language: string): string | false =>
 
 export const skillBlock = (skill: ModelSkill): string => `<assignment>\n${instructionsOf(skill)}\n</assignment>`;
 
-export function termsOf({ tools, toolBudget }: ModelSkill, { maxSteps, language }: RunTerms): string {
-  const restricted = tools.length < TOOL_NAMES.length;
+export function termsOf({ tools, toolBudget }: ModelSkill, { maxSteps, language, toolCount }: RunTerms): string {
+  const restricted = tools.length < toolCount;
   return sections(
     `You have at most ${plural(toolBudget, 'tool call')} and ${plural(maxSteps, 'turn')}, the answer included.`,
     restricted && `Besides submit_review, this assignment allows only these tools: ${tools.join(', ') || 'none'}.`,

@@ -78,7 +78,7 @@ export function causeOf(failure: RunFailure, run: Circumstances, redact: (text: 
       return cause(failure.kind, `Reached the ${run.maxSteps}-step limit with no answer. Raise --max-turns for more.`);
     case 'budget_exceeded': {
       const { name = 'The ceiling', remedy } = failure.budget ?? run.ceiling ?? {};
-      return cause(failure.kind, `${name} could not cover step ${Math.max(run.step, 1)}.`, remedy);
+      return cause(failure.kind, `${name} could not cover step ${failure.step}.`, remedy);
     }
     case 'aborted': {
       const { stopped } = run;

@@ -2,25 +2,25 @@ import { batchTokens, CHARACTERS_PER_TOKEN } from '../../model/batch';
 import { ASSUMED_PRICE, NO_TOKENS, sumTokens, totalTokens, type Tokens } from '../../model/cost';
 import { describeFile } from '../../model/diff';
 import type { Cause } from '../../model/review';
-import type { Effort, ToolName } from '../../model/skill';
+import type { Effort } from '../../model/skill';
 import type { AnswerForm, Model, RunEvent, RunOutcome, Snapshot } from '../../ports/harness';
 import { hiding } from '../../ports/repository';
 import type { Ceiling } from '../budget/ceiling';
 import { taskAllowance } from '../budget/forecast';
-import { describeCall, type Sandbox } from '../tools/tool';
-import { allTools, openToolbox, type Toolbox } from '../tools/toolbox';
+import { describeCall, type Sandbox, type Tool } from '../tools/tool';
+import { describeTool, openToolbox, type DescribedTool, type Toolbox } from '../tools/toolbox';
 import { causeOf, type Circumstances } from './causes';
 import type { Phase, RunLimits, Scheduler, Turn } from './scheduler';
 
 const MAX_REPLY_LENGTH = 30_000;
 
-export interface Job<Answer> {
+export interface RunSpec<Answer> {
   readonly skill: string;
   readonly label: string;
   readonly phase: Phase;
   /** Lower starts first. */
   readonly order: number;
-  /** Equal for the jobs whose `shared` text is. */
+  /** Equal for the runs whose `shared` text is. */
   readonly prefixId?: string;
   readonly model: Model;
   /** Built when the run starts, so that waiting runs hold no copy of their diff. */
@@ -28,12 +28,13 @@ export interface Job<Answer> {
   readonly answer: AnswerForm<Answer>;
   readonly effort?: Effort;
   /** Without it the run is one step, and is offered no tool but its answer. */
-  readonly exploration?: { readonly tools: readonly ToolName[]; readonly toolBudget: number };
+  readonly exploration?: { readonly tools: readonly string[]; readonly toolBudget: number };
 }
 
-export type JobResult<Answer> = { readonly tokens: Tokens } & (
+export type RunResult<Answer> = { readonly tokens: Tokens } & (
   | { readonly ok: true; readonly answer: Answer; readonly exhausted: ReturnType<Toolbox['exhausted']> }
-  | { readonly ok: false; readonly cause: Cause }
+  /** It has an answer when a tool could not read the repository: what it found counts, and its silence does not. */
+  | { readonly ok: false; readonly cause: Cause; readonly answer?: Answer }
 );
 
 export interface RunName {
@@ -60,6 +61,7 @@ export type RunnerEvent =
     };
 
 export interface RunnerSetup extends Pick<Sandbox, 'repository' | 'change'> {
+  readonly tools: readonly Tool[];
   readonly scheduler: Scheduler;
   readonly limits: RunLimits;
   readonly ceiling: Ceiling;
@@ -67,46 +69,49 @@ export interface RunnerSetup extends Pick<Sandbox, 'repository' | 'change'> {
   readonly observe: (event: RunnerEvent) => void;
 }
 
-type Progress = Pick<Circumstances, 'step' | 'lastTool' | 'retrying' | 'contextTokens'> & { readonly tokens: Tokens };
+type RunProgress = Pick<Circumstances, 'step' | 'lastTool' | 'retrying' | 'contextTokens'> & {
+  readonly tokens: Tokens;
+};
 
 /** A provider keeps another entry for each model and effort. */
 export const cacheEntryOf = (model: Model, effort: Effort | undefined, prefixId: string): string =>
   `${model.name} ${effort ?? ''} ${prefixId}`;
 
-/** Takes a job through the scheduler and the harness, to an answer or a cause. */
+/** Takes a run through the scheduler and the harness, to an answer or a cause. */
 export class Runner {
-  private readonly tools = allTools();
+  private readonly tools: readonly DescribedTool[];
   private readonly snapshot: Snapshot;
   private runs = 0;
 
   constructor(private readonly setup: RunnerSetup) {
+    this.tools = setup.tools.map(describeTool);
     this.snapshot = snapshotOf(setup);
   }
 
-  run<Answer>(job: Job<Answer>): Promise<JobResult<Answer>> {
-    const { model, phase, order, prefixId } = job;
-    const run = { id: ++this.runs, label: job.label, skill: job.skill, model: model.name };
+  run<Answer>(spec: RunSpec<Answer>): Promise<RunResult<Answer>> {
+    const { model, phase, order, prefixId } = spec;
+    const run = { id: ++this.runs, label: spec.label, skill: spec.skill, model: model.name };
     this.setup.observe({ type: 'run_queued', run });
-    const prefix = prefixId && cacheEntryOf(model, job.effort, prefixId);
-    return this.setup.scheduler.schedule({ phase, model, order, prefix }, (turn) => this.start(job, run, turn));
+    const prefix = prefixId && cacheEntryOf(model, spec.effort, prefixId);
+    return this.setup.scheduler.schedule({ phase, model, order, prefix }, (turn) => this.start(spec, run, turn));
   }
 
-  private async start<Answer>(job: Job<Answer>, run: RunName, turn: Turn): Promise<JobResult<Answer>> {
+  private async start<Answer>(spec: RunSpec<Answer>, run: RunName, turn: Turn): Promise<RunResult<Answer>> {
     const { limits, ceiling, observe } = this.setup;
-    const toolbox = this.toolboxFor(job);
-    let progress: Progress = { step: 0, tokens: NO_TOKENS };
+    const toolbox = this.toolboxFor(spec);
+    let progress: RunProgress = { step: 0, tokens: NO_TOKENS };
 
     const outcome: RunOutcome<Answer> = turn.signal.aborted
       ? { ok: false, failure: { kind: 'aborted' }, transcript: [] }
-      : await job.model.harness.run({
-          ...job.prompt(),
-          model: job.model.name,
+      : await spec.model.harness.run({
+          ...spec.prompt(),
+          model: spec.model.name,
           tools: toolbox.tools,
-          exploration: job.exploration && { snapshot: this.snapshot, tools: job.exploration.tools },
-          answer: job.answer,
-          effort: job.effort,
-          maxSteps: job.exploration ? limits.maxSteps : 1,
-          taskTokens: job.exploration && taskAllowance(ceiling.usd, job.model.price ?? ASSUMED_PRICE),
+          exploration: spec.exploration && { snapshot: this.snapshot, tools: spec.exploration.tools },
+          answer: spec.answer,
+          effort: spec.effort,
+          maxSteps: spec.exploration ? limits.maxSteps : 1,
+          taskTokens: spec.exploration && taskAllowance(ceiling.usd, spec.model.price ?? ASSUMED_PRICE),
           meter: turn.meter,
           signal: turn.signal,
           onEvent(event) {
@@ -117,14 +122,14 @@ export class Runner {
         });
 
     if (!outcome.ok && outcome.failure.kind === 'budget_exceeded') turn.ranOutOfMoney();
-    const result = this.judge(job, outcome, toolbox, progress);
+    const result = this.judge(spec, outcome, toolbox, progress);
     const isOutage = !outcome.ok && outcome.failure.kind === 'provider_error' && outcome.failure.isTransient;
     const cause = result.ok ? undefined : result.cause;
     observe({ type: 'run_finished', run, cause, isOutage, transcript: outcome.transcript });
     return result;
   }
 
-  private toolboxFor({ model, exploration, answer }: Job<unknown>): Toolbox {
+  private toolboxFor({ model, exploration, answer }: RunSpec<unknown>): Toolbox {
     const { tools = [], toolBudget = 0 } = exploration ?? {};
     const { repository, change, limits } = this.setup;
     const replyLength = Math.min((batchTokens(model.contextWindow) * CHARACTERS_PER_TOKEN) / 2, MAX_REPLY_LENGTH);
@@ -136,17 +141,17 @@ export class Runner {
   }
 
   private judge<Answer>(
-    { phase, model }: Job<Answer>,
+    { phase, model }: RunSpec<Answer>,
     outcome: RunOutcome<Answer>,
     toolbox: Toolbox,
-    { tokens, ...progress }: Progress,
-  ): JobResult<Answer> {
+    { tokens, ...progress }: RunProgress,
+  ): RunResult<Answer> {
     const { scheduler, limits, ceiling, redact } = this.setup;
     if (outcome.ok) {
       const fault = toolbox.fault();
       if (fault === undefined) return { ok: true, answer: outcome.answer, exhausted: toolbox.exhausted(), tokens };
       const message = `A tool could not read the repository: ${fault}`;
-      return { ok: false, cause: { kind: 'exit_error', message }, tokens };
+      return { ok: false, cause: { kind: 'exit_error', message }, answer: outcome.answer, tokens };
     }
     const why = scheduler.whyStopped(phase);
     const circumstances: Circumstances = {
@@ -160,7 +165,7 @@ export class Runner {
   }
 }
 
-function advance(progress: Progress, event: RunEvent): Progress {
+function advance(progress: RunProgress, event: RunEvent): RunProgress {
   switch (event.type) {
     case 'step':
       return { ...progress, step: event.step };

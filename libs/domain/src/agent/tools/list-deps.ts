@@ -10,27 +10,25 @@ import { defineTool, isWithin, normalizePath, reply } from './tool';
 const MAX_MANIFESTS = 20;
 const depthOf = (path: string) => path.split('/').length;
 
-export const listDepsTool = () =>
-  defineTool(
-    'list_deps',
+export const listDepsTool = defineTool({
+  name: 'list_deps',
+  description:
     'Lists declared dependencies and their versions, from manifests such as package.json, go.mod or pom.xml.',
-    z.object({ path: z.string().optional().describe('A manifest, or a folder to look in; the root by default') }),
-    async ({ path = '' }, { repository, change, replyLength }) => {
-      const folder = normalizePath(path);
-      const manifests = (await repository.head.entries())
-        .map((entry) => entry.path)
-        .filter((file) => isWithin(folder, file) && extractorFor(file) && !isVendored(file))
-        .filter((file) => !change.isSensitive(file))
-        .sort((a, b) => depthOf(a) - depthOf(b));
-      if (manifests.length === 0) return reply('No manifest of a known kind is there.');
+  schema: z.object({ path: z.string().optional().describe('A manifest, or a folder to look in; the root by default') }),
+  async run({ path = '' }, { repository, change, replyLength }) {
+    const folder = normalizePath(path);
+    const manifests = (await repository.head.entries())
+      .map((entry) => entry.path)
+      .filter((file) => isWithin(folder, file) && extractorFor(file) && !isVendored(file))
+      .filter((file) => !change.isSensitive(file))
+      .sort((a, b) => depthOf(a) - depthOf(b));
+    if (manifests.length === 0) return reply('No manifest of a known kind is there.');
 
-      const listed = await Promise.all(
-        manifests.slice(0, MAX_MANIFESTS).map((file) => describe(file, repository.head)),
-      );
-      const others = manifests.slice(MAX_MANIFESTS).map((file) => `${showPath(file)}: not opened`);
-      return reply(boundedList([...listed.flat(), ...others], replyLength, 'Give a path.'));
-    },
-  );
+    const listed = await Promise.all(manifests.slice(0, MAX_MANIFESTS).map((file) => describe(file, repository.head)));
+    const others = manifests.slice(MAX_MANIFESTS).map((file) => `${showPath(file)}: not opened`);
+    return reply(boundedList([...listed.flat(), ...others], replyLength, 'Give a path.'));
+  },
+});
 
 async function describe(path: string, tree: Tree): Promise<string[]> {
   const content = await tree.read(path);

@@ -11,29 +11,28 @@ const DEFAULT_LINES = 300;
 const MAX_NAMESAKES = 5;
 const offset = z.int().nonnegative().optional().describe('First line');
 
-export const readFileTool = () =>
-  defineTool(
-    'read_file',
-    'Reads a file, with line numbers.',
-    z.object({
-      path: z.string().describe("From the repository's root"),
-      offset,
-      limit: z.int().positive().optional().describe(`How many lines; ${DEFAULT_LINES} by default`),
-      side: z.enum(['head', 'base']).optional().describe('head, the default, is after the change; base is before it'),
-    }),
-    async ({ path: written, offset, limit = DEFAULT_LINES, side = 'head' }, sandbox) => {
-      const { repository, change, replyLength } = sandbox;
-      const path = await resolvePath(written, repository, [side]);
-      if (change.isSensitive(path)) return withheld(path);
-      const content = await repository[side].read(path);
-      if (!content) return explainMissing(path, side, sandbox);
-      if (content.kind === 'symlink') return reply(`[A symbolic link to ${showPath(content.target)}; not followed.]`);
-      if (content.kind !== 'text') return refusal(`${showPath(path)} is ${UNREADABLE[content.kind]}.`);
-      if (content.text === '') return reply('[The file is empty.]');
-      const page = { offset: Math.max(offset ?? 1, 1), limit, length: replyLength };
-      return reply(pageOf(linesOf(content.text), page, (number) => `${number}\t`));
-    },
-  );
+export const readFileTool = defineTool({
+  name: 'read_file',
+  description: 'Reads a file, with line numbers.',
+  schema: z.object({
+    path: z.string().describe("From the repository's root"),
+    offset,
+    limit: z.int().positive().optional().describe(`How many lines; ${DEFAULT_LINES} by default`),
+    side: z.enum(['head', 'base']).optional().describe('head, the default, is after the change; base is before it'),
+  }),
+  async run({ path: written, offset, limit = DEFAULT_LINES, side = 'head' }, sandbox) {
+    const { repository, change, replyLength } = sandbox;
+    const path = await resolvePath(written, repository, [side]);
+    if (change.isSensitive(path)) return withheld(path);
+    const content = await repository[side].read(path);
+    if (!content) return explainMissing(path, side, sandbox);
+    if (content.kind === 'symlink') return reply(`[A symbolic link to ${showPath(content.target)}; not followed.]`);
+    if (content.kind !== 'text') return refusal(`${showPath(path)} is ${UNREADABLE[content.kind]}.`);
+    if (content.text === '') return reply('[The file is empty.]');
+    const page = { offset: Math.max(offset ?? 1, 1), limit, length: replyLength };
+    return reply(pageOf(linesOf(content.text), page, (number) => `${number}\t`));
+  },
+});
 
 const UNREADABLE = {
   binary: 'a binary file',
@@ -52,19 +51,18 @@ async function explainMissing(path: string, side: Side, { repository, change }: 
   return refusal(namesakes.length > 0 ? `${missing} Same name: ${namesakes.map(showPath).join(', ')}` : missing);
 }
 
-export const readDiffTool = () =>
-  defineTool(
-    'read_diff',
-    'Shows the diff of any changed file, also of one that another run reviews.',
-    z.object({ path: z.string(), offset }),
-    ({ path, offset }, { change, replyLength }) => {
-      const file = change.fileAt(path) ?? change.fileAt(normalizePath(path));
-      if (!file) return refusal(`The change does not touch ${showPath(path)}. Use read_file for other files.`);
-      if (change.isSensitive(file.path)) return withheld(file.path);
-      const heading = `FILE ${describeFile(file)}`;
-      if (file.diff.kind === 'too_large') return refusal(`${heading}\nIts diff is too large to show; use read_file.`);
-      if (file.diff.kind !== 'text') return reply(`${heading}\nNo lines of text changed.`);
-      const page = { offset: Math.max(offset ?? 1, 1), limit: Infinity, length: replyLength };
-      return reply(`${heading}\n${pageOf(change.numberedDiff(file).split('\n'), page)}`);
-    },
-  );
+export const readDiffTool = defineTool({
+  name: 'read_diff',
+  description: 'Shows the diff of any changed file, also of one that another run reviews.',
+  schema: z.object({ path: z.string(), offset }),
+  run({ path, offset }, { change, replyLength }) {
+    const file = change.fileAt(path) ?? change.fileAt(normalizePath(path));
+    if (!file) return refusal(`The change does not touch ${showPath(path)}. Use read_file for other files.`);
+    if (change.isSensitive(file.path)) return withheld(file.path);
+    const heading = `FILE ${describeFile(file)}`;
+    if (file.diff.kind === 'too_large') return refusal(`${heading}\nIts diff is too large to show; use read_file.`);
+    if (file.diff.kind !== 'text') return reply(`${heading}\nNo lines of text changed.`);
+    const page = { offset: Math.max(offset ?? 1, 1), limit: Infinity, length: replyLength };
+    return reply(`${heading}\n${pageOf(change.numberedDiff(file).split('\n'), page)}`);
+  },
+});

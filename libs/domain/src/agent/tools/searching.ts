@@ -10,82 +10,78 @@ const MATCH_LENGTH = 300;
 /** A list of names is seldom worth as much room as code. */
 const LISTING_SHARE = 1 / 3;
 
-export const grepTool = () =>
-  defineTool(
-    'grep',
-    'Searches the content of all files, as they are after the change. Answers with path:line: text.',
-    z.object({
-      pattern: z.string().min(1).describe('A Perl-style regular expression for one line; (?i) ignores case'),
-      path: z.string().optional().describe('Only in this file or folder'),
-      glob: z.string().optional().describe('Only in files that match, such as *.go'),
-    }),
-    async ({ pattern, path: written = '', glob: writtenGlob = '' }, { repository, change, replyLength, signal }) => {
-      const path = await resolvePath(written, repository, ['head']);
-      if (change.isSensitive(path)) return withheld(path);
-      const glob = normalizePath(writtenGlob) || '**';
-      const problem = globProblem(glob);
-      if (problem) return refusal(`Wrong glob: ${problem}.`);
-      const matchesGlob = matcherFor([glob]);
-      // Models write the glob from the root or from the folder that they search.
-      const isWanted = (file: string) => matchesGlob(file) || (path !== '' && matchesGlob(file.slice(path.length + 1)));
-      const accepts = (file: string) => isWanted(file) && !change.isSensitive(file);
+export const grepTool = defineTool({
+  name: 'grep',
+  description: 'Searches the content of all files, as they are after the change. Answers with path:line: text.',
+  schema: z.object({
+    pattern: z.string().min(1).describe('A Perl-style regular expression for one line; (?i) ignores case'),
+    path: z.string().optional().describe('Only in this file or folder'),
+    glob: z.string().optional().describe('Only in files that match, such as *.go'),
+  }),
+  async run({ pattern, path: written = '', glob: writtenGlob = '' }, { repository, change, replyLength, signal }) {
+    const path = await resolvePath(written, repository, ['head']);
+    if (change.isSensitive(path)) return withheld(path);
+    const glob = normalizePath(writtenGlob) || '**';
+    const problem = globProblem(glob);
+    if (problem) return refusal(`Wrong glob: ${problem}.`);
+    const matchesGlob = matcherFor([glob]);
+    // Models write the glob from the root or from the folder that they search.
+    const isWanted = (file: string) => matchesGlob(file) || (path !== '' && matchesGlob(file.slice(path.length + 1)));
+    const accepts = (file: string) => isWanted(file) && !change.isSensitive(file);
 
-      const result = await repository.search({ pattern, path: path || undefined, accepts, limit: MAX_MATCHES, signal });
-      if (result.kind === 'refused') return refusal(`The search failed: ${result.reason}`);
-      if (result.matches.length === 0) {
-        // "No matches" from a mistyped path would pass for proof that a name is unused.
-        const narrowed = path !== '' || glob !== '**';
-        const searched =
-          !narrowed ||
-          (await repository.head.entries()).some((file) => isWithin(path, file.path) && accepts(file.path));
-        return searched ? reply('No matches.') : refusal('Nothing was searched: no file has that path and glob.');
-      }
-      const lines = result.matches.map(
-        (match) => `${showPath(match.path)}:${match.line}: ${boundedLine(match.text.trim(), MATCH_LENGTH)}`,
-      );
-      const advice = 'Narrow the pattern, path or glob.';
-      return reply(
-        boundedList(lines, replyLength, advice) + (result.more ? `\n[Cut: more lines match. ${advice}]` : ''),
-      );
-    },
-  );
+    const result = await repository.search({ pattern, path: path || undefined, accepts, limit: MAX_MATCHES, signal });
+    if (result.kind === 'refused') return refusal(`The search failed: ${result.reason}`);
+    if (result.matches.length === 0) {
+      // "No matches" from a mistyped path would pass for proof that a name is unused.
+      const narrowed = path !== '' || glob !== '**';
+      const searched =
+        !narrowed || (await repository.head.entries()).some((file) => isWithin(path, file.path) && accepts(file.path));
+      return searched ? reply('No matches.') : refusal('Nothing was searched: no file has that path and glob.');
+    }
+    const lines = result.matches.map(
+      (match) => `${showPath(match.path)}:${match.line}: ${boundedLine(match.text.trim(), MATCH_LENGTH)}`,
+    );
+    const advice = 'Narrow the pattern, path or glob.';
+    return reply(boundedList(lines, replyLength, advice) + (result.more ? `\n[Cut: more lines match. ${advice}]` : ''));
+  },
+});
 
 const mark = (path: string, change: Change) => {
   const status = change.fileAt(path)?.status;
   return status ? ` (${status})` : '';
 };
 
-export const globTool = () =>
-  defineTool(
-    'glob',
-    'Finds files by name.',
-    z.object({ pattern: z.string().describe('Such as src/**/*.ts. Without a slash it matches names at any depth') }),
-    async ({ pattern: written }, { repository, change, replyLength }) => {
-      const pattern = normalizePath(written);
-      const problem = globProblem(pattern);
-      if (problem) return refusal(`Wrong glob: ${problem}.`);
-      const matches = matcherFor([pattern]);
-      const paths = (await repository.head.entries()).map(({ path }) => path).filter(matches);
-      const lines = paths.map((path) => showPath(path) + mark(path, change));
-      return reply(boundedList(lines, replyLength * LISTING_SHARE, 'Narrow the pattern.') || 'No file matches.');
-    },
-  );
+export const globTool = defineTool({
+  name: 'glob',
+  description: 'Finds files by name.',
+  schema: z.object({
+    pattern: z.string().describe('Such as src/**/*.ts. Without a slash it matches names at any depth'),
+  }),
+  async run({ pattern: written }, { repository, change, replyLength }) {
+    const pattern = normalizePath(written);
+    const problem = globProblem(pattern);
+    if (problem) return refusal(`Wrong glob: ${problem}.`);
+    const matches = matcherFor([pattern]);
+    const paths = (await repository.head.entries()).map(({ path }) => path).filter(matches);
+    const lines = paths.map((path) => showPath(path) + mark(path, change));
+    return reply(boundedList(lines, replyLength * LISTING_SHARE, 'Narrow the pattern.') || 'No file matches.');
+  },
+});
 
-export const listTool = () =>
-  defineTool(
-    'list',
-    'Lists the files and folders in one folder.',
-    z.object({ path: z.string().optional().describe('The root by default') }),
-    async ({ path = '' }, { repository, change, replyLength }) => {
-      const folder = normalizePath(path);
-      const names = (await repository.head.entries())
-        .filter((entry) => entry.path !== folder && isWithin(folder, entry.path))
-        .map((entry) => {
-          const [name = '', ...deeper] = entry.path.slice(folder ? folder.length + 1 : 0).split('/');
-          if (deeper.length > 0) return `${showPath(name)}/`;
-          return showPath(name) + (entry.kind === 'file' ? '' : ` (${entry.kind})`) + mark(entry.path, change);
-        });
-      if (names.length === 0) return refusal(`There is no folder ${showPath(path)}.`);
-      return reply(boundedList([...new Set(names)], replyLength * LISTING_SHARE, 'Use glob.'));
-    },
-  );
+export const listTool = defineTool({
+  name: 'list',
+  description: 'Lists the files and folders in one folder.',
+  schema: z.object({ path: z.string().optional().describe('The root by default') }),
+  async run({ path = '' }, { repository, change, replyLength }) {
+    const folder = normalizePath(path);
+    const names = (await repository.head.entries())
+      .filter((entry) => entry.path !== folder && isWithin(folder, entry.path))
+      .map((entry) => {
+        const [name = '', ...deeper] = entry.path.slice(folder ? folder.length + 1 : 0).split('/');
+        if (deeper.length > 0) return `${showPath(name)}/`;
+        return showPath(name) + (entry.kind === 'file' ? '' : ` (${entry.kind})`) + mark(entry.path, change);
+      });
+    if (names.length === 0) return refusal(`There is no folder ${showPath(path)}.`);
+    return reply(boundedList([...new Set(names)], replyLength * LISTING_SHARE, 'Use glob.'));
+  },
+});

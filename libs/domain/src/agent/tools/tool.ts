@@ -1,9 +1,8 @@
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
 import type { Change, Side } from '../../model/change';
-import type { ToolName } from '../../model/skill';
 import { readShownPath, showPath } from '../../model/text';
-import type { Parsed, ToolDefinition, ToolReply } from '../../ports/harness';
+import type { Parsed, ToolReply } from '../../ports/harness';
 import type { Repository } from '../../ports/repository';
 
 /** All that the agent can reach. */
@@ -15,32 +14,21 @@ export interface Sandbox {
   readonly signal: AbortSignal;
 }
 
-export interface Tool extends ToolDefinition {
-  readonly name: ToolName;
-  run(args: unknown, sandbox: Sandbox): Promise<ToolReply>;
+/** One read-only thing that a model can do. */
+export interface Tool<Schema extends z.ZodType = z.ZodType> {
+  readonly name: string;
+  readonly description: string;
+  /** Describes the arguments to the model, and checks them. */
+  readonly schema: Schema;
+  run(args: z.output<Schema>, sandbox: Sandbox): ToolReply | Promise<ToolReply>;
 }
+
+export const defineTool = <Schema extends z.ZodType>(tool: Tool<Schema>): Tool => tool;
 
 export const reply = (text: string): ToolReply => ({ text, isError: false });
 export const refusal = (text: string): ToolReply => ({ text, isError: true });
 export const withheld = (path: string): ToolReply =>
   refusal(`${showPath(path)} may hold credentials, so it is withheld from the review.`);
-
-export function defineTool<Schema extends z.ZodType>(
-  name: ToolName,
-  description: string,
-  schema: Schema,
-  run: (args: z.output<Schema>, sandbox: Sandbox) => ToolReply | Promise<ToolReply>,
-): Tool {
-  return {
-    name,
-    description,
-    parameters: jsonSchemaOf(schema),
-    async run(args, sandbox) {
-      const parsed = parseArguments(schema, args);
-      return parsed.ok ? run(parsed.answer, sandbox) : refusal(`Wrong arguments. ${parsed.problem}`);
-    },
-  };
-}
 
 /** A path as a model writes it, with quotes, `./` or a stray slash, as the repository spells it. The root is empty. */
 export const normalizePath = (written: string): string =>

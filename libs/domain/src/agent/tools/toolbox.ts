@@ -1,22 +1,24 @@
 import { messageOf } from '../../model/errors';
-import type { ToolName } from '../../model/skill';
-import type { AgentTool } from '../../ports/harness';
+import type { AgentTool, ToolDefinition, ToolReply } from '../../ports/harness';
 import { listDepsTool } from './list-deps';
 import { readDiffTool, readFileTool } from './reading';
 import { globTool, grepTool, listTool } from './searching';
-import { refusal, type Sandbox, type Tool } from './tool';
+import { jsonSchemaOf, parseArguments, refusal, type Sandbox, type Tool } from './tool';
 
-export const allTools = (): Tool[] => [
-  readFileTool(),
-  grepTool(),
-  globTool(),
-  listTool(),
-  readDiffTool(),
-  listDepsTool(),
-];
+/** The built-in tools, in the order in which a model is shown them. */
+export const TOOLS: readonly Tool[] = [readFileTool, grepTool, globTool, listTool, readDiffTool, listDepsTool];
+
+export type DescribedTool = Tool & ToolDefinition;
+
+export const describeTool = (tool: Tool): DescribedTool => ({ ...tool, parameters: jsonSchemaOf(tool.schema) });
+
+async function runTool(tool: Tool, args: unknown, sandbox: Sandbox): Promise<ToolReply> {
+  const parsed = parseArguments(tool.schema, args);
+  return parsed.ok ? tool.run(parsed.answer, sandbox) : refusal(`Wrong arguments. ${parsed.problem}`);
+}
 
 export interface Allowance {
-  readonly tools: readonly ToolName[];
+  readonly tools: readonly string[];
   readonly calls: number;
   readonly maxSteps: number;
   /** The name of the run's `submit_` tool. */
@@ -32,13 +34,17 @@ export interface Toolbox {
 }
 
 /** One run's tools. Every run gets the same definitions, for the cache's sake; what it may use is checked on each call. */
-export function openToolbox(tools: readonly Tool[], sandbox: Omit<Sandbox, 'signal'>, allowance: Allowance): Toolbox {
+export function openToolbox(
+  tools: readonly DescribedTool[],
+  sandbox: Omit<Sandbox, 'signal'>,
+  allowance: Allowance,
+): Toolbox {
   let calls = 0;
   let exhausted: 'calls' | 'steps' | undefined;
   let fault: string | undefined;
   const answerNow = `Call ${allowance.submit} now, with what you have established.`;
 
-  const guard = (tool: Tool): AgentTool => ({
+  const guard = (tool: DescribedTool): AgentTool => ({
     name: tool.name,
     description: tool.description,
     parameters: tool.parameters,
@@ -48,7 +54,7 @@ export function openToolbox(tools: readonly Tool[], sandbox: Omit<Sandbox, 'sign
         exhausted = 'calls';
         return refusal(`The tool budget is spent. ${answerNow}`);
       }
-      const reply = await tool.run(args, { ...sandbox, signal }).catch((error: unknown) => {
+      const reply = await runTool(tool, args, { ...sandbox, signal }).catch((error: unknown) => {
         fault ??= messageOf(error);
         return refusal('The repository could not be read.');
       });

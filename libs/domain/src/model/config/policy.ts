@@ -82,6 +82,8 @@ export const policySchema = z.strictObject(policyShape);
 
 export type Policy = Readonly<z.output<typeof policySchema>>;
 
+export type ModelUse = keyof Policy['models'];
+
 /** Each key that holds a value, as in `comment.inline`, with its schema. */
 export const POLICY_FIELDS = Object.entries(policyShape).flatMap(([key, schema]): [string, z.ZodType][] => {
   const inner = 'unwrap' in schema ? schema.unwrap() : undefined;

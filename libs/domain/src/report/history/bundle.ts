@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { profileSchema } from '../../model/config/profile';
 import { FAILURE_KINDS, TIERS } from '../../model/review';
-import { TOOL_NAMES } from '../../model/skill';
 import { resultSchema } from '../result/schema';
 
 export const BUNDLE_VERSION = 1;
@@ -24,7 +23,7 @@ const skillSchema = () =>
     languages: strings(),
     tiers: z.array(z.enum(TIERS)).readonly(),
     crossBatch: z.boolean(),
-    tools: z.array(z.enum(TOOL_NAMES)).readonly(),
+    tools: strings(),
     toolBudget: z.number(),
     minConfidence: z.number().optional(),
     models: z.partialRecord(z.enum(TIERS), z.string()),

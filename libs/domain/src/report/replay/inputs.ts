@@ -4,13 +4,8 @@ import { isInstructionFile } from '../../model/paths';
 import { RULES_SKILL, type SkillSet } from '../../model/skill';
 import type { Repository } from '../../ports/repository';
 import { readChange } from '../../review/classify';
-import type { ReviewRequest } from '../../review/review-change';
+import type { ReviewInputs } from '../../review/context';
 import type { Bundle } from '../history/bundle';
-
-type ReplayInputs = Pick<
-  ReviewRequest,
-  'layered' | 'skills' | 'instructions' | 'description' | 'profile' | 'history' | 'hiddenFromTools'
->;
 
 interface OperatorLayers {
   readonly below: readonly Layer[];
@@ -20,7 +15,11 @@ interface OperatorLayers {
 const SET_BY_OPENCODE = /^(models\.|max_(pr_)?cost_usd$)/;
 
 /** What a review was given, but for the operator's flags, and the skills if others are named. */
-export function replayInputs(bundle: Bundle, operator: OperatorLayers, named: SkillSet | undefined): ReplayInputs {
+export function replayInputs(
+  bundle: Bundle,
+  operator: OperatorLayers,
+  named: SkillSet | undefined,
+): Omit<ReviewInputs, 'repository'> {
   const { plans, result } = bundle;
   const rules = result.skills.some(({ model }) => model === null) ? [RULES_SKILL] : [];
   return {

@@ -1,8 +1,9 @@
 import type { ReportedFinding } from '../../agent/runs/answers';
-import { resolvePath } from '../../agent/tools/tool';
+import { normalizePath, resolvePath } from '../../agent/tools/tool';
 import { excerptOf, type Candidate } from '../../model/candidate';
 import type { Change, Side } from '../../model/change';
 import { changedLines, linesOf } from '../../model/diff';
+import { messageOf } from '../../model/errors';
 import type { DraftFinding } from '../../model/finding';
 import { oneLine } from '../../model/text';
 import type { Repository } from '../../ports/repository';
@@ -18,13 +19,12 @@ interface Source {
   readonly changed: ReadonlySet<number>;
 }
 
-type Place = LineRange & { readonly source: Source };
+type Location = LineRange & { readonly source: Source };
 export type Evidence = { readonly repository: Repository; readonly change: Change };
 
 /** Puts a finding where its quote really is. A blocker that has no such place goes on without a line. */
 export async function ground(skill: string, reported: ReportedFinding, evidence: Evidence): Promise<Candidate> {
-  const written = await resolvePath(reported.file, evidence.repository, ['head', 'base']);
-  const file = evidence.change.fileAt(written)?.path ?? (written || reported.file);
+  const { file, sources, unreadable } = await readFile(reported.file, evidence);
   const quote = reported.quote?.trim() ? reported.quote : '';
   const unplaced: DraftFinding = {
     file,
@@ -42,18 +42,18 @@ export async function ground(skill: string, reported: ReportedFinding, evidence:
     verified: null,
   };
 
-  const sources = await readSources(file, evidence);
   const claimed = claimedRange(reported);
   const quoted = quote ? placeOfQuote(quote, claimed, sources) : placeOfClaim(claimed, sources);
   if (!quoted) {
     const isAboutWholeFile = !quote && sources.length > 0;
-    const goesOn = reported.severity === 'blocking' || isAboutWholeFile;
+    const goesOn = reported.severity === 'blocking' || isAboutWholeFile || unreadable !== undefined;
     const anchor = squash(quote || unplaced.title);
     return {
       skill,
       finding: unplaced,
       anchor,
       claims: reported.fingerprint,
+      unreadable,
       suppression: goesOn ? undefined : { reason: 'quote_not_found' },
     };
   }
@@ -77,6 +77,20 @@ export async function ground(skill: string, reported: ReportedFinding, evidence:
   return { skill, finding, anchor: anchorAt(lines, quoted), claims: reported.fingerprint };
 }
 
+/** Never rejects, since the finding has been paid for. */
+async function readFile(
+  written: string,
+  evidence: Evidence,
+): Promise<{ file: string; sources: Source[]; unreadable?: string }> {
+  const nameOf = (path: string) => evidence.change.fileAt(path)?.path ?? (path || written);
+  try {
+    const file = nameOf(await resolvePath(written, evidence.repository, ['head', 'base']));
+    return { file, sources: await readSources(file, evidence) };
+  } catch (error) {
+    return { file: nameOf(normalizePath(written)), sources: [], unreadable: messageOf(error) };
+  }
+}
+
 async function readSources(path: string, { repository, change }: Evidence): Promise<Source[]> {
   if (change.isSensitive(path)) return [];
   const file = change.fileAt(path);
@@ -95,19 +109,19 @@ const claimedRange = ({ line, end_line }: ReportedFinding): LineRange | undefine
 const span = ({ line, endLine }: LineRange) => endLine - line;
 const contains = (outer: LineRange, inner: LineRange) => outer.line <= inner.line && inner.endLine <= outer.endLine;
 
-function placeOfClaim(claimed: LineRange | undefined, [source]: readonly Source[]): Place | undefined {
+function placeOfClaim(claimed: LineRange | undefined, [source]: readonly Source[]): Location | undefined {
   if (!claimed || !source || claimed.line > source.lines.length) return undefined;
   return { source, line: claimed.line, endLine: Math.min(claimed.endLine, source.lines.length) };
 }
 
 /** Of several places: the one claimed, else added code, else removed code, else any; and then the nearest. */
-function placeOfQuote(quote: string, claimed: LineRange | undefined, sources: readonly Source[]): Place | undefined {
-  const rank = ({ source, line, endLine }: Place) => {
+function placeOfQuote(quote: string, claimed: LineRange | undefined, sources: readonly Source[]): Location | undefined {
+  const rank = ({ source, line, endLine }: Location) => {
     if (source.side === 'head' && claimed && line <= claimed.line && claimed.line <= endLine) return 0;
     const isChanged = source.lines.slice(line - 1, endLine).some((_, index) => source.changed.has(line + index));
     return (isChanged ? 1 : 3) + (source.side === 'head' ? 0 : 1);
   };
-  const distance = ({ line }: Place) => Math.abs(line - (claimed?.line ?? 0));
+  const distance = ({ line }: Location) => Math.abs(line - (claimed?.line ?? 0));
   return sources
     .flatMap((source) => findQuote(source.lines, quote).map((range) => ({ ...range, source })))
     .sort((a, b) => rank(a) - rank(b) || distance(a) - distance(b))[0];

@@ -31,9 +31,9 @@ export async function placeEarlier(
       if (unmoved) return [{ ...recalled, finding }];
       const { file, title, explanation, severity, quote } = finding;
       const [line, end_line] = finding.side === 'head' ? [finding.line ?? undefined, finding.endLine ?? undefined] : [];
-      const now = (await ground(skill, { file, title, explanation, severity, quote, line, end_line }, evidence))
-        .finding;
-      if (fate === 'shelve' && now.line === null && finding.line !== null) return [];
+      const reported = { file, title, explanation, severity, quote, line, end_line };
+      const { finding: now, unreadable } = await ground(skill, reported, evidence);
+      if (fate === 'shelve' && now.line === null && finding.line !== null && unreadable === undefined) return [];
       // Replacement code was written for the file as it was.
       const place = { file: now.file, side: now.side, line: now.line, endLine: now.endLine, excerpt: now.excerpt };
       return [{ ...recalled, finding: { ...finding, ...place, suggestion: '' } }];
@@ -46,14 +46,14 @@ export interface Reconciled {
   /** The earlier findings that go on, and the new ones that say something else. */
   readonly candidates: readonly Candidate[];
   /** New findings at an earlier blocker's place, by its fingerprint. They count only if that blocker falls. */
-  readonly understudies: ReadonlyMap<string, Candidate>;
+  readonly successors: ReadonlyMap<string, Candidate>;
 }
 
 /** Pairs each new finding with at most one earlier finding at the same place, which lends it its fingerprint. */
 export function reconcile(reported: readonly Candidate[], recalled: readonly Recalled[]): Reconciled {
   const unpaired = new Set(recalled);
   const candidates: Candidate[] = [];
-  const understudies = new Map<string, Candidate>();
+  const successors = new Map<string, Candidate>();
 
   for (const candidate of reported) {
     const matches = stands(candidate) ? [...unpaired].filter((earlier) => isSame(candidate, earlier)) : [];
@@ -66,12 +66,12 @@ export function reconcile(reported: readonly Candidate[], recalled: readonly Rec
     const successor = { ...candidate, fingerprint: earlier.fingerprint };
     if (blocks(earlier) && earlier.fate !== 'hint') {
       candidates.push(earlier);
-      understudies.set(earlier.fingerprint, successor);
+      successors.set(earlier.fingerprint, successor);
     } else {
       candidates.push(successor);
     }
   }
-  return { candidates: [...[...unpaired].filter(({ fate }) => fate !== 'hint'), ...candidates], understudies };
+  return { candidates: [...[...unpaired].filter(({ fate }) => fate !== 'hint'), ...candidates], successors };
 }
 
 function isSame({ finding, claims }: Candidate, earlier: Recalled): boolean {

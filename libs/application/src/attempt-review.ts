@@ -1,0 +1,224 @@
+import {
+  entitlement,
+  errorResult,
+  messageOf,
+  ReviewError,
+  toResult,
+  type Person,
+  type Policy,
+  type PullRequest,
+  type Review,
+  type ReviewResult,
+} from '@pragent/domain';
+import type { PullRequestSource } from './open/pull-request';
+import { NO_SKILLS_NAMED } from './policy/skill-sources';
+import type { PullRequestContext } from './pull-request/conversation';
+import type { Publication } from './pull-request/publish';
+import { reportFailure } from './pull-request/report-failure';
+import { runReview, type ReviewOutcome } from './run-review';
+import { warnerOf, type Runtime } from './runtime/runtime';
+import { isPermanent, runtimeForJob, type ReviewWorker, type WorkerJob } from './worker';
+
+/** All the reasons for which a review was asked. One that holds is enough. */
+export interface ReviewReasons {
+  /** The operator asked. */
+  readonly always: boolean;
+  /** Its labels or commands may have changed. */
+  readonly unsettled: boolean;
+  /** An event said that the head or the target may be new. */
+  readonly ifChanged: boolean;
+  /** Wrote a command, whether or not they are entitled to. */
+  readonly commanders: readonly Person[];
+}
+
+export interface PullRequestHead {
+  readonly isOpen: boolean;
+  readonly headId: string;
+  /** The head and the target branch. */
+  readonly revision: string;
+}
+
+export const headOf = ({ state, headId, targetBranch }: PullRequest): PullRequestHead => ({
+  isOpen: state === 'open',
+  headId,
+  revision: `${headId} ${targetBranch}`,
+});
+
+export interface ReviewJob extends WorkerJob {
+  /** The same for every attempt, and the result's run id. */
+  readonly id: string;
+  readonly reasons: ReviewReasons;
+  /** The revision that was last reviewed. */
+  readonly reviewed: string;
+  /** After this one. Below 0 when the last one died with its worker, and only that is left to report. */
+  readonly attemptsLeft: number;
+  readonly onBegin: (head: PullRequestHead) => void;
+  /** Awaited before anything is published. It may abort `signal`. */
+  readonly confirm: () => Promise<void>;
+  /** Whether `signal` aborted so that another worker can go on with the review. */
+  readonly isHandedOver: () => boolean;
+}
+
+/** All text is redacted. `reviewed` is a revision that needs no further review. */
+export type AttemptOutcome =
+  | { readonly kind: 'reviewed'; readonly result: ReviewResult; readonly reviewed: string }
+  /** Without `reviewed` when the pull request could not be told. */
+  | { readonly kind: 'failed'; readonly reason: string; readonly result: ReviewResult; readonly reviewed?: string }
+  | { readonly kind: 'repeated'; readonly reviewed: string }
+  | { readonly kind: 'unwanted' | 'retry'; readonly reason: string }
+  /** By the signal, or because the pull request moved on. It has a result if it was recorded. */
+  | { readonly kind: 'stopped'; readonly result?: ReviewResult };
+
+/** Whether the review is due without anyone's command. */
+const isDue = ({ reasons, reviewed }: ReviewJob, pullRequest: PullRequest): boolean =>
+  reasons.always ||
+  (!pullRequest.draft && (reasons.unsettled || (reasons.ifChanged && headOf(pullRequest).revision !== reviewed)));
+
+type ForgePullRequest = Pick<PullRequestContext, 'forge' | 'pullRequest'>;
+
+class NotEntitled extends Error {}
+const NOT_ENTITLED: AttemptOutcome = { kind: 'unwanted', reason: 'Its author is not entitled to give commands.' };
+
+/** One attempt at one review on the server. `run` never rejects. */
+export class ReviewAttempt {
+  private readonly runtime: Runtime;
+  private found: ForgePullRequest | undefined;
+  /** The org's, until the repository's has been read. */
+  private policy: Policy;
+  private providerOutage: string | undefined;
+
+  constructor(
+    private readonly job: ReviewJob,
+    private readonly worker: ReviewWorker,
+  ) {
+    this.policy = worker.orgPolicy;
+    this.runtime = runtimeForJob(job, worker, (event) => {
+      if (event.type === 'run_finished' && event.isOutage) this.providerOutage = event.cause?.message;
+    });
+  }
+
+  run(): Promise<AttemptOutcome> {
+    return this.begin().catch((error: unknown) => this.fail(error));
+  }
+
+  private async begin(): Promise<AttemptOutcome> {
+    const { job, worker, runtime } = this;
+    const forge = await job.connect(job.signal, runtime.redactor.add);
+    const pullRequest = await forge.readPullRequest();
+    const head = headOf(pullRequest);
+    const found = (this.found = { forge, pullRequest });
+    job.onBegin(head);
+
+    if (!head.isOpen) return { kind: 'unwanted', reason: 'The pull request is closed.' };
+    if (!isDue(job, pullRequest) && job.reasons.commanders.length === 0) {
+      if (pullRequest.draft) return { kind: 'unwanted', reason: 'The pull request is a draft.' };
+      return { kind: 'repeated', reviewed: head.revision };
+    }
+    if (job.attemptsLeft < 0) {
+      throw new ReviewError('internal', 'its worker died, and no attempt is left; check the memory of the workers');
+    }
+
+    const objects = await worker.cache.lease({
+      ...pullRequest,
+      key: job.cacheKey,
+      remote: forge.remote,
+      signal: job.signal,
+    });
+    const outcome = await runReview(this.sourceOf(found, objects.path), runtime).finally(() => objects.release());
+    return this.judge(outcome, head.revision);
+  }
+
+  private sourceOf(found: ForgePullRequest, checkoutPath: string): PullRequestSource {
+    const { job, worker } = this;
+    return {
+      kind: 'pull_request',
+      ...found,
+      origin: { repo: job.repo, pr: job.number },
+      plugins: worker.plugins,
+      publishes: job.publishes,
+      checkoutPath,
+      named: NO_SKILLS_NAMED,
+      previous: true,
+      full: false,
+      onPolicy: async (policy) => {
+        this.policy = policy;
+        if (!(await this.isWanted(found))) throw new NotEntitled();
+      },
+      server: {
+        storage: worker.storage,
+        budgets: worker.budgets,
+        reviewId: job.id,
+        pullRequest: found.forge.key,
+        holdBack: (review) => this.holdBack(review),
+        willTryAgain: (publication) => this.willTryAgain(publication),
+      },
+    };
+  }
+
+  /** A stranger's command buys no model call, and cannot turn a status into an error. */
+  private async isWanted({ forge, pullRequest }: ForgePullRequest): Promise<boolean> {
+    if (isDue(this.job, pullRequest)) return true;
+    const isEntitled = entitlement(this.policy.waivers, pullRequest, forge);
+    for (const person of this.job.reasons.commanders) if (await isEntitled(person)) return true;
+    return false;
+  }
+
+  private async holdBack(review: Review): Promise<Publication | undefined> {
+    const { job, providerOutage } = this;
+    await job.confirm();
+    if (job.signal.aborted) return { kind: 'superseded' };
+    const mayFinish = !isWhole(review) && !review.override && job.attemptsLeft > 0;
+    return mayFinish && providerOutage ? { kind: 'postponed', reason: providerOutage } : undefined;
+  }
+
+  private willTryAgain({ kind }: Publication): boolean {
+    const { job } = this;
+    if (kind === 'superseded') return job.isHandedOver();
+    return kind === 'postponed' || (kind === 'failed' && job.attemptsLeft > 0);
+  }
+
+  private judge({ review, publication, comment }: ReviewOutcome, revision: string): AttemptOutcome {
+    const result = toResult(review, comment());
+    const isFinal = !this.willTryAgain(publication);
+    if (publication.kind === 'superseded') return { kind: 'stopped', result: isFinal ? result : undefined };
+    if (publication.kind === 'postponed') return { kind: 'retry', reason: publication.reason };
+    if (publication.kind !== 'failed') return { kind: 'reviewed', result, reviewed: revision };
+
+    if (publication.error) throw publication.error;
+    const reason = this.runtime.redactor.text(`The review was not published: ${publication.reason}`);
+    if (!isFinal) return { kind: 'retry', reason };
+    // The sweep may bring it back to be published, as long as that costs nothing.
+    return { kind: 'failed', reason, result, reviewed: isWhole(review) ? undefined : revision };
+  }
+
+  private async fail(error: unknown): Promise<AttemptOutcome> {
+    const { job, found, policy } = this;
+    const { version, redactor } = this.runtime;
+    if (job.signal.aborted) return { kind: 'stopped' };
+    if (error instanceof NotEntitled) return NOT_ENTITLED;
+    const problem = {
+      code: error instanceof ReviewError ? error.code : 'internal',
+      message: messageOf(error),
+    } as const;
+    const commits = { base: found?.pullRequest.baseId ?? '', head: found?.pullRequest.headId ?? '' };
+    const result = errorResult(problem, { version, commentId: policy.comment.id, ...commits }, redactor);
+    const failed = { kind: 'failed', reason: result.error.message, result } as const;
+    if (!isPermanent(error) && job.attemptsLeft > 0) return { kind: 'retry', reason: failed.reason };
+    if (!found) return failed;
+
+    try {
+      if (!(await this.isWanted(found))) return NOT_ENTITLED;
+      const { revision } = headOf(found.pullRequest);
+      const hasMoved = headOf(await found.forge.readPullRequest()).revision !== revision;
+      await job.confirm();
+      if (hasMoved) return { kind: 'stopped' };
+      if (job.publishes) await reportFailure(result, { ...found, policy });
+      return { ...failed, reviewed: revision };
+    } catch (unsaid) {
+      warnerOf(this.runtime)(`The pull request was not told of the failure: ${messageOf(unsaid)}`);
+      return failed;
+    }
+  }
+}
+
+const isWhole = ({ skills }: Review) => skills.every(({ failures }) => failures.length === 0);

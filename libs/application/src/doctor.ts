@@ -1,0 +1,178 @@
+import {
+  exposureWarning,
+  ForgeError,
+  HOW_TO_SET_A_MODEL,
+  plural,
+  readProfile,
+  ReviewError,
+  type LayeredPolicy,
+} from '@pragent/domain';
+import { chooseSkills } from './policy/choose-skills';
+import { loadPlugins } from './policy/plugins';
+import { policyOf, readLocalPolicy, staleProfileWarning } from './policy/policy';
+import { localSkillSources } from './policy/skill-sources';
+import type { Runtime } from './runtime/runtime';
+import { runModelTest } from './test-model';
+
+export interface Diagnosis {
+  readonly topic: 'git' | 'config' | 'profile' | 'plugins' | 'skills' | 'model' | 'forge';
+  /** A `warning` may be fine; a `problem` would stop a review. Both say how to fix it. */
+  readonly level: 'ok' | 'warning' | 'problem';
+  readonly message: string;
+}
+
+/** Collects what the checks find. One that fails does not stop those that do not depend on it. */
+export class Checkup {
+  readonly diagnoses: Diagnosis[] = [];
+
+  note(topic: Diagnosis['topic'], level: Diagnosis['level'], message: string): void {
+    this.diagnoses.push({ topic, level, message });
+  }
+
+  async attempt<Result>(
+    topic: Diagnosis['topic'],
+    check: () => Result | Promise<Result>,
+    level: Diagnosis['level'] = 'problem',
+  ): Promise<Result | undefined> {
+    try {
+      return await check();
+    } catch (error) {
+      if (!(error instanceof ReviewError || error instanceof ForgeError)) throw error;
+      this.note(topic, level, error.message);
+      return undefined;
+    }
+  }
+}
+
+const OLDEST_GIT = { major: 2, minor: 34 };
+
+export interface DoctorRequest {
+  readonly url?: string;
+  readonly platform?: string;
+  readonly path: string;
+  readonly skills: readonly string[];
+}
+
+/** Checks all that a review depends on. `layered` is absent when the config cannot be read. */
+export async function examine(
+  request: DoctorRequest,
+  runtime: Runtime,
+  modelProblem?: string,
+): Promise<{ diagnoses: readonly Diagnosis[]; layered?: LayeredPolicy }> {
+  const { operator, ports } = runtime;
+  const { disk, repositories } = ports;
+  const checkup = new Checkup();
+
+  checkGit(await repositories.gitVersion(), checkup);
+  const checkout = await checkup.attempt('git', () => repositories.openCheckout(request.path), 'warning');
+  if (checkout) checkup.note('git', 'ok', `The repository is ${checkout.root}`);
+  const root = checkout?.root ?? request.path;
+
+  const configured = await checkup.attempt('config', async () => {
+    const { org, config, layered } = await readLocalPolicy(root, runtime);
+    const sources = [org && operator.orgPolicyPath, config?.name].filter(Boolean);
+    checkup.note(
+      'config',
+      'ok',
+      sources.length > 0 ? `Read ${sources.join(' and ')}` : 'No file, so the defaults apply',
+    );
+    return { org, layered };
+  });
+  const { org, layered = policyOf(operator, undefined) } = configured ?? {};
+  for (const note of [...layered.notes, exposureWarning(layered) ?? []].flat()) checkup.note('config', 'warning', note);
+
+  await checkup.attempt('profile', async () => {
+    const profile = await readProfile(disk.workTree(root));
+    const stale = profile && (await staleProfileWarning(profile, root, runtime));
+    if (profile) checkup.note('profile', stale ? 'warning' : 'ok', stale ?? 'Read .pragent/profile.yml');
+  });
+  await checkup.attempt('plugins', async () => {
+    const names = Object.values(await loadPlugins(org, ports)).flatMap((parts) => parts.map(({ name }) => name));
+    if (names.length > 0) checkup.note('plugins', 'ok', names.join(', '));
+  });
+  await checkup.attempt('skills', async () => {
+    const sources = localSkillSources(root, { skills: request.skills, folders: [] }, { org, layered }, disk);
+    const { skills, notes } = await chooseSkills(sources, noting('skills', runtime, checkup));
+    checkup.note('skills', 'ok', `${plural(skills.length, 'skill')}: ${skills.map(({ name }) => name).join(', ')}`);
+    for (const note of notes) checkup.note('skills', 'warning', note);
+  });
+
+  if (modelProblem !== undefined) checkup.note('model', 'problem', modelProblem);
+  else if (!operator.harness)
+    checkup.note('model', ports.forges.detectCi() ? 'problem' : 'warning', `None is configured; ${HOW_TO_SET_A_MODEL}`);
+  else await checkup.attempt('model', () => checkModel(layered, runtime, checkup));
+
+  const remoteUrl = await repositories.originUrl(root);
+  await checkup.attempt('forge', () => checkForge(request, remoteUrl, runtime, checkup));
+  return { diagnoses: checkup.diagnoses, layered: configured?.layered };
+}
+
+const noting = (topic: Diagnosis['topic'], runtime: Runtime, checkup: Checkup): Runtime => ({
+  ...runtime,
+  observe(event) {
+    if (event.type === 'warning') checkup.note(topic, 'warning', event.message);
+  },
+});
+
+function checkGit(version: string | undefined, checkup: Checkup): void {
+  const [major = 0, minor = 0] =
+    /(\d+)\.(\d+)/
+      .exec(version ?? '')
+      ?.slice(1)
+      .map(Number) ?? [];
+  const isRecent = major > OLDEST_GIT.major || (major === OLDEST_GIT.major && minor >= OLDEST_GIT.minor);
+  const fix = `install git ${OLDEST_GIT.major}.${OLDEST_GIT.minor} or later`;
+  if (version !== undefined && isRecent) checkup.note('git', 'ok', version);
+  else checkup.note('git', 'problem', `${version ?? 'git was not found'}; ${fix}`);
+}
+
+async function checkModel(layered: LayeredPolicy, runtime: Runtime, checkup: Checkup): Promise<void> {
+  const result = await runModelTest(layered, noting('model', runtime, checkup));
+  if (!result.ok) throw new ReviewError('usage', `${result.model} did not answer. ${result.cause.message}`);
+  if (runtime.operator.harness?.isExternal) checkup.note('model', 'ok', `${result.model} answered`);
+  else if (result.calledTool) checkup.note('model', 'ok', `${result.model} answered, and can call tools`);
+  else checkup.note('model', 'warning', `${result.model} answered without calling its tool; choose a model that can`);
+}
+
+/** Writes nothing to the forge. On a laptop a missing token is no problem, since a local review needs none. */
+async function checkForge(
+  { url, platform }: DoctorRequest,
+  remoteUrl: string | undefined,
+  runtime: Runtime,
+  checkup: Checkup,
+): Promise<void> {
+  const { operator, ports, signal } = runtime;
+  const { forges } = ports;
+  const pullRequest = url === undefined ? undefined : await forges.locatePullRequest({ url, platform });
+  const address = pullRequest ?? forges.locateRepository({ platform, remoteUrl });
+  const ifMissing = (url ?? platform ?? forges.detectCi()) ? 'problem' : 'warning';
+  if (!address) {
+    checkup.note('forge', ifMissing, 'No forge was found. To check one, pass --platform or --pr URL.');
+    return;
+  }
+  const { token } = address;
+  if (!token) {
+    checkup.note('forge', ifMissing, address.whyNoToken);
+    return;
+  }
+
+  const repository = await address.connect({ retryDelayMs: operator.retryDelayMs, signal });
+  const { identity, checks } = await repository.checkAccess();
+  checkup.note('forge', 'ok', `${token.name} is ${identity} on ${address.webUrl}/${address.repo}`);
+  for (const { right, granted, fix } of checks) {
+    if (granted === true) checkup.note('forge', 'ok', `It can ${right}`);
+    else if (granted === false) checkup.note('forge', 'problem', `It cannot ${right}: ${fix}`);
+    else checkup.note('forge', 'warning', `Whether it can ${right} shows only by trying. If it cannot: ${fix}`);
+  }
+  if (pullRequest) {
+    await repository.pullRequest(pullRequest.number).readPullRequest();
+    checkup.note('forge', 'ok', `Pull request ${pullRequest.number} can be read`);
+  }
+  if (operator.stateKey === undefined) {
+    checkup.note(
+      'forge',
+      'warning',
+      'Nothing signs the hidden block, so every push is reviewed whole. Set PRAGENT_STATE_KEY.',
+    );
+  }
+}

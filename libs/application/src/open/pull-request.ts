@@ -1,0 +1,78 @@
+import { ForgeError, labelLayer, readTargetRules, ReviewError, treeFiles, type PullRequest } from '@pragent/domain';
+import { chooseSkills } from '../policy/choose-skills';
+import type { Plugins } from '../policy/plugins';
+import { policyOf, readOrgPolicy } from '../policy/policy';
+import { targetFiles } from '../policy/trusted-files';
+import {
+  commandLayers,
+  contextOf,
+  inputsFrom,
+  readConversation,
+  type CarryOptions,
+} from '../pull-request/conversation';
+import type { FoundForge } from '../pull-request/find-forge';
+import { orClose, type Runtime } from '../runtime/runtime';
+import type { OpenChange, ServerAttempt, SourceOptions } from './open-change';
+
+export interface PullRequestSource extends SourceOptions, CarryOptions, FoundForge {
+  readonly kind: 'pull_request';
+  /** As the caller has already read it. */
+  readonly pullRequest?: PullRequest;
+  readonly plugins: Plugins;
+  readonly publishes: boolean;
+  /** A checkout to borrow objects from, if there is one. */
+  readonly checkoutPath?: string;
+  readonly server?: ServerAttempt;
+}
+
+/** A pull request, under the rules of its target branch. */
+export async function openPullRequest(source: PullRequestSource, runtime: Runtime): Promise<OpenChange> {
+  const { forge, origin, plugins, publishes, checkoutPath, named, server } = source;
+  const { operator, ports, signal } = runtime;
+  const pullRequest = source.pullRequest ?? (await forge.readPullRequest());
+  const repository = await ports.repositories.openPullRequest({
+    ...pullRequest,
+    remote: forge.remote,
+    checkoutPath,
+    signal,
+  });
+  const { checkoutRoot, target } = repository;
+
+  return orClose(repository, async () => {
+    const operatorFiles = targetFiles(repository, ports.disk);
+    const org = await readOrgPolicy(runtime, operatorFiles);
+    if (org?.plugins.length && (await ports.disk.pathInCheckout(org.folder, checkoutRoot)) !== undefined) {
+      throw new ReviewError('usage', 'an org policy inside the checkout cannot name plugins; keep it outside');
+    }
+    const { config, profile, notes: onRules } = await readTargetRules(repository);
+    const { policy } = policyOf(operator, org, config);
+    await source.onPolicy?.(policy);
+    const context = await contextOf({ forge, pullRequest, origin, policy }, server?.storage, runtime);
+
+    // Publishing or storing without the conversation would forget the earlier blockers, unless they are not wanted anyway.
+    const unlessNeeded = (error: unknown) => {
+      if (server || (source.previous && publishes) || !(error instanceof ForgeError)) throw error;
+      context.warn(`Comments and labels are left out of account: ${error.message}`);
+      return [undefined, undefined] as const;
+    };
+    const [conversation, labelled] = await Promise.all([
+      readConversation(context),
+      labelLayer(pullRequest, forge, context.isEntitled),
+    ]).catch(unlessNeeded);
+    const asked = [...(labelled?.layers ?? []), ...commandLayers(pullRequest, conversation)];
+    const layered = policyOf(operator, org, config, ...asked);
+    const own = { files: treeFiles(target), root: '' };
+    const skills = await chooseSkills({ named, layered, org, operatorFiles, checkoutRoot, repository: own }, runtime);
+    const inputs = inputsFrom(context, conversation, source);
+    const notes = [...onRules, ...(labelled?.notes ?? []), ...skills.notes, ...inputs.notes];
+
+    return {
+      repository,
+      inputs: { ...inputs, layered, skills, notes, profile, instructions: target, fromFork: pullRequest.fromFork },
+      origin,
+      checkoutPath: checkoutRoot,
+      sinks: plugins.sinks,
+      onForge: { context, conversation, publishes, server },
+    };
+  });
+}

@@ -1,0 +1,167 @@
+import {
+  digest,
+  HOW_TO_SET_A_MODEL,
+  looksLikePath,
+  originOf,
+  ReviewError,
+  RULES_SKILL,
+  type LayeredPolicy,
+  type ModelSkill,
+  type Skill,
+  type SkillSet,
+} from '@pragent/domain';
+import { warnerOf, type Runtime } from '../runtime/runtime';
+import {
+  hasNamedSkills,
+  readOfferedSkills,
+  readOrgSkills,
+  skillLoaderFor,
+  unknownSkill,
+  type OrgSkills,
+  type SkillSources,
+} from './skill-sources';
+
+const RULES_ALONE: SkillList = {
+  entries: [{ skill: RULES_SKILL, required: undefined, disabledBy: undefined }],
+  notes: [],
+};
+
+const marked = ({ skill, required }: ListedSkill): Skill =>
+  skill.kind === 'model' && required ? { ...skill, required } : skill;
+
+async function skillListFor(sources: SkillSources, runtime: Runtime): Promise<SkillList> {
+  if (hasNamedSkills(sources.named)) return listNamedSkills(sources, runtime);
+  const { required, disabled } = sources.layered.policy.skills;
+  // Without a model, reading them serves only to check those names.
+  const needsAll = runtime.operator.harness !== undefined || required.length + disabled.length > 0;
+  return needsAll ? listAllSkills(sources, runtime) : RULES_ALONE;
+}
+
+/** The skills that were named and those that the org policy requires, else all that a tier may choose from. */
+export async function chooseSkills(sources: SkillSources, runtime: Runtime): Promise<SkillSet & { notes: string[] }> {
+  const named = hasNamedSkills(sources.named);
+  const list = await skillListFor(sources, runtime);
+  const skills = list.entries.filter(({ disabledBy }) => disabledBy === undefined).map(marked);
+  const notes = [...list.notes];
+  if (runtime.operator.harness) return { skills, named, notes };
+
+  const required = skills.find((skill) => skill.kind === 'model' && skill.required);
+  if (required) {
+    throw new ReviewError('usage', `the required skill ${required.name} needs a model; ${HOW_TO_SET_A_MODEL}`);
+  }
+  if (named) return { skills, named, notes };
+  if (!skills.includes(RULES_SKILL)) {
+    throw new ReviewError(
+      'usage',
+      `rules is disabled and there is no model, so nothing can run; ${HOW_TO_SET_A_MODEL}`,
+    );
+  }
+  warnerOf(runtime)(`No model is configured, so only the built-in rules run. For a review, ${HOW_TO_SET_A_MODEL}.`);
+  return { skills: [RULES_SKILL], named, notes };
+}
+
+export interface ListedSkill {
+  readonly skill: Skill;
+  readonly required: ModelSkill['required'];
+  /** The layer that disables it. */
+  readonly disabledBy: string | undefined;
+}
+
+/** Skills under the policy, one for each name, with `rules` last. */
+export interface SkillList {
+  readonly entries: readonly ListedSkill[];
+  /** One for each attempt to replace or disable a required skill. */
+  readonly notes: readonly string[];
+}
+
+const sameWording = (a: Skill, b: Skill) => digest({ ...a, source: '' }) === digest({ ...b, source: '' });
+
+/** Unless the list is locked, a repository may write a list of its own without them. */
+const stillRequired = (org: OrgSkills, { policy: { skills } }: LayeredPolicy): Skill[] =>
+  [...org.required].flatMap(([entry, skill]) =>
+    skills.required.includes(entry) || skills.required.includes(skill.name) ? [skill] : [],
+  );
+
+const suppliedBy = (org: OrgSkills): Skill[] => [...org.presets, ...[...org.packages.values()].flat()];
+
+/** A later skill replaces an earlier one of its name, and those that the organisation requires come last of all. */
+function oneForEachName(offered: readonly Skill[], fromOrg: readonly Skill[]): Skill[] {
+  const byName = new Map([...offered, ...fromOrg].map((skill) => [skill.name, skill]));
+  return [...byName.values()].sort((a, b) => Number(a.kind === 'rules') - Number(b.kind === 'rules'));
+}
+
+function replacementNotes(rivals: readonly Skill[], fromOrg: readonly Skill[]): string[] {
+  return rivals
+    .filter((skill) => skill.kind === 'model')
+    .filter((skill) => fromOrg.some((own) => own.name === skill.name && !sameWording(own, skill)))
+    .map(
+      (skill) => `The org policy requires ${skill.name} in its own wording, so ${originOf(skill)} did not replace it.`,
+    );
+}
+
+function underPolicy(
+  skills: readonly Skill[],
+  required: readonly string[],
+  disabled: readonly string[],
+  { isLocked, origins }: LayeredPolicy,
+): SkillList {
+  const level = isLocked('skills.required') ? 'locked' : 'yes';
+  const disabler = origins['skills.disabled'] ?? '';
+  const entries = skills.map((skill): ListedSkill => {
+    const isRequired = required.includes(skill.name);
+    const isDisabled = disabled.includes(skill.name) && !(isRequired && level === 'locked');
+    return { skill, required: isRequired ? level : undefined, disabledBy: isDisabled ? disabler : undefined };
+  });
+  const notes = skills
+    .filter(({ name }) => required.includes(name) && disabled.includes(name))
+    .map(({ name }) =>
+      level === 'locked'
+        ? `The org policy locks ${name} as a required skill, so ${disabler} did not disable it.`
+        : `The skill ${name} is required but not locked, and ${disabler} disabled it.`,
+    );
+  return { entries, notes };
+}
+
+function checkNames(key: string, names: readonly string[], known: readonly string[], { origins }: LayeredPolicy): void {
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  const where = `${origins[key] ?? ''}: ${key}`;
+  if (!looksLikePath(unknown)) throw unknownSkill(where, unknown, known);
+  const fix =
+    'give the name of a preset, or of a skill in .pragent/ or a package; only the org policy can require a path';
+  throw new ReviewError('skills_invalid', `${where}: ${JSON.stringify(unknown)} is not a skill's name; ${fix}`);
+}
+
+/** All that a tier may choose from, and those that are disabled. */
+export async function listAllSkills(sources: SkillSources, runtime: Runtime): Promise<SkillList> {
+  const { layered } = sources;
+  const { required, disabled } = layered.policy.skills;
+  const org = await readOrgSkills(sources, runtime);
+  const offered = await readOfferedSkills(org, sources, runtime);
+  const fromOrg = stillRequired(org, layered);
+  const skills = oneForEachName([...offered, RULES_SKILL], fromOrg);
+
+  const names = skills.map(({ name }) => name);
+  const supplied = suppliedBy(org);
+  const requiredNames = required.map((entry) => org.required.get(entry)?.name ?? entry);
+  checkNames('skills.required', requiredNames, names, layered);
+  // The organisation may disable a skill of a package that this repository has dropped.
+  checkNames('skills.disabled', disabled, [...names, ...supplied.map(({ name }) => name)], layered);
+
+  const { entries, notes } = underPolicy(skills, requiredNames, disabled, layered);
+  const rivals = offered.filter((skill) => !supplied.includes(skill));
+  return { entries, notes: [...replacementNotes(rivals, fromOrg), ...notes] };
+}
+
+/** The skills that were named, which nothing disables, and those that the organisation requires. */
+export async function listNamedSkills(sources: SkillSources, runtime: Runtime): Promise<SkillList> {
+  const { layered, operatorFiles } = sources;
+  const named = await skillLoaderFor(runtime).named(sources.named, operatorFiles);
+  const requiresAny = layered.orgPolicy.skills.required.length > 0;
+  const fromOrg = requiresAny ? stillRequired(await readOrgSkills(sources, runtime), layered) : [];
+
+  const required = fromOrg.map(({ name }) => name);
+  const disabled = layered.policy.skills.disabled.filter((name) => !named.some((skill) => skill.name === name));
+  const { entries, notes } = underPolicy(oneForEachName(named, fromOrg), required, disabled, layered);
+  return { entries, notes: [...replacementNotes(named, fromOrg), ...notes] };
+}

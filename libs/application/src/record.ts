@@ -1,0 +1,83 @@
+import {
+  messageOf,
+  recordsOf,
+  toBundle,
+  type Journal,
+  type OutcomeRecord,
+  type Review,
+  type RunRecord,
+  type Sink,
+} from '@pragent/domain';
+import type { OpenChange } from './open/open-change';
+import type { Published } from './publish-review';
+import { outcomesOf, readResponses } from './pull-request/outcomes';
+import type { Recording } from './runtime/ports';
+import { warnerOf, type Runtime } from './runtime/runtime';
+
+const SINK_TIMEOUT_MS = 10_000;
+
+interface FinishedReview extends Published {
+  readonly review: Review;
+  readonly journal: Journal;
+}
+
+/** Writes a review's records, bundle and trace, with what people did about earlier findings. Never rejects. */
+export async function recordReview(finished: FinishedReview, change: OpenChange, runtime: Runtime): Promise<void> {
+  const { review, publication, journal } = finished;
+  const { operator, ports, redactor } = runtime;
+  const [whole, ...findings] = recordsOf(review, change.origin);
+  // Nobody saw its findings, but it was paid for.
+  const isSuperseded = change.onForge?.server !== undefined && publication.kind === 'superseded';
+  const run: RunRecord = isSuperseded ? { ...whole, superseded: true } : whole;
+  const records = [run, ...(isSuperseded ? [] : [...findings, ...(await outcomesSoFar(finished, change, runtime))])];
+
+  const checkout = change.checkoutPath && ports.disk.path.resolve(change.checkoutPath);
+  const byOpencode = operator.harness?.isExternal ?? false;
+  const bundle = () =>
+    toBundle({ ...change.inputs, ...operator, review, run, journal, checkout, byOpencode }, redactor);
+  await writeRecords({ records, review: { run, runs: journal.runs, bundle } }, change.sinks, runtime);
+}
+
+async function outcomesSoFar(
+  { posted }: Published,
+  { onForge }: OpenChange,
+  runtime: Runtime,
+): Promise<OutcomeRecord[]> {
+  if (!onForge?.conversation || runtime.signal.aborted) return [];
+  const { context, conversation } = onForge;
+  const responses = await readResponses(context, conversation).catch((error: unknown) => {
+    context.warn(`Reactions were not collected: ${messageOf(error)}`);
+    return [];
+  });
+  const feedback = { ...conversation, posted, responses, origin: context.origin, at: runtime.ports.clock.now() };
+  return runtime.redactor.deep(outcomesOf(context, feedback));
+}
+
+/** To the built-in sinks and those of the plugins. One that fails or hangs costs a warning. */
+export async function writeRecords(
+  content: Pick<Recording, 'records' | 'review'>,
+  pluginSinks: readonly Sink[],
+  runtime: Runtime,
+): Promise<void> {
+  const { ports, operator, history, env, redactor } = runtime;
+  const recording = { ...content, history, env, redactor, provider: operator.harness?.provider };
+
+  async function inTime(name: string, write: (signal: AbortSignal) => void | Promise<void>): Promise<void> {
+    const deadline = new AbortController();
+    const cancel = ports.clock.after(SINK_TIMEOUT_MS, () => deadline.abort());
+    const late = new Promise((_, reject) => {
+      deadline.signal.addEventListener('abort', () => reject(new Error('it took too long')));
+    });
+    try {
+      await Promise.race([write(deadline.signal), late]);
+    } catch (error) {
+      warnerOf(runtime)(`The sink ${name} failed: ${messageOf(error)}`);
+    } finally {
+      cancel();
+    }
+  }
+  await Promise.all([
+    ...ports.sinks.map((sink) => inTime(sink.name, (signal) => sink.write(recording, signal))),
+    ...pluginSinks.map((sink) => inTime(sink.name, (signal) => sink.write(content.records, signal))),
+  ]);
+}

@@ -1,0 +1,121 @@
+import type {
+  Bundle,
+  Checkout,
+  Clock,
+  CommitRange,
+  Disk,
+  Environment,
+  EvalCase,
+  ForgeRepository,
+  GitRemote,
+  HarnessDescriptor,
+  JournalRun,
+  OpenRepository,
+  Profile,
+  PullRequest,
+  PullRequestRepository,
+  Redactor,
+  ReviewRecord,
+  RuleCheck,
+  RunRecord,
+  SecretScanner,
+  SkillLoader,
+  SkillLoaderOptions,
+  Tool,
+  Variable,
+} from '@pragent/domain';
+
+/** Opens repositories. Nothing here writes to a checkout. */
+export interface Repositories {
+  /** The one that holds the folder. */
+  openCheckout(path: string): Promise<Checkout>;
+  /** Two commits of a checkout that someone else prepared, whose HEAD is `head`. It fetches nothing. */
+  openPrepared(source: Record<'path' | 'base' | 'head', string> & { signal: AbortSignal }): Promise<OpenRepository>;
+  /** Fetches the commits, apart from those that `checkoutPath` can lend. */
+  openPullRequest(source: PullRequestFetch & { checkoutPath?: string }): Promise<PullRequestRepository>;
+  /** With `clones`, a range of commits comes from that folder, and not from its address. */
+  openCase(change: EvalCase['change'], clones: string | undefined, signal: AbortSignal): Promise<OpenRepository>;
+  /** Rejects if the folder has no clone of the range's repository. */
+  findClone(range: CommitRange, clones: string): Promise<string>;
+  /** The top of the work tree that holds the path. Git does not open it. */
+  checkoutRoot(path: string): Promise<string | undefined>;
+  /** These three never reject. */
+  commitsSince(root: string, profile: Profile): Promise<number | undefined>;
+  originUrl(root: string): Promise<string | undefined>;
+  gitVersion(): Promise<string | undefined>;
+}
+
+export interface PullRequestFetch extends Pick<PullRequest, 'baseId' | 'headId' | 'targetId' | 'targetBranch'> {
+  readonly remote: GitRemote;
+  readonly signal: AbortSignal;
+}
+
+/** A repository on a built-in forge, with the token that may be sent there. */
+export interface ForgeLocation {
+  readonly type: string;
+  readonly webUrl: string;
+  readonly repo: string;
+  readonly token: Variable | undefined;
+  /** One line for the user. */
+  readonly whyNoToken: string;
+  connect(options: { retryDelayMs: number; signal: AbortSignal }): Promise<ForgeRepository>;
+}
+
+/** Asks no server. `platform` overrides the type of forge that an address or a CI system suggests. */
+export interface Forges {
+  /** The name of the CI system that runs this process. */
+  detectCi(): string | undefined;
+  /** At `url`, else that of the CI job. */
+  locatePullRequest(clues: { url?: string; platform?: string }): Promise<ForgeLocation & { number: number }>;
+  /** That of the CI job, else of a git remote. */
+  locateRepository(clues: { remoteUrl?: string; platform?: string }): ForgeLocation | undefined;
+}
+
+/** What npm has installed. */
+export interface Packages {
+  /** The operator's module folders: from `folder` up, then from pragent's own, then those of NODE_PATH. */
+  searchPath(folder: string | undefined): string[];
+  /** A module's file: from `folder`, or for a package also beside pragent, as after a global install. */
+  locate(name: string, folder: string): string | undefined;
+  load(path: string): Promise<{ default?: unknown }>;
+}
+
+/** Where reviews are recorded. */
+export interface RunHistory {
+  readonly folder: string;
+  /** How long a bundle is kept. With 0, none is written. */
+  readonly keepDays: number;
+}
+
+export interface Recording {
+  readonly records: readonly ReviewRecord[];
+  /** Absent when only feedback was collected. Its runs are not redacted. */
+  readonly review?: { readonly run: RunRecord; readonly runs: readonly JournalRun[]; readonly bundle: () => Bundle };
+  readonly history: RunHistory | undefined;
+  readonly provider: string | undefined;
+  readonly env: Environment;
+  readonly redactor: Redactor;
+}
+
+/** Unlike a plugin's sink, it sees more than the records. It does nothing unless it is set up. */
+export interface BuiltInSink {
+  readonly name: string;
+  write(recording: Recording, signal: AbortSignal): void | Promise<void>;
+}
+
+/** All that the use cases reach the world through. None keeps anything of a review. */
+export interface Ports {
+  readonly clock: Clock;
+  readonly newId: () => string;
+  readonly disk: Disk;
+  readonly repositories: Repositories;
+  readonly forges: Forges;
+  readonly packages: Packages;
+  readonly skillLoader: (options: SkillLoaderOptions) => SkillLoader;
+  readonly scanner: SecretScanner;
+  /** The first is the default. */
+  readonly harnesses: readonly HarnessDescriptor[];
+  readonly tools: readonly Tool[];
+  readonly checks: readonly RuleCheck[];
+  readonly sinks: readonly BuiltInSink[];
+}

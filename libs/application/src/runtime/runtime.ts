@@ -1,0 +1,90 @@
+import {
+  ReviewError,
+  type Environment,
+  type LayeredPolicy,
+  type Models,
+  type OpenRepository,
+  type Policy,
+  type Redactor,
+  type ReviewInputs,
+  type ReviewObserver,
+  type ReviewSetup,
+} from '@pragent/domain';
+import { externalLayer, type Operator } from './operator';
+import type { Ports, RunHistory } from './ports';
+
+/** What an app gives one use case. Nothing in it is shared with another review but the ports. */
+export interface Runtime {
+  readonly ports: Ports;
+  readonly operator: Operator;
+  readonly env: Environment;
+  readonly version: string;
+  readonly redactor: Redactor;
+  readonly signal: AbortSignal;
+  readonly observe: ReviewObserver;
+  /** Absent when none is kept. */
+  readonly history?: RunHistory;
+}
+
+export const warnerOf =
+  ({ observe }: Pick<Runtime, 'observe'>) =>
+  (message: string): void =>
+    observe({ type: 'warning', message });
+
+export const connectModels = async (policy: Policy, { operator }: Runtime): Promise<Models | undefined> =>
+  operator.harness?.connect(operator, policy);
+
+/** Adds to a review's inputs all that it works with. The harness loads only if a skill needs it. */
+export async function setUpReview(inputs: ReviewInputs, runtime: Runtime): Promise<ReviewSetup> {
+  const { ports, operator, version, redactor, signal, observe } = runtime;
+  const { tools, checks, scanner, clock } = ports;
+  const needsModel = inputs.skills.skills.some(({ kind }) => kind === 'model');
+  if (needsModel) admitHarness(inputs.layered, runtime);
+  const models = needsModel ? await connectModels(inputs.layered.policy, runtime) : undefined;
+  const means = { tools, checks, scanner, clock, limits: operator.limits, version, redactor, signal, observe };
+  return { ...inputs, ...means, models, runId: ports.newId() };
+}
+
+/** Says what an external harness gives up, or refuses where that is not the user's to give up. */
+export function admitHarness({ isLocked }: LayeredPolicy, runtime: Runtime): void {
+  const { harness } = runtime.operator;
+  if (!harness?.isExternal) return;
+  const { name, chosenBy, ignoredVariable } = harness;
+  const locked = Object.keys(externalLayer(harness).values).find(isLocked);
+  if (locked !== undefined) {
+    const problem = `the org policy locks ${locked}, which ${name} (chosen by ${chosenBy}) would not keep to`;
+    throw new ReviewError(
+      'usage',
+      `${problem}; set a provider and pass --harness ${runtime.ports.harnesses[0]?.name ?? ''}`,
+    );
+  }
+  const warn = warnerOf(runtime);
+  warn(
+    `Using ${name}'s own config, by ${chosenBy}. It has no sandbox and no spend ceiling, so do not use it on changes that you do not trust.`,
+  );
+  if (ignoredVariable) {
+    warn(`${ignoredVariable} is ignored, since ${name} chooses the model. To name one, pass --model provider/model.`);
+  }
+}
+
+/** For what compares costs, which an external harness does not report. */
+export function refuseExternalHarness(what: string, { operator: { harness } }: Runtime): void {
+  if (!harness?.isExternal) return;
+  throw new ReviewError(
+    'usage',
+    `${what} cannot use ${harness.name} (chosen by ${harness.chosenBy}); set a provider instead`,
+  );
+}
+
+/** Closes what is open if the rest of the opening fails. */
+export async function orClose<Result>(
+  open: Pick<OpenRepository, 'close'>,
+  rest: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await rest();
+  } catch (error) {
+    await open.close();
+    throw error;
+  }
+}

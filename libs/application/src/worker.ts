@@ -1,0 +1,105 @@
+import {
+  createRedactor,
+  ForgeError,
+  HOW_TO_SET_A_MODEL,
+  messageOf,
+  ReviewError,
+  type Forge,
+  type Policy,
+  type ReviewObserver,
+  type ServerTerms,
+} from '@pragent/domain';
+import { collectFeedback, targetAlone } from './collect-feedback';
+import { loadPlugins, type Plugins } from './policy/plugins';
+import { policyOf, readOrgPolicy } from './policy/policy';
+import type { PullRequestFetch } from './runtime/ports';
+import type { Runtime } from './runtime/runtime';
+
+/** A pull request on one of the server's forges. */
+export interface ServedPullRequest {
+  readonly repo: string;
+  readonly number: number;
+  /** Names the repository in the cache, on whichever forge. */
+  readonly cacheKey: string;
+  readonly publishes: boolean;
+  /** `hide` is given each token, to keep it out of all output. */
+  connect(signal: AbortSignal, hide?: (secret: string) => void): Promise<Forge>;
+}
+
+/** Keeps the objects of repositories between reviews. */
+export interface RepositoryCache {
+  lease(request: PullRequestFetch & { readonly key: string }): Promise<CacheLease>;
+}
+
+export interface CacheLease {
+  /** A bare `NAME.git` that holds the three snapshots, without their history. */
+  readonly path: string;
+  /** Never rejects, and is safe to repeat. */
+  release(): Promise<void>;
+}
+
+export interface WorkerSetup extends Omit<Runtime, 'redactor' | 'signal' | 'observe'>, Omit<ServerTerms, 'reviewId'> {
+  /** Every review's redactor starts with these. */
+  readonly secrets: readonly string[];
+  readonly cache: RepositoryCache;
+}
+
+/** What the reviews of one worker share. None of it comes from a repository. */
+export interface ReviewWorker extends WorkerSetup {
+  readonly orgPolicy: Policy;
+  readonly plugins: Plugins;
+}
+
+/** Rejects if the model or the org policy would fail every review. */
+export async function prepareWorker(setup: WorkerSetup): Promise<ReviewWorker> {
+  const { operator, ports } = setup;
+  if (!operator.harness) throw new ReviewError('usage', `no model is configured; ${HOW_TO_SET_A_MODEL}`);
+  const org = await readOrgPolicy(setup);
+  return { ...setup, orgPolicy: policyOf(operator, org).policy, plugins: await loadPlugins(org, ports) };
+}
+
+export interface WorkerJob extends ServedPullRequest {
+  readonly signal: AbortSignal;
+  /** Its text is redacted. */
+  readonly warn: (message: string) => void;
+}
+
+/** Each job has a redactor of its own. */
+export function runtimeForJob({ signal, warn }: WorkerJob, worker: ReviewWorker, observe?: ReviewObserver): Runtime {
+  const redactor = createRedactor(worker.secrets);
+  return {
+    ...worker,
+    redactor,
+    signal,
+    observe(event) {
+      if (event.type === 'warning') warn(redactor.text(event.message));
+      observe?.(event);
+    },
+  };
+}
+
+export function isPermanent(error: unknown): boolean {
+  if (error instanceof ForgeError) return error.kind !== 'unavailable';
+  return error instanceof ReviewError && (error.code === 'usage' || error.code === 'skills_invalid');
+}
+
+/** The reason is redacted. */
+export type Collected =
+  | { readonly kind: 'collected'; readonly outcomes: number }
+  | { readonly kind: 'failed' | 'retry'; readonly reason: string };
+
+/** Records what people did about the pull request's findings, and calls no model. Never rejects. */
+export async function collectFeedbackOnServer(job: WorkerJob, worker: ReviewWorker): Promise<Collected> {
+  const { repo, number, cacheKey: key, signal } = job;
+  const runtime = runtimeForJob(job, worker);
+  try {
+    const forge = await job.connect(signal, runtime.redactor.add);
+    const pullRequest = await forge.readPullRequest();
+    const objects = await worker.cache.lease({ ...targetAlone(pullRequest), key, remote: forge.remote, signal });
+    const request = { ...worker, forge, pullRequest, origin: { repo, pr: number }, checkoutPath: objects.path };
+    const outcomes = await collectFeedback(request, runtime).finally(() => objects.release());
+    return { kind: 'collected', outcomes: outcomes?.length ?? 0 };
+  } catch (error) {
+    return { kind: isPermanent(error) ? 'failed' : 'retry', reason: runtime.redactor.text(messageOf(error)) };
+  }
+}
