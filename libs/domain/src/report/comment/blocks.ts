@@ -46,13 +46,15 @@ export function blocksOf(
   };
   const dismissed = dismissedBlock(review, options, showing('dismissed') === 'open');
 
+  // Most steps of shrinking leave these as they were.
+  const detailsByStyle = new Map<string, string>();
+
   return (extent) => {
     const summaries = extent.summaries ? showing('summary') : 'hidden';
-    const details = skillDetails(review, {
-      summaries,
-      passedChecks: extent.passedChecks && !short ? showing('checks') : 'hidden',
-      failedChecks: extent.failedChecks,
-    });
+    const passedChecks = extent.passedChecks && !short ? showing('checks') : 'hidden';
+    const key = `${summaries} ${passedChecks} ${extent.failedChecks}`;
+    const details = detailsByStyle.get(key) ?? skillDetails(review, { ...extent, summaries, passedChecks });
+    detailsByStyle.set(key, details);
     const blocks: Record<BlockName, string> = {
       // Only for one skill in one batch. All other summaries are among the details.
       summary: namesSkills(review)

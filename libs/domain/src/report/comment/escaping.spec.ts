@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { expect, it } from '@jest/globals';
 import { aFailure, aFinding, aReview, aSkillReview, aSuggestion, batchChecks } from '@pragent/testing/review-factories';
 import fc from 'fast-check';
@@ -6,6 +7,7 @@ import { oneLine, showPath, visible } from '../../model/text';
 import { renderComment } from './comment';
 import { cell, codeBlock, inline, inlineHtml, pathSpan, prose } from './markdown';
 
+// The properties use `assert`, since an `expect` costs more than the code that it checks.
 const markdown = new MarkdownIt({ html: true, linkify: true });
 
 const HOSTILE = [
@@ -50,15 +52,15 @@ const reviewSaying = (text) => {
 };
 
 /** The tags that text cannot add or remove. Paragraphs, lists and code are its to use. */
-const skeleton = (html) => html.match(/<(?!\/?(?:p|ul|ol|li|pre|code)\b)[^>]*>/g);
+const skeleton = (html) => html.match(/<(?!\/?(?:p|ul|ol|li|pre|code)\b)[^>]*>/g).join('');
 
-function expectInert(comment) {
+function assertInert(comment) {
   const html = markdown.render(comment);
   const outsideCode = html.replace(/<code[^>]*>[^<]*<\/code>/g, ' ');
-  expect(shown(outsideCode)).not.toMatch(/@\w|[#!]\d|\bGH-\d|\$|\[\[|\[!\w+\]|\w:\/\/|\bwww\./);
-  expect(html).not.toMatch(/<a |<img|<script|language-math/);
-  expect(comment).not.toMatch(/^[ \t]*(?:\/[a-z]|::)|##\[|[\0-\x08\x0b-\x1f\u202e]/m);
-  expect(comment.lastIndexOf('<!-- pragent')).toBe(0);
+  assert.doesNotMatch(shown(outsideCode), /@\w|[#!]\d|\bGH-\d|\$|\[\[|\[!\w+\]|\w:\/\/|\bwww\./);
+  assert.doesNotMatch(html, /<a |<img|<script|language-math/);
+  assert.doesNotMatch(comment, /^[ \t]*(?:\/[a-z]|::)|##\[|[\0-\x08\x0b-\x1f\u202e]/m);
+  assert.equal(comment.lastIndexOf('<!-- pragent'), 0);
   return html;
 }
 
@@ -70,8 +72,8 @@ it('keeps hostile text as text in every field', () => {
       fc.integer({ min: 16, max: 1500 }),
       (text, size) => {
         reviewSaying(text).forEach((review, index) => {
-          expect(skeleton(expectInert(renderComment(review)))).toEqual(harmless[index]);
-          expectInert(renderComment(review, { limit: { size, unit: 'bytes' } }));
+          assert.equal(skeleton(assertInert(renderComment(review))), harmless[index]);
+          assertInert(renderComment(review, { limit: { size, unit: 'bytes' } }));
         });
       },
     ),
@@ -84,10 +86,10 @@ it('loses no character of a line, in a paragraph, a heading, a cell or a summary
     fc.property(hostile, (text) => {
       const bare = (line) => line.replace(/[`\s]/g, '');
       const written = bare(oneLine(visible(text)));
-      expect(bare(shown(markdown.render(inline(text))))).toBe(written);
-      expect(bare(shown(markdown.render(`#### ${inline(text)}`)))).toBe(written);
-      expect(bare(shown(markdown.render(`| ${cell(text)} |\n|---|`)))).toBe(written);
-      expect(bare(shown(inlineHtml(text)))).toBe(written);
+      assert.equal(bare(shown(markdown.render(inline(text)))), written);
+      assert.equal(bare(shown(markdown.render(`#### ${inline(text)}`))), written);
+      assert.equal(bare(shown(markdown.render(`| ${cell(text)} |\n|---|`))), written);
+      assert.equal(bare(shown(inlineHtml(text))), written);
     }),
     { seed: 2, numRuns: 1000 },
   );
@@ -96,8 +98,8 @@ it('loses no character of a line, in a paragraph, a heading, a cell or a summary
 it('shows any file name and any code exactly', () => {
   fc.assert(
     fc.property(hostile, (text) => {
-      expect(shown(markdown.renderInline(pathSpan(text)))).toBe(showPath(text) || '""');
-      expect(shown(markdown.render(codeBlock(text, 'ts'))).trimEnd()).toBe(visible(text).trimEnd());
+      assert.equal(shown(markdown.renderInline(pathSpan(text))), showPath(text) || '""');
+      assert.equal(shown(markdown.render(codeBlock(text, 'ts'))).trimEnd(), visible(text).trimEnd());
     }),
     { seed: 3, numRuns: 1000 },
   );

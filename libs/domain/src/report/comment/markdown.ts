@@ -7,21 +7,19 @@ interface TextSpan {
 }
 
 /** Forges look for these after Markdown is parsed, when escapes are gone. Only code is exempt, so they become code. */
-const FORGE_SYNTAX = new RegExp(
-  [
-    // An address. It can refer to an issue, and as a bare link it would swallow the escapes that follow it.
-    String.raw`(?:(?<![a-z])[a-z]*://|(?<![a-z0-9])www\.)(?:[^\s<>]*[^\s<>.,;:!?)\]'"])?`,
-    // A mention or a mail address.
-    String.raw`(?:(?<![\w.+-])[\w.+-]+)?@[\w./-]*\w`,
-    // A reference to an issue, a merge request, an epic or a milestone.
-    String.raw`(?:[#!&%]|(?<![a-z0-9])G[HL]-)\d\w*`,
-    // Maths.
-    String.raw`\$(?:\{[\w.]*\}|[\w.]*\w)?`,
-    // A wiki link or image, an alert, and a command to a CI log.
-    String.raw`\[\[(?:[^[\]]*\]\])?|\[!\w+\]|##\[`,
-  ].join('|'),
-  'gi',
-);
+const FORGE_FORMS = [
+  // An address. It can refer to an issue, and as a bare link it would swallow the escapes that follow it.
+  String.raw`(?:(?<![a-z])[a-z]*://|(?<![a-z0-9])www\.)(?:[^\s<>]*[^\s<>.,;:!?)\]'"])?`,
+  // A mention or a mail address.
+  String.raw`(?:(?<![\w.+-])[\w.+-]+)?@[\w./-]*\w`,
+  // A reference to an issue, a merge request, an epic or a milestone.
+  String.raw`(?:[#!&%]|(?<![a-z0-9])G[HL]-)\d\w*`,
+  // Maths.
+  String.raw`\$(?:\{[\w.]*\}|[\w.]*\w)?`,
+  // A wiki link or image, an alert, and a command to a CI log.
+  String.raw`\[\[(?:[^[\]]*\]\])?|\[!\w+\]|##\[`,
+];
+const FORGE_SYNTAX = new RegExp(`(${FORGE_FORMS.join('|')})`, 'i');
 
 const MARKDOWN_SYNTAX = new RegExp(
   [
@@ -76,19 +74,13 @@ function spansOf(text: string): TextSpan[] {
   return spans;
 }
 
-function splitAtForgeSyntax(span: TextSpan): TextSpan[] {
-  if (span.isCode) return [span];
-  const spans: TextSpan[] = [];
-  let at = 0;
-  for (const match of span.text.matchAll(FORGE_SYNTAX)) {
-    spans.push({ text: span.text.slice(at, match.index), isCode: false }, { text: match[0], isCode: true });
-    at = match.index + match[0].length;
-  }
-  return [...spans, { text: span.text.slice(at), isCode: false }];
-}
+/** The pattern is one group, so every second part is a match. */
+const splitAtForgeSyntax = (span: TextSpan): TextSpan[] =>
+  span.isCode ? [span] : span.text.split(FORGE_SYNTAX).map((text, index) => ({ text, isCode: index % 2 === 1 }));
 
 /** A span runs from some backticks to the next run of as many. */
 function splitAtCodeSpans(line: string): TextSpan[] {
+  if (!line.includes('`')) return [{ text: line, isCode: false }];
   const runs = [...line.matchAll(/`+/g)].map(({ index, 0: ticks }) => ({ index, length: ticks.length }));
   const lastRunOf = new Map(runs.map(({ length, index }) => [length, index]));
   const spans: TextSpan[] = [];

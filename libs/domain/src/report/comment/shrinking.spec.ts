@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { expect, it } from '@jest/globals';
 import {
   aCheck,
@@ -89,14 +90,15 @@ it('fits any limit in both units, stays well formed and keeps the blocker longes
     fc.property(anySize, fc.constantFrom('bytes', 'characters'), anyLayout, (size, unit, layout) => {
       const comment = renderComment(review, { hiddenBlock, layout, limit: { size, unit } });
 
-      expect(unit === 'bytes' ? Buffer.byteLength(comment) : comment.length).toBeLessThanOrEqual(size);
-      expect(comment.isWellFormed()).toBe(true);
-      expect(comment.startsWith('<!-- pragent -->')).toBe(size >= 16);
+      // An `expect` would cost more than the code that it checks.
+      assert((unit === 'bytes' ? Buffer.byteLength(comment) : comment.length) <= size);
+      assert(comment.isWellFormed());
+      assert.equal(comment.startsWith('<!-- pragent -->'), size >= 16);
       const html = markdown.render(`${comment}\n\nafter`);
-      expect(html).toMatch(/<p>after<\/p>\n$/);
-      expect(html.split('<details').length).toBe(html.split('</details>').length);
-      if (size >= 200) expect(comment).toContain('BLOCKER');
-      if (/SUGGESTION|SUMMARY|PASSED|FAILED|STATE|file-0/.test(comment)) expect(comment).toMatch(/FAILURE[^]*END/);
+      assert.match(html, /<p>after<\/p>\n$/);
+      assert.equal(html.split('<details').length, html.split('</details>').length);
+      if (size >= 200) assert.match(comment, /BLOCKER/);
+      if (/SUGGESTION|SUMMARY|PASSED|FAILED|STATE|file-0/.test(comment)) assert.match(comment, /FAILURE[^]*END/);
     }),
     { seed: 1, numRuns: 400 },
   );
