@@ -1,7 +1,8 @@
 import { afterEach } from '@jest/globals';
 import { runGit } from './forge-world';
-import { decide, filesSent, isTriage, isVerification, modelThat, pragent, submit, triageAs } from './pragent';
+import { modelThat, pragent } from './pragent';
 import { CART, fileWith } from './samples';
+import { filesSent, isTriage, isVerification } from './scripts';
 import { tempDir } from './temp-dir';
 
 const worlds = [];
@@ -23,15 +24,6 @@ function variablesOf({ address: { type, webUrl, apiUrl, repo }, users }, number)
     ...(type === 'gitea' ? { GITEA_ACTIONS: 'true', GITEA_TOKEN: token } : { GITHUB_TOKEN: token }),
   };
 }
-
-/** A model that reports each of `findings` in the batch that holds its file, and whose verifier says `real`. */
-export const reviewer =
-  (findings = [], real = true) =>
-  (request) => {
-    if (isTriage(request)) return triageAs('lite');
-    if (isVerification(request)) return decide(real);
-    return submit(findings.filter(({ file }) => filesSent(request).includes(file)));
-  };
 
 /** A pull request in a new world, and its CI job. By default it brings the bug of `samples`. */
 export async function pullRequestIn(makeWorld, { before = {}, change = CART.change, ...details } = {}) {

@@ -36,22 +36,6 @@ export async function modelThat(script) {
   return models.at(-1);
 }
 
-export const call = (name, args) => ({ name, args });
-export const submit = (findings = [], rest = {}) => ({ calls: [call('submit_review', { findings, ...rest })] });
-export const decide = (real, reason = 'Checked.') => ({ calls: [call('submit_verification', { real, reason })] });
-export const isVerification = ({ tools }) => tools.includes('submit_verification');
-
-/** Reports `findings` on every batch, and confirms each. */
-export const reporting = (findings, rest) => (request) =>
-  isVerification(request) ? decide(true) : submit(findings, rest);
-
-/** Makes `calls` on the first step, and then finds nothing. */
-export const exploring = (calls) => (request) => (request.step === 1 ? { calls } : submit());
-
-/** The files whose diff a request carries. */
-export const filesSent = ({ prompt }) =>
-  [...prompt.matchAll(/^FILE (.*?) \((?:added|modified|deleted|renamed)/gm)].map(([, path]) => path);
-
 /** Reviews `repo` with a scripted model, and gives the JSON result beside all that was sent and printed. */
 export async function reviewWith(repo, script, { args = [], env = {}, protocol } = {}) {
   const model = await modelThat(script);
@@ -67,6 +51,3 @@ export async function reviewWith(repo, script, { args = [], env = {}, protocol }
 /** With `code-review` and `rules`, however small or large the change. */
 export const reviewLite = (repo, script, { args = [], ...options } = {}) =>
   reviewWith(repo, script, { ...options, args: ['--tier=lite', ...args] });
-
-export const isTriage = ({ tools }) => tools.includes('submit_triage');
-export const triageAs = (tier) => ({ calls: [call('submit_triage', { tier, reason: `It is ${tier}.` })] });

@@ -5,8 +5,9 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterEach, expect } from '@jest/globals';
-import { EXECUTABLE, modelThat, reporting, startPragent } from '@pragent/testing/pragent';
+import { EXECUTABLE, modelThat, startPragent } from '@pragent/testing/pragent';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
+import { reporting } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 import Ajv from 'ajv/dist/2020.js';
 

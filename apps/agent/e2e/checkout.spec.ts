@@ -3,8 +3,9 @@ import { cpSync, lstatSync, readdirSync, readFileSync, writeFileSync } from 'nod
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { repoAt } from '@pragent/testing/git-repo';
-import { call, EXECUTABLE, exploring, filesSent } from '@pragent/testing/pragent';
+import { EXECUTABLE } from '@pragent/testing/pragent';
 import { fileWith, repoWithBug } from '@pragent/testing/samples';
+import { call, exploring, filesSent } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 import { agent, pathWithGit } from './agent';
 

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { repoAt } from '@pragent/testing/git-repo';
-import { decide, filesSent, isVerification, reporting, submit } from '@pragent/testing/pragent';
 import { BUG, fileWith, repoWithBug } from '@pragent/testing/samples';
+import { decide, filesSent, isVerification, reporting, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 import { agent } from './agent';
 

@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { pragent, reporting } from '@pragent/testing/pragent';
+import { pragent } from '@pragent/testing/pragent';
 import { BUG, fileWith, repoWithBug } from '@pragent/testing/samples';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
+import { reporting } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 import { agent, RESULT_TOKEN } from './agent';
 

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
-import { submit } from '@pragent/testing/pragent';
 import { BUG, fileWith, repoWithBug } from '@pragent/testing/samples';
+import { submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 import { pathWithGit, receiverThat, startAgent, untilExists } from './agent';
 

@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { expect, it } from '@jest/globals';
 import { newRepo } from '@pragent/testing/git-repo';
-import { modelThat, pragent, submit } from '@pragent/testing/pragent';
+import { modelThat, pragent } from '@pragent/testing/pragent';
 import { repoWithBug, skillArgs } from '@pragent/testing/samples';
+import { submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const repo = repoWithBug();

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from '@jest/globals';
 import { batchesThat } from '@pragent/testing/message-batches';
-import { call, decide, isVerification, modelThat, pragent, startPragent, submit } from '@pragent/testing/pragent';
+import { modelThat, pragent, startPragent } from '@pragent/testing/pragent';
 import { BUG, repoWithBug, skillArgs } from '@pragent/testing/samples';
+import { call, decide, isVerification, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const review = async ({ env }, ...args) => {

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import { repoWithChange } from '@pragent/testing/git-repo';
-import { filesSent, modelThat, pragent, reporting, reviewWith, submit } from '@pragent/testing/pragent';
+import { modelThat, pragent, reviewWith } from '@pragent/testing/pragent';
 import { BUG, numberedLines, repoWithBug } from '@pragent/testing/samples';
 import { cachedShareOf, typicalReview } from '@pragent/testing/scripted-model';
+import { filesSent, reporting, submit } from '@pragent/testing/scripts';
 
 const SPECIALISTS = ['code-quality', 'docs-consistency', 'performance', 'security', 'tests'];
 const OPUS = { input: 5, output: 25, cacheRead: 0.5, cacheWrite: 6.25 };

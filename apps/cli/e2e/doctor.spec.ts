@@ -1,6 +1,7 @@
 import { expect, it } from '@jest/globals';
-import { call, modelThat, pragent } from '@pragent/testing/pragent';
+import { modelThat, pragent } from '@pragent/testing/pragent';
 import { fileWith, repoWithBug } from '@pragent/testing/samples';
+import { call } from '@pragent/testing/scripts';
 
 it('names the layer of each setting, and tries the model', async () => {
   const model = await modelThat(() => ({ calls: [call('submit_greeting', { greeting: 'Hello' })] }));

@@ -2,9 +2,10 @@ import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { repoAt } from '@pragent/testing/git-repo';
-import { call, filesSent, modelThat, pragent, reporting, startPragent, submit } from '@pragent/testing/pragent';
+import { modelThat, pragent, startPragent } from '@pragent/testing/pragent';
 import { BUG, CART, fileWith, numberedLines, repoWithBug, skillArgs } from '@pragent/testing/samples';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
+import { call, filesSent, reporting, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 import { stringify } from 'yaml';
 

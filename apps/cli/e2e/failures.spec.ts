@@ -1,17 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, it } from '@jest/globals';
 import { repoWithChange } from '@pragent/testing/git-repo';
-import {
-  call,
-  decide,
-  filesSent,
-  isVerification,
-  modelThat,
-  reviewLite,
-  startPragent,
-  submit,
-} from '@pragent/testing/pragent';
+import { modelThat, reviewLite, startPragent } from '@pragent/testing/pragent';
 import { BUG, numberedLines, repoWithBug, skillArgs } from '@pragent/testing/samples';
+import { call, decide, filesSent, isVerification, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const OVERFLOW = { status: 400, body: { error: { message: 'prompt is too long: 201234 tokens > 200000 maximum' } } };

@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { pullRequestIn, reviewer } from '@pragent/testing/ci-job';
+import { pullRequestIn } from '@pragent/testing/ci-job';
 import { githubWorld, gitlabWorld } from '@pragent/testing/fake-forges/world';
 import { describeOnGitea, giteaWorld } from '@pragent/testing/gitea-world';
 import { pragent } from '@pragent/testing/pragent';
 import { BUG, CART, fileWith } from '@pragent/testing/samples';
+import { reviewer } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const FIXED = { 'src/cart.js': `// Fixed.\n${CART.before['src/cart.js']}` };

@@ -2,8 +2,9 @@ import { LLMock } from '@copilotkit/aimock';
 import { describe, expect, it } from '@jest/globals';
 import { resultSchema } from '@pragent/domain';
 import { repoWithChange } from '@pragent/testing/git-repo';
-import { decide, isVerification, pragent, reporting, reviewLite, submit } from '@pragent/testing/pragent';
+import { pragent, reviewLite } from '@pragent/testing/pragent';
 import { BUG, repoWithBug, skillArgs } from '@pragent/testing/samples';
+import { decide, isVerification, reporting, submit } from '@pragent/testing/scripts';
 
 describe.each([
   ['Anthropic', { PRAGENT_PROVIDER: 'anthropic' }],

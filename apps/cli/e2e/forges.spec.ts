@@ -1,9 +1,10 @@
 import { describe, expect, it } from '@jest/globals';
-import { pullRequestIn, reviewer } from '@pragent/testing/ci-job';
+import { pullRequestIn } from '@pragent/testing/ci-job';
 import { githubWorld, gitlabWorld } from '@pragent/testing/fake-forges/world';
 import { describeOnGitea, giteaWorld } from '@pragent/testing/gitea-world';
 import { modelThat, pragent } from '@pragent/testing/pragent';
 import { BUG, CART } from '@pragent/testing/samples';
+import { reviewer } from '@pragent/testing/scripts';
 
 const WITH_STATUS = { '.pragent/config.yml': 'status: true\n' };
 const FIXED = { 'src/cart.js': `// Fixed.\n${CART.before['src/cart.js']}` };

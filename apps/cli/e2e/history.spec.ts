@@ -2,9 +2,10 @@ import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statS
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from '@jest/globals';
-import { call, decide, isVerification, pragent, reporting, reviewLite, submit } from '@pragent/testing/pragent';
+import { pragent, reviewLite } from '@pragent/testing/pragent';
 import { BUG, FAKE_TOKEN, fileWith, repoWithBug } from '@pragent/testing/samples';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
+import { call, decide, isVerification, reporting, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const DOUBT = { ...BUG, line: 4, quote: 'let sum = 0;', severity: 'suggestion', confidence: 0.2, title: 'Maybe NaN' };

@@ -3,8 +3,9 @@ import { dirname, join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { parseProfile, readConfig } from '@pragent/domain';
 import { newRepo } from '@pragent/testing/git-repo';
-import { call, modelThat, pragent, WORKSPACE } from '@pragent/testing/pragent';
+import { modelThat, pragent, WORKSPACE } from '@pragent/testing/pragent';
 import { fileWith } from '@pragent/testing/samples';
+import { call } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const PROFILE = '.pragent/profile.yml';

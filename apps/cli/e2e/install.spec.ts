@@ -5,8 +5,9 @@ import { promisify } from 'node:util';
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { newRepo, repoAt } from '@pragent/testing/git-repo';
 import { serving } from '@pragent/testing/loopback';
-import { modelThat, pragent, reporting, reviewWith, WORKSPACE } from '@pragent/testing/pragent';
+import { modelThat, pragent, reviewWith, WORKSPACE } from '@pragent/testing/pragent';
 import { BUG, repoWithBug } from '@pragent/testing/samples';
+import { reporting } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const INSTALL_TIMEOUT_MS = 400_000;

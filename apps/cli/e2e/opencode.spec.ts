@@ -1,11 +1,12 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import { describeWithOpencode, jsonBlock, opencodeFor } from '@pragent/testing/harness-opencode';
-import { call, EXECUTABLE, filesSent, modelThat, pragent, startPragent, submit } from '@pragent/testing/pragent';
+import { EXECUTABLE, modelThat, pragent, startPragent } from '@pragent/testing/pragent';
 import { BUG, fileWith, numberedLines, repoWithBug } from '@pragent/testing/samples';
+import { call, filesSent, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const PERGENT = join(dirname(EXECUTABLE), 'pergent.js');

@@ -3,18 +3,10 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, it } from '@jest/globals';
-import {
-  call,
-  decide,
-  EXECUTABLE,
-  isVerification,
-  modelThat,
-  pragent,
-  reporting,
-  submit,
-} from '@pragent/testing/pragent';
+import { EXECUTABLE, modelThat, pragent } from '@pragent/testing/pragent';
 import { BUG, FAKE_TOKEN, repoWithBug } from '@pragent/testing/samples';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
+import { call, decide, isVerification, reporting, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 async function run(script, args, { env, repo = repoWithBug(), protocol } = {}) {

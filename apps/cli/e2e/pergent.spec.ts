@@ -2,8 +2,9 @@ import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { githubWorld, gitlabWorld } from '@pragent/testing/fake-forges/world';
-import { EXECUTABLE, filesSent, modelThat, pragent, reporting, submit } from '@pragent/testing/pragent';
+import { EXECUTABLE, modelThat, pragent } from '@pragent/testing/pragent';
 import { BUG, CART, fileWith, repoWithBug } from '@pragent/testing/samples';
+import { filesSent, reporting, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const executable = join(dirname(EXECUTABLE), 'pergent.js');

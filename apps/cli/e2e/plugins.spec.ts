@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, it } from '@jest/globals';
 import { repoWithChange } from '@pragent/testing/git-repo';
-import { modelThat, pragent, reporting, reviewLite, reviewWith, submit, WORKSPACE } from '@pragent/testing/pragent';
+import { modelThat, pragent, reviewLite, reviewWith, WORKSPACE } from '@pragent/testing/pragent';
 import { BUG, fileWith, numberedLines, repoWithBug } from '@pragent/testing/samples';
+import { reporting, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const EXAMPLE = join(WORKSPACE, 'examples/policy/org-policy.yml');

@@ -1,9 +1,9 @@
 import { describe, expect, it } from '@jest/globals';
-import { anotherPullRequest, pullRequestIn, reviewer } from '@pragent/testing/ci-job';
+import { anotherPullRequest, pullRequestIn } from '@pragent/testing/ci-job';
 import { githubWorld } from '@pragent/testing/fake-forges/world';
 import { describeOnGitea, giteaWorld } from '@pragent/testing/gitea-world';
-import { decide, filesSent, isVerification, submit } from '@pragent/testing/pragent';
 import { BUG, CART, numberedLines } from '@pragent/testing/samples';
+import { decide, filesSent, isVerification, reviewer, submit } from '@pragent/testing/scripts';
 
 const TEN_FILES = Object.fromEntries(
   Array.from({ length: 10 }, (_, index) => [`lib/f${index}.js`, numberedLines(3, `f${index}_`)]),

@@ -1,9 +1,10 @@
 import { appendFileSync, cpSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, it } from '@jest/globals';
-import { filesSent, modelThat, pragent, reporting, reviewLite, submit } from '@pragent/testing/pragent';
+import { modelThat, pragent, reviewLite } from '@pragent/testing/pragent';
 import { anOutcomeRecord, jsonLines } from '@pragent/testing/record-factories';
 import { BUG, CART, repoWithBug, skillArgs } from '@pragent/testing/samples';
+import { filesSent, reporting, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const NIT = {

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from '@jest/globals';
 import { repoWithChange } from '@pragent/testing/git-repo';
-import { call, exploring, filesSent, reviewLite, submit } from '@pragent/testing/pragent';
+import { reviewLite } from '@pragent/testing/pragent';
 import { BUG, numberedLines, repoWithBug, skillArgs } from '@pragent/testing/samples';
+import { call, exploring, filesSent, submit } from '@pragent/testing/scripts';
 
 const FIVE_SKILLS = {
   one: 'Look for one thing.',

@@ -1,8 +1,9 @@
 import { cpSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, it } from '@jest/globals';
-import { EXECUTABLE, filesSent, pragent, reviewWith, submit, WORKSPACE } from '@pragent/testing/pragent';
+import { EXECUTABLE, pragent, reviewWith, WORKSPACE } from '@pragent/testing/pragent';
 import { fileWith, repoWithBug } from '@pragent/testing/samples';
+import { filesSent, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const PACKAGE = '@example/pragent-skills';

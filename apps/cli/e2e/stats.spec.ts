@@ -1,9 +1,10 @@
 import { appendFileSync, cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
-import { pragent, reporting, reviewLite } from '@pragent/testing/pragent';
+import { pragent, reviewLite } from '@pragent/testing/pragent';
 import { anOutcomeRecord, aRunRecord, aSpending, jsonLines } from '@pragent/testing/record-factories';
 import { BUG, FAKE_TOKEN, fileWith, repoWithBug } from '@pragent/testing/samples';
+import { reporting } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const historyOf = (records) => fileWith('runs.jsonl', jsonLines(records));

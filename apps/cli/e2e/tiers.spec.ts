@@ -1,7 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
 import { repoWithChange } from '@pragent/testing/git-repo';
-import { filesSent, isTriage, reporting, reviewWith, submit, triageAs } from '@pragent/testing/pragent';
+import { reviewWith } from '@pragent/testing/pragent';
 import { BUG, fileWith, numberedLines, repoWithBug } from '@pragent/testing/samples';
+import { filesSent, isTriage, reporting, submit, triageAs } from '@pragent/testing/scripts';
 
 const SPECIALISTS = ['code-quality', 'docs-consistency', 'performance', 'security', 'tests'];
 const BEFORE = {

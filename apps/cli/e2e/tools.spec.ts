@@ -1,7 +1,8 @@
 import { expect, it } from '@jest/globals';
 import { repoWithChange } from '@pragent/testing/git-repo';
-import { call, exploring, reviewLite } from '@pragent/testing/pragent';
+import { reviewLite } from '@pragent/testing/pragent';
 import { numberedLines } from '@pragent/testing/samples';
+import { call, exploring } from '@pragent/testing/scripts';
 
 const repo = repoWithChange(
   {

@@ -1,7 +1,8 @@
 import { expect, it } from '@jest/globals';
 import { serving } from '@pragent/testing/loopback';
-import { reporting, reviewLite } from '@pragent/testing/pragent';
+import { reviewLite } from '@pragent/testing/pragent';
 import { BUG, repoWithBug } from '@pragent/testing/samples';
+import { reporting } from '@pragent/testing/scripts';
 
 const plain = (attributes) => Object.fromEntries(attributes.map(({ key, value }) => [key, Object.values(value)[0]]));
 

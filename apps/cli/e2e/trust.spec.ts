@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
-import { pullRequestIn, reviewer } from '@pragent/testing/ci-job';
+import { pullRequestIn } from '@pragent/testing/ci-job';
 import { githubWorld } from '@pragent/testing/fake-forges/world';
 import { describeOnGitea, giteaWorld } from '@pragent/testing/gitea-world';
-import { isVerification } from '@pragent/testing/pragent';
 import { BUG, CART, fileWith } from '@pragent/testing/samples';
+import { isVerification, reviewer } from '@pragent/testing/scripts';
 
 const OUTAGE = () => ({ status: 503 });
 const dismissal = ({ result }, reason = 'Not a bug') =>

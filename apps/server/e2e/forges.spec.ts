@@ -1,9 +1,10 @@
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { startFakeGithub } from '@pragent/testing/fake-forges/github/index';
 import { startFakeGitlab } from '@pragent/testing/fake-forges/gitlab/index';
-import { EXECUTABLE, reporting, submit } from '@pragent/testing/pragent';
+import { EXECUTABLE } from '@pragent/testing/pragent';
 import { BUG, CART } from '@pragent/testing/samples';
 import { startScriptedModel } from '@pragent/testing/scripted-model';
+import { reporting, submit } from '@pragent/testing/scripts';
 import { deployment, pathWithRedis } from '@pragent/testing/server';
 import { describeWithService } from '@pragent/testing/services';
 import { handle } from './office';

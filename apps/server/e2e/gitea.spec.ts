@@ -1,7 +1,8 @@
 import { expect, it } from '@jest/globals';
 import { describeOnGitea, giteaWorld } from '@pragent/testing/gitea-world';
-import { EXECUTABLE, modelThat, reporting } from '@pragent/testing/pragent';
+import { EXECUTABLE, modelThat } from '@pragent/testing/pragent';
 import { BUG, CART } from '@pragent/testing/samples';
+import { reporting } from '@pragent/testing/scripts';
 import { deployment, eventually, WEBHOOK_SECRET } from '@pragent/testing/server';
 import { startRedis } from '@pragent/testing/services';
 

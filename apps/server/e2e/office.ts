@@ -1,7 +1,8 @@
 import { startFakeGithub } from '@pragent/testing/fake-forges/github/index';
-import { EXECUTABLE, reporting } from '@pragent/testing/pragent';
+import { EXECUTABLE } from '@pragent/testing/pragent';
 import { BUG, CART } from '@pragent/testing/samples';
 import { startScriptedModel } from '@pragent/testing/scripted-model';
+import { reporting } from '@pragent/testing/scripts';
 import { deployment } from '@pragent/testing/server';
 
 const MEMBERS = { bot: 'write', author: 'write', stranger: 'read' };

@@ -1,12 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
-import { modelThat, pragent, reporting, submit } from '@pragent/testing/pragent';
+import { modelThat, pragent } from '@pragent/testing/pragent';
 import { BUG, FAKE_TOKEN } from '@pragent/testing/samples';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
+import { reporting, submit } from '@pragent/testing/scripts';
 import { API_TOKEN, eventually, WEBHOOK_SECRET } from '@pragent/testing/server';
-import { signedDelivery } from '@pragent/testing/webhooks';
 import { describeWithService, startRedis } from '@pragent/testing/services';
+import { signedDelivery } from '@pragent/testing/webhooks';
 import { handle, held, openOffice, reviewsOf } from './office';
 
 describeWithService('redis', 'one server', () => {

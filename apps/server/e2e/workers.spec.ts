@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
-import { isVerification, reporting } from '@pragent/testing/pragent';
 import { BUG } from '@pragent/testing/samples';
+import { isVerification, reporting } from '@pragent/testing/scripts';
 import { eventually } from '@pragent/testing/server';
 import { describeWithService, startRedis } from '@pragent/testing/services';
 import { tempDir } from '@pragent/testing/temp-dir';

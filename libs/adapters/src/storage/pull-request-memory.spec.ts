@@ -1,10 +1,11 @@
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { readOperator, runReview } from '@pragent/application';
 import { createRedactor, StorageError } from '@pragent/domain';
-import { anotherPullRequest, pullRequestIn, reviewer } from '@pragent/testing/ci-job';
+import { anotherPullRequest, pullRequestIn } from '@pragent/testing/ci-job';
 import { githubWorld } from '@pragent/testing/fake-forges/world';
 import { modelThat } from '@pragent/testing/pragent';
 import { BUG, CART } from '@pragent/testing/samples';
+import { reviewer } from '@pragent/testing/scripts';
 import { describeWithService } from '@pragent/testing/services';
 import { createPorts } from '../composition/container';
 import { connectForge } from '../forge';

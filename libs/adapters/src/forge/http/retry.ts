@@ -1,7 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { duration, type ForgeError } from '@pragent/domain';
-import { cancelled, fault, isTransient, networkFault, statusFault } from './faults';
-import type { ApiReply, ApiRequest, HttpSettings } from './faults';
+import {
+  cancelled,
+  fault,
+  isTransient,
+  networkFault,
+  statusFault,
+  type ApiReply,
+  type ApiRequest,
+  type HttpSettings,
+} from './faults';
 
 const MAX_ATTEMPTS = 4;
 /** Over all the attempts of one request. */

@@ -1,0 +1,33 @@
+// What a scripted model says, over a socket or in memory.
+
+export const call = (name, args) => ({ name, args });
+
+export const submit = (findings = [], rest = {}) => ({ calls: [call('submit_review', { findings, ...rest })] });
+
+export const decide = (real, reason = 'Checked.') => ({ calls: [call('submit_verification', { real, reason })] });
+
+export const isVerification = ({ tools }) => tools.includes('submit_verification');
+
+/** Reports `findings` on every batch, and confirms each. */
+export const reporting = (findings, rest) => (request) =>
+  isVerification(request) ? decide(true) : submit(findings, rest);
+
+/** Makes `calls` on the first step, and then finds nothing. */
+export const exploring = (calls) => (request) => (request.step === 1 ? { calls } : submit());
+
+/** The files whose diff a request carries. */
+export const filesSent = ({ prompt }) =>
+  [...prompt.matchAll(/^FILE (.*?) \((?:added|modified|deleted|renamed)/gm)].map(([, path]) => path);
+
+export const isTriage = ({ tools }) => tools.includes('submit_triage');
+
+export const triageAs = (tier) => ({ calls: [call('submit_triage', { tier, reason: `It is ${tier}.` })] });
+
+/** A model that reports each of `findings` in the batch that holds its file, and whose verifier says `real`. */
+export const reviewer =
+  (findings = [], real = true) =>
+  (request) => {
+    if (isTriage(request)) return triageAs('lite');
+    if (isVerification(request)) return decide(real);
+    return submit(findings.filter(({ file }) => filesSent(request).includes(file)));
+  };
