@@ -26,27 +26,28 @@ const shown = (html) =>
       code ? String.fromCharCode(code) : markdown.utils.unescapeAll(whole),
     );
 
-const reviewSaying = (text) => {
-  const said = { file: text, title: text, explanation: text, suggestedFix: text, suggestion: text };
+/** Each field takes the next text. */
+const reviewSaying = (next) => {
+  const said = () => ({ file: next(), title: next(), explanation: next(), suggestedFix: next(), suggestion: next() });
   const skill = aSkillReview({
-    name: text,
+    name: next(),
     confidence: 2,
-    confidenceReason: text,
+    confidenceReason: next(),
     findings: [
-      aFinding({ ...said, fingerprint: 'aaaaaaaaaaaa' }),
-      aFinding({ ...said, fingerprint: 'bbbbbbbbbbbb', duplicateOf: 'aaaaaaaaaaaa' }),
-      aSuggestion({ ...said, fingerprint: 'cccccccccccc' }),
+      aFinding({ ...said(), fingerprint: 'aaaaaaaaaaaa' }),
+      aFinding({ ...said(), fingerprint: 'bbbbbbbbbbbb', duplicateOf: 'aaaaaaaaaaaa' }),
+      aSuggestion({ ...said(), fingerprint: 'cccccccccccc' }),
     ],
-    dismissed: [{ ...aFinding(said), by: text, reason: text }],
-    summaries: [{ batch: 1, text }],
-    checks: [batchChecks([{ section: text, name: text, status: 'fail', detail: text }])],
-    files: { reviewed: [], skipped: [{ path: text, rule: 'binary' }] },
-    notes: [text],
+    dismissed: [{ ...aFinding(said()), by: next(), reason: next() }],
+    summaries: [{ batch: 1, text: next() }],
+    checks: [batchChecks([{ section: next(), name: next(), status: 'fail', detail: next() }])],
+    files: { reviewed: [], skipped: [{ path: next(), rule: 'binary' }] },
+    notes: [next()],
   });
-  const failed = aSkillReview({ name: text, batches: 2, failures: [aFailure({ message: text, files: [text] })] });
-  const rest = { notes: [`${text} too`], notableSkips: [{ path: text, rule: 'sensitive' }] };
+  const failed = aSkillReview({ name: next(), batches: 2, failures: [aFailure({ message: next(), files: [next()] })] });
+  const rest = { notes: [`${next()} too`], notableSkips: [{ path: next(), rule: 'sensitive' }] };
   return [
-    aReview({ skills: [skill], tier: 'trivial', tierReason: text, ...rest }),
+    aReview({ skills: [skill], tier: 'trivial', tierReason: next(), ...rest }),
     aReview({ skills: [skill, failed], ...rest }),
   ];
 };
@@ -65,19 +66,20 @@ function assertInert(comment) {
 }
 
 it('keeps hostile text as text in every field', () => {
-  const harmless = reviewSaying('a').map((review) => skeleton(markdown.render(renderComment(review))));
+  const harmless = reviewSaying(() => 'a').map((review) => skeleton(markdown.render(renderComment(review))));
+  // One comment tries several texts. They are few, so that a sign often meets its partner in the next field.
+  const anyText = hostile.filter((text) => text.trim() !== '');
+  const fewTexts = fc.array(anyText, { minLength: 4, maxLength: 4 });
+  const anySize = fc.integer({ min: 16, max: 1500 });
+
   fc.assert(
-    fc.property(
-      hostile.filter((text) => text.trim() !== ''),
-      fc.integer({ min: 16, max: 1500 }),
-      (text, size) => {
-        reviewSaying(text).forEach((review, index) => {
-          assert.equal(skeleton(assertInert(renderComment(review))), harmless[index]);
-          assertInert(renderComment(review, { limit: { size, unit: 'bytes' } }));
-        });
-      },
-    ),
-    { seed: 1, numRuns: 300 },
+    fc.property(fewTexts, fc.infiniteStream(fc.nat(3)), fc.tuple(anySize, anySize), (texts, picks, sizes) => {
+      reviewSaying(() => texts[picks.next().value]).forEach((review, index) => {
+        assert.equal(skeleton(assertInert(renderComment(review))), harmless[index]);
+        assertInert(renderComment(review, { limit: { size: sizes[index], unit: 'bytes' } }));
+      });
+    }),
+    { seed: 1, numRuns: 100 },
   );
 });
 
@@ -118,6 +120,7 @@ it.each([
   ['Ask @team/core about #12.', 'Ask `@team/core` about `#12`.'],
   ['See [this](https://a.test/x).', 'See [this\\](`https://a.test/x`).'],
   ['/merge', '\\/merge'],
+  ['Heading\n===', 'Heading\n\\==='],
   ['- Do:\n  ```go\n  if a {\n    b()\n  }', '- Do:\n\n```go\nif a {\n  b()\n}\n```'],
   ['```suggestion\nx\n```', '```\nx\n```'],
   ['```\n/close\n```', '<pre><code>&#47;close</code></pre>'],
