@@ -9,7 +9,7 @@ import {
   type ReviewObserver,
 } from '@pragent/domain';
 import type { Persona } from './persona';
-import { createLog, type Log } from './terminal/log';
+import { createLog, type TerminalLog } from './terminal/log';
 import { version } from './version';
 
 /** What the process gives a command. */
@@ -25,7 +25,7 @@ export interface Invocation extends Host {
   readonly ports: Ports;
   readonly redactor: Redactor;
   /** stderr, redacted. */
-  readonly log: Log;
+  readonly log: TerminalLog;
   /** Writes the command's output, which must already be redacted. Rejects with `OutputError`. */
   readonly print: (output: string) => Promise<void>;
 }

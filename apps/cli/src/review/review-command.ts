@@ -9,7 +9,7 @@ import {
 import { fails, readSetting, readVariable, ReviewError, trueOrFalse } from '@pragent/domain';
 import { EXIT } from '../exit-codes';
 import { runtimeOf, type Invocation } from '../invocation';
-import type { Log } from '../terminal/log';
+import type { TerminalLog } from '../terminal/log';
 import { showProgress } from '../terminal/progress';
 import type { ReviewFlags } from './flags';
 import { chooseFormat, formatDryRun, formatReview } from './formats';
@@ -67,7 +67,7 @@ async function sourceOf(flags: ReviewFlags, runtime: Runtime, { persona, env }: 
   return source;
 }
 
-function logPublication(publication: Publication, log: Log): void {
+function logPublication(publication: Publication, log: TerminalLog): void {
   if (publication.kind === 'published') log.info(`Published at ${publication.url}`);
   if (publication.kind === 'superseded') log.info('The pull request has moved on, so this review was not published.');
   if (publication.kind === 'failed' && !publication.error) {

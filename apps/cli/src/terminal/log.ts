@@ -7,7 +7,7 @@ export interface StatusLine {
 }
 
 /** stderr. Each message is one line. */
-export interface Log {
+export interface TerminalLog {
   /** Whether a person is watching, on a terminal that can redraw. */
   readonly isLive: boolean;
   readonly info: (message: string) => void;
@@ -22,7 +22,7 @@ export function createLog(
   stream: NodeJS.WriteStream,
   env: Environment,
   clean: (text: string) => string,
-): Log {
+): TerminalLog {
   const { paint } = screenOf(stream, env);
   let status: readonly string[] = [];
 

@@ -8,7 +8,7 @@ import {
   type ReviewObserver,
   type RunEvent,
 } from '@pragent/domain';
-import type { Log } from './log';
+import type { TerminalLog } from './log';
 
 export interface Progress {
   readonly observe: ReviewObserver;
@@ -16,7 +16,7 @@ export interface Progress {
 }
 
 /** A spinner for each run on a terminal; elsewhere one plain line for each thing that happens. */
-export const showProgress = (log: Log): Progress => (log.isLive ? liveProgress(log) : plainProgress(log));
+export const showProgress = (log: TerminalLog): Progress => (log.isLive ? liveProgress(log) : plainProgress(log));
 
 function activityOf(event: RunEvent): string | undefined {
   switch (event.type) {
@@ -34,7 +34,7 @@ function activityOf(event: RunEvent): string | undefined {
 const opening = ({ files, tier, skills }: ReviewEvent & { type: 'planned' }) =>
   `Reviewing ${plural(files, 'file')} with ${skills.join(', ')}${tier ? ` (${tier} tier)` : ''}`;
 
-function plainProgress(log: Log): Progress {
+function plainProgress(log: TerminalLog): Progress {
   function observe(event: ReviewEvent): void {
     if (event.type === 'warning') log.warn(event.message);
     if (event.type === 'planned') log.info(opening(event));
@@ -58,7 +58,7 @@ const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 100;
 const MAX_ROWS = 8;
 
-function liveProgress(log: Log): Progress {
+function liveProgress(log: TerminalLog): Progress {
   const active = new Map<number, { label: string; step: number; activity: string }>();
   const started = Date.now();
   let [heading, queued, finished] = ['', 0, 0];
