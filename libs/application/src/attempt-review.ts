@@ -12,10 +12,11 @@ import {
 } from '@pragent/domain';
 import type { PullRequestSource } from './open/pull-request';
 import { NO_SKILLS_NAMED } from './policy/skill-sources';
+import type { ReviewOutcome } from './publish-review';
 import type { PullRequestContext } from './pull-request/conversation';
 import type { Publication } from './pull-request/publish';
 import { reportFailure } from './pull-request/report-failure';
-import { runReview, type ReviewOutcome } from './run-review';
+import { runReview } from './run-review';
 import { warnerOf, type Runtime } from './runtime/runtime';
 import { isPermanent, runtimeForJob, type ReviewWorker, type WorkerJob } from './worker';
 

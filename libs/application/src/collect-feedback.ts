@@ -37,7 +37,7 @@ export async function collectFeedbackAt(
   );
 }
 
-export interface FeedbackRequest extends FoundForge {
+interface FeedbackRequest extends FoundForge {
   readonly pullRequest: PullRequest;
   /** A checkout to borrow objects from. */
   readonly checkoutPath: string;

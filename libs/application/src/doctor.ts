@@ -22,7 +22,7 @@ export interface Diagnosis {
 }
 
 /** Collects what the checks find. One that fails does not stop those that do not depend on it. */
-export class Checkup {
+class Checkup {
   readonly diagnoses: Diagnosis[] = [];
 
   note(topic: Diagnosis['topic'], level: Diagnosis['level'], message: string): void {
@@ -46,7 +46,7 @@ export class Checkup {
 
 const OLDEST_GIT = { major: 2, minor: 34 };
 
-export interface DoctorRequest {
+interface DoctorRequest {
   readonly url?: string;
   readonly platform?: string;
   readonly path: string;

@@ -26,7 +26,7 @@ import { connectModels, refuseExternalHarness, setUpReview, warnerOf, type Runti
 
 const CASES_AT_ONCE = 3;
 
-export interface EvalRequest {
+interface EvalRequest {
   readonly cases: readonly EvalCase[];
   readonly named: SkillChoice;
   readonly clones?: string;

@@ -3,7 +3,7 @@ export * from './collect-feedback';
 export * from './doctor';
 export * from './evaluate';
 export * from './list-skills';
-export * from './open/choose-source';
+export * from './open/open-change';
 export * from './open/prepared';
 export * from './policy/choose-skills';
 export * from './policy/plugins';

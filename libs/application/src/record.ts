@@ -4,32 +4,33 @@ import {
   toBundle,
   type Journal,
   type OutcomeRecord,
-  type Review,
   type RunRecord,
   type Sink,
 } from '@pragent/domain';
-import type { OpenChange } from './open/open-change';
-import type { Published } from './publish-review';
+import type { OpenChange } from './open/change';
+import type { ReviewOutcome } from './publish-review';
 import { outcomesOf, readResponses } from './pull-request/outcomes';
 import type { Recording } from './runtime/ports';
 import { warnerOf, type Runtime } from './runtime/runtime';
 
 const SINK_TIMEOUT_MS = 10_000;
 
-interface FinishedReview extends Published {
-  readonly review: Review;
-  readonly journal: Journal;
-}
-
 /** Writes a review's records, bundle and trace, with what people did about earlier findings. Never rejects. */
-export async function recordReview(finished: FinishedReview, change: OpenChange, runtime: Runtime): Promise<void> {
-  const { review, publication, journal } = finished;
+export async function recordReview(
+  outcome: ReviewOutcome,
+  journal: Journal,
+  change: OpenChange,
+  runtime: Runtime,
+): Promise<void> {
+  const { review, publication } = outcome;
+  const server = change.onForge?.server;
+  if (server?.willTryAgain(publication)) return;
   const { operator, ports, redactor } = runtime;
   const [whole, ...findings] = recordsOf(review, change.origin);
   // Nobody saw its findings, but it was paid for.
-  const isSuperseded = change.onForge?.server !== undefined && publication.kind === 'superseded';
+  const isSuperseded = server !== undefined && publication.kind === 'superseded';
   const run: RunRecord = isSuperseded ? { ...whole, superseded: true } : whole;
-  const records = [run, ...(isSuperseded ? [] : [...findings, ...(await outcomesSoFar(finished, change, runtime))])];
+  const records = [run, ...(isSuperseded ? [] : [...findings, ...(await outcomesSoFar(outcome, change, runtime))])];
 
   const checkout = change.checkoutPath && ports.disk.path.resolve(change.checkoutPath);
   const byOpencode = operator.harness?.isExternal ?? false;
@@ -39,7 +40,7 @@ export async function recordReview(finished: FinishedReview, change: OpenChange,
 }
 
 async function outcomesSoFar(
-  { posted }: Published,
+  { posted }: ReviewOutcome,
   { onForge }: OpenChange,
   runtime: Runtime,
 ): Promise<OutcomeRecord[]> {

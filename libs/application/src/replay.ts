@@ -17,7 +17,7 @@ import { hasNamedSkills, skillLoaderFor } from './policy/skill-sources';
 import { reviewChange } from './run-review';
 import { orClose, refuseExternalHarness, setUpReview, type Runtime } from './runtime/runtime';
 
-export interface ReplayRequest {
+interface ReplayRequest {
   /** By default the one that the bundle names, and then the current folder. */
   readonly clones: readonly string[] | undefined;
   readonly skills: SkillSet | undefined;

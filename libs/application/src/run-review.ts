@@ -6,7 +6,6 @@ import {
   groundFindings,
   Journal,
   mergeFindings,
-  messageOf,
   plannedEvent,
   planReview,
   rankFindings,
@@ -17,31 +16,14 @@ import {
   structureOf,
   verifyBlockers,
   type DryRun,
-  type RenderedComment,
   type Review,
   type ReviewSetup,
 } from '@pragent/domain';
-import { openLocal, type LocalSource } from './open/local';
-import type { OpenChange } from './open/open-change';
-import { openPrepared, type PreparedSource } from './open/prepared';
-import { openPullRequest, type PullRequestSource } from './open/pull-request';
-import { commentOn, publishReview } from './publish-review';
-import type { Publication } from './pull-request/publish';
+import { withChange, type ChangeSource } from './open/open-change';
+import { publishReview, type ReviewOutcome } from './publish-review';
 import { recordReview } from './record';
-import { setUpReview, warnerOf, type Runtime } from './runtime/runtime';
+import { setUpReview, type Runtime } from './runtime/runtime';
 import { reviewOnServer } from './storage/review-on-server';
-
-/** Where a change comes from decides whose rules are trusted, and where its review goes. */
-export type ChangeSource = LocalSource | PullRequestSource | PreparedSource;
-
-export interface ReviewOutcome {
-  readonly review: Review;
-  readonly publication: Publication;
-  /** The summary comment, whole. */
-  readonly comment: () => RenderedComment;
-  /** For a change without files: why that may be, and what to pass instead. */
-  readonly whyEmpty?: string;
-}
 
 /**
  * One review, for the CLI, agent mode and the server alike. It rejects only when the review cannot begin. Once it has
@@ -53,23 +35,18 @@ export function runReview(
   deliver?: (outcome: ReviewOutcome) => void | Promise<void>,
 ): Promise<ReviewOutcome> {
   return withChange(source, runtime, async (change) => {
-    const server = change.onForge?.server;
     const journal = new Journal(runtime.ports.clock, runtime.observe);
-    const inputs = { ...change.inputs, repository: change.repository };
-    const setup = await setUpReview(inputs, { ...runtime, observe: journal.observe });
-
+    const setup = await setUpReview(change.inputs, { ...runtime, observe: journal.observe });
+    const server = change.onForge?.server;
     const review = await (server ? reviewOnServer(setup, server, reviewChange) : reviewChange(setup));
 
-    const { publication, posted } = await publishReview(review, change, runtime);
-    const whyEmpty = review.files.length === 0 ? await change.explainEmpty?.() : undefined;
-    const outcome = { review, publication, whyEmpty, comment: () => commentOn(review, change, posted) };
+    const outcome = await publishReview(review, change, runtime);
     try {
       await deliver?.(outcome);
       return outcome;
     } finally {
       // Last, since a sink may be slow.
-      if (!server?.willTryAgain(publication))
-        await recordReview({ review, publication, posted, journal }, change, runtime);
+      await recordReview(outcome, journal, change, runtime);
     }
   });
 }
@@ -103,22 +80,7 @@ export async function reviewChange(setup: ReviewSetup): Promise<Review> {
 
 /** The plan of a review, and its likely cost. It calls no model. */
 export const dryRun = (source: ChangeSource, runtime: Runtime): Promise<DryRun> =>
-  withChange(source, runtime, async ({ inputs, repository }) => {
-    const setup = await setUpReview({ ...inputs, repository }, runtime);
+  withChange(source, runtime, async ({ inputs }) => {
+    const setup = await setUpReview(inputs, runtime);
     return runtime.redactor.deep(estimateReview(await classifyFiles(setup)));
   });
-
-async function withChange<Result>(
-  source: ChangeSource,
-  runtime: Runtime,
-  use: (change: OpenChange) => Promise<Result>,
-): Promise<Result> {
-  const change = await openChange(source, runtime);
-  const warn = (error: unknown) => warnerOf(runtime)(`a temporary folder is left: ${messageOf(error)}`);
-  return use(change).finally(() => change.repository.close().catch(warn));
-}
-
-function openChange(source: ChangeSource, runtime: Runtime): Promise<OpenChange> {
-  if (source.kind === 'local') return openLocal(source, runtime);
-  return source.kind === 'prepared' ? openPrepared(source, runtime) : openPullRequest(source, runtime);
-}

@@ -24,7 +24,7 @@ export async function runModelTest(
   return { model: model.name, ...(await testModel(model, deadline, redactor.text)) };
 }
 
-export type ModelTest =
+type ModelTest =
   /** A model that greets in prose can be reached, but may be unable to call tools. */
   { readonly ok: true; readonly calledTool: boolean } | { readonly ok: false; readonly cause: Cause };
 

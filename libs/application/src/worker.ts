@@ -84,7 +84,7 @@ export function isPermanent(error: unknown): boolean {
 }
 
 /** The reason is redacted. */
-export type Collected =
+type Collected =
   | { readonly kind: 'collected'; readonly outcomes: number }
   | { readonly kind: 'failed' | 'retry'; readonly reason: string };
 

@@ -4,7 +4,7 @@ import { loadPlugins } from '../policy/plugins';
 import { readLocalPolicy, staleProfileWarning } from '../policy/policy';
 import { localSkillSources } from '../policy/skill-sources';
 import { orClose, warnerOf, type Runtime } from '../runtime/runtime';
-import type { OpenChange, SourceOptions } from './open-change';
+import type { OpenChange, SourceOptions } from './change';
 
 export interface LocalSource extends SourceOptions, Omit<ChangeRequest, 'signal'> {
   readonly kind: 'local';
@@ -34,8 +34,7 @@ export async function openLocal(source: LocalSource, runtime: Runtime): Promise<
     if (stale) warnerOf(runtime)(stale);
     const skills = await chooseSkills(localSkillSources(root, source.named, policy, ports.disk), runtime);
     return {
-      repository,
-      inputs: { layered: policy.layered, skills, profile, notes: skills.notes, instructions: trusted },
+      inputs: { repository, layered: policy.layered, skills, profile, notes: skills.notes, instructions: trusted },
       origin: { repo: ports.disk.path.basename(root), pr: null },
       checkoutPath: root,
       sinks,

@@ -1,50 +1,69 @@
-import type {
-  CommentOptions,
-  OpenRepository,
-  Origin,
-  Policy,
-  Review,
-  ReviewInputs,
-  Sink,
-  SkillChoice,
-} from '@pragent/domain';
-import type { Conversation, PullRequestContext } from '../pull-request/conversation';
-import type { Publication } from '../pull-request/publish';
-import type { ServerReview } from '../storage/budgets';
+import { HOW_TO_SET_A_MODEL, messageOf, ReviewError, type ChangeRequest, type SkillChoice } from '@pragent/domain';
+import { loadPluginsOutside } from '../policy/plugins';
+import { hasNamedSkills } from '../policy/skill-sources';
+import type { CarryOptions } from '../pull-request/conversation';
+import { connectPullRequest, findPluginForge } from '../pull-request/find-forge';
+import { warnerOf, type Runtime } from '../runtime/runtime';
+import type { OpenChange } from './change';
+import { openLocal, type LocalSource } from './local';
+import { openPrepared, type PreparedSource } from './prepared';
+import { openPullRequest, type PullRequestSource } from './pull-request';
 
-export interface SourceOptions {
+/** Where a change comes from decides whose rules are trusted, and where its review goes. */
+export type ChangeSource = LocalSource | PullRequestSource | PreparedSource;
+
+function openChange(source: ChangeSource, runtime: Runtime): Promise<OpenChange> {
+  if (source.kind === 'local') return openLocal(source, runtime);
+  return source.kind === 'prepared' ? openPrepared(source, runtime) : openPullRequest(source, runtime);
+}
+
+/** Opens the change under the policy and skills that its source trusts, and closes it after `use`. */
+export async function withChange<Result>(
+  source: ChangeSource,
+  runtime: Runtime,
+  use: (change: OpenChange) => Promise<Result>,
+): Promise<Result> {
+  const change = await openChange(source, runtime);
+  const warn = (error: unknown) => warnerOf(runtime)(`a temporary folder is left: ${messageOf(error)}`);
+  return use(change).finally(() => change.inputs.repository.close().catch(warn));
+}
+
+/** What a person or a CI job said about the change to review. */
+interface SourceChoice extends CarryOptions, Pick<ChangeRequest, 'base' | 'head' | 'uncommitted'> {
+  readonly path: string;
   readonly named: SkillChoice;
-  /** Called once the policy is known, before anything is spent. If it rejects, so does the review. */
-  readonly onPolicy?: (policy: Policy) => void | Promise<void>;
-}
-
-/** A change that is open for review, with the rules that its source trusts. */
-export interface OpenChange {
-  readonly repository: OpenRepository;
-  readonly inputs: Omit<ReviewInputs, 'repository'>;
-  readonly origin: Origin;
-  /** Where a replay will look for the commits. */
-  readonly checkoutPath?: string;
-  /** The plugins'. */
-  readonly sinks: readonly Sink[];
-  readonly commentOptions?: CommentOptions;
-  readonly onForge?: ChangeOnForge;
-  /** Why the change may be empty, and what to pass instead. */
-  readonly explainEmpty?: () => Promise<string>;
-}
-
-export interface ChangeOnForge {
-  readonly context: PullRequestContext;
-  /** As it was before the review. Absent if it could not be read. */
-  readonly conversation: Conversation | undefined;
+  /** Whether a flag asks for a local review, even in CI. */
+  readonly local: boolean;
+  readonly url?: string;
+  readonly platform?: string;
   readonly publishes: boolean;
-  readonly server?: ServerAttempt;
 }
 
-/** What the server adds to a review. */
-export interface ServerAttempt extends ServerReview {
-  /** Asked before anything is published or stored. It answers why nothing may be. */
-  holdBack(review: Review): Promise<Publication | undefined>;
-  /** Then that attempt records the review, with the runs of this one. */
-  willTryAgain(publication: Publication): boolean;
+/** In CI or with a URL, the pull request; otherwise a change in the repository at hand. */
+export async function chooseSource(choice: SourceChoice, runtime: Runtime): Promise<LocalSource | PullRequestSource> {
+  const { path, named, local, url, platform, publishes } = choice;
+  const { env, operator, ports } = runtime;
+  const ci = ports.forges.detectCi();
+  const plugins = !local && (url ?? platform ?? ci ?? env.CI) ? await loadPluginsOutside(path, runtime) : undefined;
+  const byPlugin = plugins && (await findPluginForge(url, plugins, runtime));
+  const isLocal = !plugins || !(byPlugin ?? url ?? platform ?? ci);
+
+  // In a pipeline, a secret that was never defined must not quietly turn the review off.
+  if (!operator.harness && !hasNamedSkills(named) && (ci ?? (!isLocal && publishes))) {
+    const where = ci ? ' in this CI job' : '';
+    throw new ReviewError('usage', `no model is configured${where}; ${HOW_TO_SET_A_MODEL}, or pass --skill rules`);
+  }
+  if (isLocal) return { ...choice, kind: 'local' };
+  if (operator.batch && publishes) {
+    throw new ReviewError(
+      'usage',
+      '--batch may take a day, so it cannot publish a review; drop it, or pass --no-publish',
+    );
+  }
+
+  const source = { ...choice, kind: 'pull_request', plugins, checkoutPath: path } as const;
+  if (byPlugin) return { ...source, ...byPlugin };
+  const location = await ports.forges.locatePullRequest({ url, platform });
+  if (!location.token && publishes) throw new ReviewError('usage', `${location.whyNoToken}, or pass --no-publish`);
+  return { ...source, ...(await connectPullRequest(location, runtime)) };
 }

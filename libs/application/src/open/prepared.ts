@@ -22,7 +22,7 @@ import { loadPlugins } from '../policy/plugins';
 import { policyOf, readOrgPolicy } from '../policy/policy';
 import { outsideOf, type Outside } from '../policy/trusted-files';
 import { warnerOf, type Runtime } from '../runtime/runtime';
-import type { OpenChange, SourceOptions } from './open-change';
+import type { OpenChange, SourceOptions } from './change';
 
 /** Its paths must all lie outside the checkout. */
 export interface PreparedSource extends SourceOptions {
@@ -67,9 +67,9 @@ export async function openPrepared(source: PreparedSource, runtime: Runtime): Pr
   }
   const { sinks } = await loadPlugins(org, ports, checkoutRoot);
   const hiddenFromTools = source.scrubInstructions ? isInstructionFile : undefined;
+  const repository = await ports.repositories.openPrepared(source);
   return {
-    repository: await ports.repositories.openPrepared(source),
-    inputs: { layered, skills, notes: skills.notes, instructions, hiddenFromTools, ...optional },
+    inputs: { repository, layered, skills, notes: skills.notes, instructions, hiddenFromTools, ...optional },
     origin: { repo: disk.path.basename(disk.path.resolve(path)), pr: null },
     checkoutPath: path,
     sinks,

@@ -12,7 +12,7 @@ import {
 } from '../pull-request/conversation';
 import type { FoundForge } from '../pull-request/find-forge';
 import { orClose, type Runtime } from '../runtime/runtime';
-import type { OpenChange, ServerAttempt, SourceOptions } from './open-change';
+import type { OpenChange, ServerAttempt, SourceOptions } from './change';
 
 export interface PullRequestSource extends SourceOptions, CarryOptions, FoundForge {
   readonly kind: 'pull_request';
@@ -67,8 +67,7 @@ export async function openPullRequest(source: PullRequestSource, runtime: Runtim
     const notes = [...onRules, ...(labelled?.notes ?? []), ...skills.notes, ...inputs.notes];
 
     return {
-      repository,
-      inputs: { ...inputs, layered, skills, notes, profile, instructions: target, fromFork: pullRequest.fromFork },
+      inputs: { ...inputs, repository, layered, skills, notes, profile, instructions: target },
       origin,
       checkoutPath: checkoutRoot,
       sinks: plugins.sinks,

@@ -154,7 +154,7 @@ export async function listAllSkills(sources: SkillSources, runtime: Runtime): Pr
 }
 
 /** The skills that were named, which nothing disables, and those that the organisation requires. */
-export async function listNamedSkills(sources: SkillSources, runtime: Runtime): Promise<SkillList> {
+async function listNamedSkills(sources: SkillSources, runtime: Runtime): Promise<SkillList> {
   const { layered, operatorFiles } = sources;
   const named = await skillLoaderFor(runtime).named(sources.named, operatorFiles);
   const requiresAny = layered.orgPolicy.skills.required.length > 0;

@@ -121,7 +121,7 @@ export function inputsFrom(
   { pullRequest, stateKey, memory }: PullRequestContext,
   conversation: Conversation | undefined,
   { previous, full }: CarryOptions,
-): Required<Pick<ReviewInputs, 'description' | 'history' | 'notes'>> & Pick<ReviewInputs, 'override'> {
+): Required<Pick<ReviewInputs, 'description' | 'history' | 'notes'>> & Pick<ReviewInputs, 'override' | 'fromFork'> {
   const { summary, state, commands = [], bindings = [], wantsFull = false } = conversation ?? {};
   const { dismissals, override, notes } = waiversOf(commands, bindings, pullRequest.headId);
   const whyNothing =
@@ -138,6 +138,7 @@ export function inputsFrom(
       full: full || wantsFull,
     }),
     override,
+    fromFork: pullRequest.fromFork,
     notes: [
       ...(previous && summary && !state ? [`Nothing was carried from the last review: ${whyNothing}.`] : []),
       ...notes,

@@ -10,7 +10,7 @@ import {
 import type { Conversation, PullRequestContext } from './conversation';
 
 /** What someone did on the inline comment of a finding. */
-export interface ThreadResponse {
+interface ThreadResponse {
   readonly fingerprint: string;
   readonly outcome: Extract<OutcomeRecord['outcome'], 'resolved' | 'thumbs_up' | 'thumbs_down'>;
   readonly by: string;
@@ -44,7 +44,7 @@ export async function readResponses(
   return responses;
 }
 
-export interface CollectedFeedback extends Pick<Conversation, 'posted' | 'commands' | 'bindings'> {
+interface CollectedFeedback extends Pick<Conversation, 'posted' | 'commands' | 'bindings'> {
   readonly responses: readonly ThreadResponse[];
   readonly origin: Origin;
   /** Milliseconds since the epoch. */

@@ -40,7 +40,7 @@ export interface OperatorFlags {
   readonly batch?: boolean;
 }
 
-export interface ChosenHarness extends ModelAccess, Pick<HarnessDescriptor, 'name' | 'isExternal'> {
+interface ChosenHarness extends ModelAccess, Pick<HarnessDescriptor, 'name' | 'isExternal'> {
   /** The flag, variable or default. */
   readonly chosenBy: string;
 }

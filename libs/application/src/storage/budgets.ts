@@ -48,7 +48,7 @@ const WORDING: Readonly<Record<BudgetScope, readonly [name: string, remedy: stri
   review: ["This review's ceiling", 'Its earlier attempts count too. Raise max_cost_usd.'],
 };
 
-export function describeBudget({ scope, limitUsd }: Budget): { name: string; remedy: string } {
+function describeBudget({ scope, limitUsd }: Budget): { name: string; remedy: string } {
   const [name, remedy] = WORDING[scope];
   return { name: `${name} of ${dollars(limitUsd)}`, remedy };
 }

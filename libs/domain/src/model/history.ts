@@ -43,7 +43,7 @@ export interface Memory {
   readonly remarks?: Remarks;
 }
 
-export interface Recall {
+interface Recall {
   readonly skill: string;
   /** What was done under any of these can be carried. */
   readonly setupIds: readonly string[];

@@ -16,7 +16,7 @@ export interface RecordedTokens {
 }
 
 /** One skill's share of a run. Triage is listed under that name. */
-export interface SkillSpending {
+interface SkillSpending {
   readonly name: string;
   readonly model: string | null;
   readonly tokens: RecordedTokens;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { TIERS } from './review';
 
-const severity = z.enum(['blocking', 'suggestion']);
+export const severitySchema = z.enum(['blocking', 'suggestion']);
 const lineNumber = z.int().nullable();
 
 export const storedFinding = z.object({
@@ -13,7 +13,7 @@ export const storedFinding = z.object({
   side: z.enum(['base', 'head']),
   line: lineNumber,
   endLine: lineNumber,
-  severity,
+  severity: severitySchema,
   category: z.string(),
   confidence: z.number(),
   title: z.string(),
@@ -50,7 +50,9 @@ export const storedSkill = z.object({
 /** What a command meant when it was first seen. With no field but `command`, it was about nothing that we had shown. */
 const binding = z.object({
   command: z.string(),
-  dismisses: z.array(z.object({ fingerprint: z.string(), severity, file: z.string(), title: z.string() })).optional(),
+  dismisses: z
+    .array(z.object({ fingerprint: z.string(), severity: severitySchema, file: z.string(), title: z.string() }))
+    .optional(),
   /** The head that it lets through. */
   overrides: z.string().optional(),
   /** The head that it asks a full review of. */
@@ -67,7 +69,7 @@ const postedFinding = z.object({
   runId: z.string(),
   skill: z.string(),
   model: z.string().nullable(),
-  severity,
+  severity: severitySchema,
   confidence: z.number(),
   file: z.string(),
   category: z.string(),

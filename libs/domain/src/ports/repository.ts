@@ -7,7 +7,7 @@ export type FileContent =
   /** `too_large` is text over `LIMITS.fileBytes`. */
   | { readonly kind: 'binary' | 'submodule' | 'too_large' };
 
-export interface TreeEntry {
+interface TreeEntry {
   readonly path: string;
   readonly kind: EntryKind;
 }

@@ -92,7 +92,7 @@ export interface Reservation {
   readonly until: number;
 }
 
-export type Admission =
+type Admission =
   | { readonly kind: 'reserved' }
   /** Only the reservations of other calls stand in the way. */
   | { readonly kind: 'busy'; readonly scope: BudgetScope }

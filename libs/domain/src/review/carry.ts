@@ -69,7 +69,7 @@ export function setupIdsOf(
   ];
 }
 
-export interface StateHistory {
+interface StateHistory {
   readonly state: ReviewState | undefined;
   readonly spentUsd: number;
   readonly dismissals: readonly Dismissal[];

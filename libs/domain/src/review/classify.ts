@@ -42,7 +42,7 @@ export function exposureWarning({ policy, origins }: LayeredPolicy): string | un
   return `sensitive_paths in ${origins.sensitive_paths ?? ''} replaces the default list, so a model can read ${exposed}. To keep those from it, add them to the list.`;
 }
 
-export interface PathRules {
+interface PathRules {
   readonly sensitivePaths: readonly string[];
   /** When given, only these can make source code sensitive: `**` must not hide a change from a locked skill. */
   readonly sensitiveSources?: readonly string[];
@@ -90,7 +90,7 @@ export function hasGeneratedHeader(text: string): boolean {
 }
 
 /** Only the base can declare a file generated, or a change could hide its own code. */
-export async function findGenerated(repository: Repository, change: readonly ChangedFile[]): Promise<Set<string>> {
+async function findGenerated(repository: Repository, change: readonly ChangedFile[]): Promise<Set<string>> {
   const withText = change.filter(({ diff }) => diff.kind === 'text' || diff.kind === 'too_large');
   const [marked, byHeader] = await Promise.all([
     repository.markedGenerated(withText.flatMap(namesOf)),

@@ -53,7 +53,7 @@ const profileForm = () => {
   );
 };
 
-export interface DescribeRequest {
+interface DescribeRequest {
   readonly profile: Profile;
   /** The profile that is being refreshed. */
   readonly earlier?: Profile;
@@ -68,7 +68,7 @@ export interface DescribeRequest {
   readonly observe: ReviewObserver;
 }
 
-export type Description =
+type Description =
   | { readonly ok: true; readonly profile: Profile; readonly spentUsd: number }
   | { readonly ok: false; readonly cause: Cause };
 

@@ -122,7 +122,7 @@ function shortfallNotes(runs: readonly PlannedRun[], spending: readonly RunEstim
 /** What the estimate takes a run to do. These are assumptions, not measurements. */
 export const ASSUMED_RUN = { steps: 4, readPerStep: 3000, outputPerStep: 500 } as const;
 
-export interface PlannedRun {
+interface PlannedRun {
   readonly model: Model;
   readonly order: number;
   readonly isExtra: boolean;
@@ -132,7 +132,7 @@ export interface PlannedRun {
   readonly taskTokens: number;
 }
 
-export interface RunEstimate {
+interface RunEstimate {
   readonly run: PlannedRun;
   readonly isFinished: boolean;
   readonly tokens: Tokens;
@@ -140,7 +140,7 @@ export interface RunEstimate {
 }
 
 /** What the runs would spend, one after another in the ledger's order, until it refuses them. */
-export function estimateSpending(runs: readonly PlannedRun[], limitUsd: number): RunEstimate[] {
+function estimateSpending(runs: readonly PlannedRun[], limitUsd: number): RunEstimate[] {
   const spending: RunEstimate[] = [];
   const cached = new Set<string>();
   const stoppedAt = new Map<string, number>();

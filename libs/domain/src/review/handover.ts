@@ -4,10 +4,10 @@ import { NO_HISTORY, type EarlierFinding, type History, type Rejection } from '.
 import { RULES_SKILL } from '../model/skill';
 import { digest } from '../model/text';
 
-export type BySkill<Item> = ReadonlyMap<string, readonly Item[]>;
+type BySkill<Item> = ReadonlyMap<string, readonly Item[]>;
 
 /** What the calling service remembers of earlier reviews. */
-export interface Handover {
+interface Handover {
   readonly previous?: BySkill<EarlierFinding['finding']>;
   readonly carried?: BySkill<string>;
   readonly rejections?: BySkill<Rejection>;

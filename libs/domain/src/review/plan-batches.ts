@@ -54,7 +54,7 @@ const subjectOf = (path: string) =>
 const stemOf = (path: string) => path.slice(0, path.lastIndexOf('/') + 1) + subjectOf(path);
 
 /** Groups, in path order: `a.c` with `a.h`, and a test with the one changed file that it is named after. */
-export function groupRelated(files: readonly ChangedFile[]): ChangedFile[][] {
+function groupRelated(files: readonly ChangedFile[]): ChangedFile[][] {
   const groups = new Map<string, ChangedFile[]>();
   const join = (stem: string, file: ChangedFile) => {
     const group = groups.get(stem) ?? [];

@@ -118,7 +118,7 @@ export async function runBatches(
 const MAX_CHECKS = 200;
 const MAX_LEFT_OUT = 20;
 
-export type AnsweredRun = BatchRun & { readonly ok: true };
+type AnsweredRun = BatchRun & { readonly ok: true };
 
 /** What a skill's answers say besides their findings. A batch that was halved speaks with one voice. */
 export function readAnswers(runs: readonly AnsweredRun[], toolBudget: number): Remarks & Pick<SkillReview, 'notes'> {

@@ -30,7 +30,7 @@ export interface SkillOutcome
   readonly earlier: readonly Recalled[];
 }
 
-export interface Checked extends Omit<CheckResults, 'secrets'> {
+interface Checked extends Omit<CheckResults, 'secrets'> {
   readonly unchecked: readonly string[];
   readonly durationSeconds: number;
 }

@@ -64,11 +64,11 @@ const PROSE = ['*.{md,markdown,rst,adoc}', '{LICENSE,LICENCE,NOTICE,README,CHANG
 
 const changedLineCount = ({ diff }: ChangedFile): number => (diff.kind === 'text' ? diff.added + diff.removed : 0);
 
-export const reviewableFiles = (change: Change, policy: Policy): ChangedFile[] =>
+const reviewableFiles = (change: Change, policy: Policy): ChangedFile[] =>
   change.files.filter((file) => !defaultSkipRule(file, change, policy));
 
 /** The first rule that fires. A few lines of code off the risk paths are for triage to decide. */
-export function tierByRules(change: Change, policy: Policy): TierChoice & { readonly needsTriage?: boolean } {
+function tierByRules(change: Change, policy: Policy): TierChoice & { readonly needsTriage?: boolean } {
   const { trivial_lines, lite_lines, oversized_lines, oversized_files } = policy.tiers;
   const isProsePath = matcherFor(PROSE, { ignoreCase: true });
   const isSteering = matcherFor(STEERING_PATHS, { ignoreCase: true });

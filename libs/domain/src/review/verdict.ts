@@ -37,7 +37,7 @@ const CAPPING_RULES: readonly SkipRule[] = [
   'submodule',
 ];
 
-export type Confidence =
+type Confidence =
   /** `cappedBy` says what lowered the model's score, such as "1 blocking finding". */
   | { readonly kind: 'scored'; readonly score: number; readonly reason: string; readonly cappedBy?: string }
   /** A score was given, but the skill failed. */

@@ -28,7 +28,7 @@ export function entitlement(
   };
 }
 
-export interface EarlierReviews {
+interface EarlierReviews {
   readonly known: readonly Binding[];
   /** The one that the summary shows. */
   readonly shown: ReviewState | undefined;
@@ -63,7 +63,7 @@ export function bind(
   });
 }
 
-export interface Waivers {
+interface Waivers {
   readonly dismissals: readonly (Dismissal & Rejection)[];
   readonly override: Override | undefined;
   /** On commands that did nothing. */

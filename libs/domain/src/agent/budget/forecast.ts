@@ -23,7 +23,7 @@ export function outputCovered(call: Call, price: Price, usd: number): number | u
   return tokens >= MIN_OUTPUT_TOKENS ? tokens : undefined;
 }
 
-export interface RunSoFar {
+interface RunSoFar {
   readonly contextTokens: number;
   readonly isCached: boolean;
   /** What its last step cost, not counting the first, which pays for the prefix. */

@@ -6,7 +6,7 @@ import { forecast, neededToFinish, outputCovered, worstCaseOf, type Forecast } f
 const BOUND_PER_TOKEN = 3;
 
 /** A run's place among the batches of a review. */
-export interface RunPlace {
+interface RunPlace {
   readonly model: string;
   /** Lower goes first. */
   readonly order: number;
@@ -15,7 +15,7 @@ export interface RunPlace {
 }
 
 /** The ledger's record of one run. */
-export class RunAccount {
+class RunAccount {
   hasStarted = false;
   reservedUsd = 0;
   /** Set while a call awaits its permit. */
@@ -82,7 +82,7 @@ export class RunAccount {
   }
 }
 
-export interface RunMeter extends CallMeter {
+interface RunMeter extends CallMeter {
   /** Ends the run's claim on the ceiling. Other runs may be waiting for it. */
   close(ending: { readonly ranOutOfMoney: boolean }): void;
 }

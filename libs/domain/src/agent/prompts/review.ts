@@ -79,7 +79,7 @@ export const languageRule = (language: string): string | false =>
 
 export const skillBlock = (skill: ModelSkill): string => `<assignment>\n${instructionsOf(skill)}\n</assignment>`;
 
-export function termsOf({ tools, toolBudget }: ModelSkill, { maxSteps, language, toolCount }: RunTerms): string {
+function termsOf({ tools, toolBudget }: ModelSkill, { maxSteps, language, toolCount }: RunTerms): string {
   const restricted = tools.length < toolCount;
   return sections(
     `You have at most ${plural(toolBudget, 'tool call')} and ${plural(maxSteps, 'turn')}, the answer included.`,
@@ -97,7 +97,7 @@ export const batchTask = (skill: ModelSkill, terms: RunTerms): string =>
     'Review your diff now, and finish by calling submit_review.',
   );
 
-export interface BatchDigest {
+interface BatchDigest {
   readonly number: number;
   readonly paths: readonly string[];
   readonly summary: string;

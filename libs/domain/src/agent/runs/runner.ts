@@ -14,7 +14,7 @@ import type { Phase, RunLimits, Scheduler, Turn } from './scheduler';
 
 const MAX_REPLY_LENGTH = 30_000;
 
-export interface RunSpec<Answer> {
+interface RunSpec<Answer> {
   readonly skill: string;
   readonly label: string;
   readonly phase: Phase;
@@ -60,7 +60,7 @@ export type RunnerEvent =
       readonly transcript: readonly object[];
     };
 
-export interface RunnerSetup extends Pick<Sandbox, 'repository' | 'change'> {
+interface RunnerSetup extends Pick<Sandbox, 'repository' | 'change'> {
   readonly tools: readonly Tool[];
   readonly scheduler: Scheduler;
   readonly limits: RunLimits;

@@ -19,7 +19,7 @@ export interface RunLimits {
   readonly maxSteps: number;
 }
 
-export interface TurnRequest {
+interface TurnRequest {
   readonly phase: Phase;
   readonly model: Model;
   /** Lower starts first. */

@@ -1,11 +1,11 @@
-export interface SlotRequest {
+interface SlotRequest {
   /** Lower goes first. */
   readonly order: number;
   /** Names a prefix that costs extra to cache. Until one run has cached it, the others with it wait. */
   readonly prefix?: string;
 }
 
-export interface Slot {
+interface Slot {
   prefixCached(): void;
   release(): void;
 }

@@ -17,7 +17,7 @@ export function boundedList(lines: readonly string[], length: number, advice: st
   return [...shown, ...cut].join('\n');
 }
 
-export interface Page {
+interface Page {
   /** From 1. */
   readonly offset: number;
   readonly limit: number;

@@ -90,5 +90,5 @@ const EXTRACTORS: readonly (readonly [RegExp, Extractor])[] = [
   [/\.(?:cs|fs|vb)proj$|^Directory\.Packages\.props$/, elements(/<Package(?:Reference|Version)\s[^<>]*>/g)],
 ];
 
-export const extractorFor = (path: string): Extractor | undefined =>
+const extractorFor = (path: string): Extractor | undefined =>
   EXTRACTORS.find(([name]) => name.test(baseName(path)))?.[1];

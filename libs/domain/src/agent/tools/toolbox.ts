@@ -17,7 +17,7 @@ async function runTool(tool: Tool, args: unknown, sandbox: Sandbox): Promise<Too
   return parsed.ok ? tool.run(parsed.answer, sandbox) : refusal(`Wrong arguments. ${parsed.problem}`);
 }
 
-export interface Allowance {
+interface Allowance {
   readonly tools: readonly string[];
   readonly calls: number;
   readonly maxSteps: number;

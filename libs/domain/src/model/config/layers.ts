@@ -1,7 +1,7 @@
 import { POLICY_KEYS, policySchema, type Policy } from './policy';
 
 /** Values by dotted key, such as `comment.inline` or `prices.my-model`. */
-export type Values = Readonly<Record<string, unknown>>;
+type Values = Readonly<Record<string, unknown>>;
 
 export interface Layer {
   /** As in `org policy`, `.pragent/config.yml`, `label pragent:full` or `--max-cost`. */

@@ -18,7 +18,7 @@ export const readVariable = (env: Environment, suffix: string, ...aliases: reado
   firstSet(env, `PRAGENT_${suffix}`, `PERGENT_${suffix}`, ...aliases);
 
 /** Turns what a person typed into a value. `expected` finishes the sentence "… is not". */
-export interface Form<Value> {
+interface Form<Value> {
   readonly expected: string;
   readonly parse: (text: string) => Value | undefined;
 }

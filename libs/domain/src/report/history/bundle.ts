@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { profileSchema } from '../../model/config/profile';
 import { FAILURE_KINDS, TIERS } from '../../model/review';
+import { severitySchema, storedFinding } from '../../model/state';
 import { resultSchema } from '../result/schema';
 
 export const BUNDLE_VERSION = 1;
@@ -9,7 +10,6 @@ export const BUNDLE_VERSION = 1;
 export type Bundle = z.output<ReturnType<typeof bundleSchema>>;
 
 const strings = () => z.array(z.string()).readonly();
-const severity = () => z.enum(['blocking', 'suggestion']);
 
 const skillSchema = () =>
   z.object({
@@ -33,30 +33,15 @@ const skillSchema = () =>
 
 const earlierSchema = () =>
   z.object({
-    finding: z.object({
-      fingerprint: z.string(),
-      file: z.string(),
-      side: z.enum(['base', 'head']),
-      line: z.int().nullable(),
-      endLine: z.int().nullable(),
-      severity: severity(),
-      category: z.string(),
-      confidence: z.number(),
-      title: z.string(),
-      explanation: z.string(),
-      suggestedFix: z.string(),
-      suggestion: z.string(),
-      quote: z.string(),
-      verified: z.boolean().nullable(),
-    }),
+    finding: storedFinding.omit({ duplicateOf: true, contentId: true }),
     unmoved: z.boolean(),
     fate: z.enum(['hint', 'keep', 'recheck', 'shelve']),
   });
 
 /** Built by a function, so that a review, which only writes one, builds none. */
 export function bundleSchema() {
-  const rejection = z.object({ file: z.string(), title: z.string(), severity: severity(), reason: z.string() });
-  const dismissal = z.object({ fingerprint: z.string(), severity: severity(), by: z.string(), reason: z.string() });
+  const rejection = z.object({ file: z.string(), title: z.string(), severity: severitySchema, reason: z.string() });
+  const dismissal = z.object({ fingerprint: z.string(), severity: severitySchema, by: z.string(), reason: z.string() });
   return z.object({
     format_version: z.literal(BUNDLE_VERSION),
     repo: z.string(),

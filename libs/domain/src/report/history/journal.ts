@@ -14,7 +14,7 @@ import { toResult } from '../result/to-result';
 import { BUNDLE_VERSION, type Bundle } from './bundle';
 
 /** One request to the provider. Times are milliseconds since the epoch. */
-export interface JournalCall {
+interface JournalCall {
   readonly step: number;
   readonly startedAt: number;
   endedAt?: number;
@@ -80,7 +80,7 @@ export class Journal {
   }
 }
 
-export interface BundleParts extends Pick<
+interface BundleParts extends Pick<
   ReviewSetup,
   'layered' | 'description' | 'profile' | 'history' | 'hiddenFromTools' | 'limits'
 > {

@@ -20,7 +20,7 @@ export interface Aggregated {
   readonly dismissed: DismissedFinding[];
 }
 
-export interface Aggregation {
+interface Aggregation {
   readonly change: Change;
   readonly dismissals: readonly Dismissal[];
   /** How far down the ranking a skill's suggestions are still shown. */
@@ -115,7 +115,7 @@ function mergeIntoRows<Item extends Candidate>(ranked: readonly Item[]): [Item, 
 const isNear = (a: number | null, b: number | null) => a !== null && b !== null && Math.abs(a - b) <= WINDOW_LINES;
 
 /** Where the diff shows the finding. When it shows only some of its lines, the first of those. */
-export function positionOf({ side, line, endLine }: DraftFinding, file: ChangedFile | undefined): Position | undefined {
+function positionOf({ side, line, endLine }: DraftFinding, file: ChangedFile | undefined): Position | undefined {
   if (!file || line === null) return undefined;
   const last = endLine ?? line;
   const signs = [' ', side === 'head' ? '+' : '-'];

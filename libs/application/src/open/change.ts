@@ -1,0 +1,49 @@
+import type {
+  CommentOptions,
+  OpenRepository,
+  Origin,
+  Policy,
+  Review,
+  ReviewInputs,
+  Sink,
+  SkillChoice,
+} from '@pragent/domain';
+import type { Conversation, PullRequestContext } from '../pull-request/conversation';
+import type { Publication } from '../pull-request/publish';
+import type { ServerReview } from '../storage/budgets';
+
+export interface SourceOptions {
+  readonly named: SkillChoice;
+  /** Called once the policy is known, before anything is spent. If it rejects, so does the review. */
+  readonly onPolicy?: (policy: Policy) => void | Promise<void>;
+}
+
+/** A change that is open for review, with the rules that its source trusts. */
+export interface OpenChange {
+  readonly inputs: ReviewInputs & { readonly repository: OpenRepository };
+  readonly origin: Origin;
+  /** Where a replay will look for the commits. */
+  readonly checkoutPath?: string;
+  /** The plugins'. */
+  readonly sinks: readonly Sink[];
+  readonly commentOptions?: CommentOptions;
+  readonly onForge?: ChangeOnForge;
+  /** Why the change may be empty, and what to pass instead. */
+  readonly explainEmpty?: () => Promise<string>;
+}
+
+interface ChangeOnForge {
+  readonly context: PullRequestContext;
+  /** As it was before the review. Absent if it could not be read. */
+  readonly conversation: Conversation | undefined;
+  readonly publishes: boolean;
+  readonly server?: ServerAttempt;
+}
+
+/** What the server adds to a review. */
+export interface ServerAttempt extends ServerReview {
+  /** Asked before anything is published or stored. It answers why nothing may be. */
+  holdBack(review: Review): Promise<Publication | undefined>;
+  /** Then that attempt records the review, with the runs of this one. */
+  willTryAgain(publication: Publication): boolean;
+}
