@@ -35,14 +35,9 @@ function skillPlan(skill: PlannedSkill, { paint, paragraph }: Screen): string[] 
 
 function estimate({ estimatedCostUsd: cost, estimatedTokens, ceilingUsd, skills }: DryRun): string[] {
   const tokens = totalTokens(estimatedTokens);
-  if (tokens === 0) {
-    const hasRuns = skills.some(({ batches }) => batches.length > 0);
-    return [
-      hasRuns
-        ? 'No estimate: the ceiling covers no whole run.'
-        : 'Estimated cost: $0.00, since no model would be called.',
-    ];
-  }
+  const hasRuns = skills.some(({ batches }) => batches.length > 0);
+  if (tokens === 0 && hasRuns) return ['No estimate: the ceiling covers no whole run.'];
+  if (tokens === 0) return ['Estimated cost: $0.00, since no model would be called.'];
   const { steps, readPerStep, outputPerStep } = ASSUMED_RUN;
   const price = cost === null ? 'unknown (give the model a price in .pragent/config.yml)' : dollars(cost);
   return [

@@ -14,19 +14,7 @@ import {
 import { spaced, type Screen } from './screen';
 
 const DETAIL_LENGTH = 200;
-const HEADINGS = [
-  'Skill',
-  'Cases',
-  'Failed',
-  'Expected',
-  'Reported',
-  'Matched',
-  'Precision',
-  'Recall',
-  'F1',
-  'Cost',
-  'Time',
-];
+const HEADINGS = 'Skill Cases Failed Expected Reported Matched Precision Recall F1 Cost Time'.split(' ');
 
 export function evalReport(report: EvalReport, screen: Screen): string {
   return spaced([

@@ -45,11 +45,9 @@ function totalLines({ total, replays }: ReplaySummary, { paint, paragraph }: Scr
   const counts = (name: string, { findings, accepted, rejected }: FindingCounts) =>
     `${name} ${findings}${accepted + rejected > 0 ? `, of which people accepted ${accepted} and rejected ${rejected}` : ''}`;
   const facts = [counts('Gained', total.gained), counts('Lost', total.lost), counts('Kept', total.kept)];
+  const part = total.compared < replays.length ? `${total.compared} out of ` : '';
   return [
-    paint(
-      'bold',
-      `Total of ${total.compared < replays.length ? `${total.compared} out of ` : ''}${plural(replays.length, 'run')}`,
-    ),
+    paint('bold', `Total of ${part}${plural(replays.length, 'run')}`),
     ...paragraph([...facts, `From ${money(before)} to ${money(after)}${change}`].join('\n'), '  '),
   ];
 }

@@ -79,16 +79,11 @@ function failureReports({ name, failures }: SkillReview, screen: Screen): string
   return [...new Set(failures.map(({ cause }) => cause.message))].flatMap((message) => {
     const alike = failures.filter(({ cause }) => cause.message === message);
     const files = [...new Set(alike.flatMap((failure) => failure.files))];
-    return alike
-      .slice(0, 1)
-      .map((first) => [
-        ...marked(
-          VERDICT_LOOKS.failed,
-          `${name} failed: ${failureText(alike.length > 1 ? { ...first, message } : first)}`,
-          screen,
-        ),
-        ...(files.length > 0 ? screen.paragraph(`Not reviewed: ${somePaths(files)}`, '  ') : []),
-      ]);
+    return alike.slice(0, 1).map((first) => {
+      const text = `${name} failed: ${failureText(alike.length > 1 ? { ...first, message } : first)}`;
+      const unreviewed = files.length > 0 ? screen.paragraph(`Not reviewed: ${somePaths(files)}`, '  ') : [];
+      return [...marked(VERDICT_LOOKS.failed, text, screen), ...unreviewed];
+    });
   });
 }
 

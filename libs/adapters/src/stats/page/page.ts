@@ -116,10 +116,7 @@ const USUAL_GATE = 0.5;
 function skillCards(skills: readonly SkillFeedback[]): Markup {
   if (skills.length === 0)
     return markup`<section><h2>False positives</h2><p class="aside">${words.noFeedback}</p></section>`;
-  const colours = legend([
-    ['accepted', 'accepted'],
-    ['rejected', 'rejected'],
-  ]);
+  const colours = legend(['accepted', 'rejected'].map((name) => [name, name]));
   return markup`<section>
 <header><h2>False positives by skill</h2>${colours}</header>
 <p class="aside">The share of judged findings that people rejected. The charts count suggestions by their confidence.</p>

@@ -43,17 +43,12 @@ export function filesLists(review: Review, open: boolean): Record<'all' | 'few' 
   };
 }
 
-interface FileGap {
-  /** Such as "skipped, lockfile" or "not reviewed, timed out". */
-  readonly reason: string;
-  readonly skills: readonly string[];
-}
-
 interface FileOutcome {
   readonly file: FileSummary;
   /** `not_reviewed` if any skill failed on it. `no_model` if no model skill was given it: `rules` alone is no review. */
   readonly outcome: (typeof PRECEDENCE)[number] | 'no_model';
-  readonly gaps: readonly FileGap[];
+  /** A reason is such as "skipped, lockfile" or "not reviewed, timed out". */
+  readonly gaps: readonly { readonly reason: string; readonly skills: readonly string[] }[];
 }
 
 const PRECEDENCE = ['not_reviewed', 'reviewed', 'carried', 'skipped'] as const;
@@ -73,12 +68,8 @@ const CAUSES: Readonly<Record<FailureKind, string>> = {
 
 /** What became of each changed file, over all skills. */
 export function fileOutcomes(review: Pick<Review, 'files' | 'skills'>): FileOutcome[] {
-  const paths = {
-    not_reviewed: new Set<string>(),
-    reviewed: new Set<string>(),
-    carried: new Set<string>(),
-    skipped: new Set<string>(),
-  };
+  const none = () => new Set<string>();
+  const paths = { not_reviewed: none(), reviewed: none(), carried: none(), skipped: none() };
   const gaps = new Map<string, { reason: string; skills: string[] }[]>();
   const addGap = (path: string, reason: string, skill: string): void => {
     const known = gaps.get(path) ?? [];

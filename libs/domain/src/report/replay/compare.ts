@@ -37,6 +37,7 @@ export interface Comparison {
 type ReplayFinding = FindingResult & { readonly skill: string; readonly wasDismissed: boolean };
 
 const modelSkills = (skills: readonly SkillResult[]) => skills.filter(({ model }) => model !== null);
+const modelsOf = (skills: readonly SkillResult[]) => [...new Set(skills.flatMap(({ model }) => model ?? []))];
 
 /** One for each row, without what was carried over unread. */
 function reportedBy(skills: readonly SkillResult[]): ReplayFinding[] {
@@ -87,11 +88,6 @@ export function compareReplay(bundle: Bundle, replay: Review, outcomes: readonly
     const own = skills.filter(({ name }) => name === skill);
     return (own.length > 0 ? own : skills).some(({ files }) => files.not_reviewed.some(({ path }) => path === file));
   };
-  const side = (verdict: Verdict, skills: readonly SkillResult[], costs: readonly (number | null)[]): ReplaySide => ({
-    verdict,
-    models: [...new Set(skills.flatMap(({ model }) => model ?? []))],
-    cost_usd: sumCosts(costs),
-  });
 
   const [before, after] = [reportedBy(then), reportedBy(now)];
   const pairs = pair(before, after);
@@ -99,17 +95,10 @@ export function compareReplay(bundle: Bundle, replay: Review, outcomes: readonly
   const [gone, fresh] = [before.filter((old) => !pairs.has(old)), after.filter((finding) => !repeats.has(finding))];
   const unknown = [...gone.filter((old) => failedOn(now, old)), ...fresh.filter((each) => failedOn(then, each))];
   const spent = bundle.spending.filter(({ name }) => then.some((skill) => skill.name === name));
+  const [costsThen, costsNow] = [spent.map(({ cost_usd }) => cost_usd), replay.skills.map(({ costUsd }) => costUsd)];
   return {
-    before: side(
-      bundle.result.verdict,
-      then,
-      spent.map(({ cost_usd }) => cost_usd),
-    ),
-    after: side(
-      replay.verdict,
-      now,
-      replay.skills.map(({ costUsd }) => costUsd),
-    ),
+    before: { verdict: bundle.result.verdict, models: modelsOf(then), cost_usd: sumCosts(costsThen) },
+    after: { verdict: replay.verdict, models: modelsOf(now), cost_usd: sumCosts(costsNow) },
     gained: fresh.filter((finding) => !unknown.includes(finding)).map(shown),
     lost: gone.filter((finding) => !unknown.includes(finding)).map(shown),
     kept: [...pairs].map(([old, { severity }]) => ({ ...shown(old), severity, severity_before: old.severity })),

@@ -11,12 +11,11 @@ import {
 } from './report';
 
 type GroupName = GroupFigures['name'];
-type KeptOutcome = Omit<CountedOutcome, 'type' | 'schema_version' | 'outcome_id'>;
 
 /** Takes the records of any number of histories, in any order, and counts each once. */
 export class StatsCounter {
   private readonly runIds = new Set<string>();
-  private readonly outcomes = new Map<string, KeptOutcome>();
+  private readonly outcomes = new Map<string, CountedOutcome>();
   private readonly names = new Map<string, string>();
   private readonly total = new RunTotals();
   private readonly groups = new Map<GroupName, RunTotals>();
@@ -60,37 +59,18 @@ export class StatsCounter {
   }
 
   /** Every outcome is held until the end, so they share one copy of each name. */
-  private compact({
-    repo,
-    pr,
-    skill,
-    model,
-    fingerprint,
-    severity,
-    confidence,
-    outcome,
-    collected_at,
-  }: CountedOutcome) {
+  private compact(outcome: CountedOutcome): CountedOutcome {
     const shared = <Name extends string>(name: Name) => entryOf(this.names, name, () => name) as Name;
-    return {
-      repo: shared(repo),
-      pr,
-      skill: shared(skill),
-      model: model && shared(model),
-      fingerprint,
-      severity,
-      confidence,
-      outcome: shared(outcome),
-      collected_at,
-    };
+    const [repo, skill, model] = [shared(outcome.repo), shared(outcome.skill), outcome.model && shared(outcome.model)];
+    return { ...outcome, repo, skill, model, outcome: shared(outcome.outcome) };
   }
 
   private covers(moment: string): boolean {
     return this.query.since === undefined || Date.parse(moment) >= this.query.since;
   }
 
-  private judgedFindings(): KeptOutcome[] {
-    const deciding = new Map<string, KeptOutcome>();
+  private judgedFindings(): CountedOutcome[] {
+    const deciding = new Map<string, CountedOutcome>();
     for (const outcome of this.outcomes.values()) {
       const finding = JSON.stringify([outcome.repo, outcome.pr, outcome.skill, outcome.fingerprint]);
       deciding.set(finding, decidingOutcome(deciding.get(finding) ?? outcome, outcome));
@@ -98,7 +78,7 @@ export class StatsCounter {
     return [...deciding.values()].filter((outcome) => this.covers(outcome.collected_at));
   }
 
-  private groupFigures(findings: readonly KeptOutcome[]): GroupFigures[] {
+  private groupFigures(findings: readonly CountedOutcome[]): GroupFigures[] {
     const { by } = this.query;
     const judged = groupBy(findings, (each) => (by === 'month' ? monthOf(each.collected_at) : each[by]));
     const groups = [...new Set([...this.groups.keys(), ...judged.keys()])].map((name) => ({
