@@ -1,11 +1,15 @@
-export * from './agent';
+export { postResult, writeResultFile, type Patience, type Receiver } from './agent/deliver-result';
 export { createPorts, knownSecrets } from './composition/container';
 export { FORGE_TYPES, type ForgeType } from './forge';
-export { watchedFetch } from './harness/watch-fetch';
+export { watchedFetch } from './harness/shared/watch-fetch';
 export * from './init';
-export * from './run-history';
+export { historyIn, namedRunsFolder, RECORDS_FILE, runsFolder } from './run-history/files';
+export type { RecordedRun, RecordedRuns } from './run-history/recorded-runs';
 export { debugFiles } from './sinks/debug-files';
 export * from './stats';
+export { afterAbort } from './system/waiting';
 
+// No review needs these, so they load on demand.
+export const loadRunHistory = () => import('./run-history/recorded-runs');
 export const loadEvalCases = async (paths: readonly string[], only: readonly string[]) =>
-  (await import('./evaluation/load-cases')).loadCases(paths, only);
+  (await import('./disk/eval-cases')).loadCases(paths, only);

@@ -13,7 +13,7 @@ export {
   type HostConnection,
   type WebhookEvent,
 } from './forge';
-export { historyIn, namedRunsFolder } from './run-history/place';
+export { historyIn, namedRunsFolder } from './run-history/files';
 export { currentSpend } from './storage/redis/spend';
 export { createPorts, knownSecrets } from './composition/container';
 export { openRepositoryCache } from './git/repository-cache';

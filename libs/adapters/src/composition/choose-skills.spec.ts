@@ -5,7 +5,8 @@ import { readConfig, treeFiles } from '@pragent/domain';
 import { diskFiles } from '@pragent/skills';
 import { newRepo, repoAt } from '@pragent/testing/git-repo';
 import { tempDir } from '@pragent/testing/temp-dir';
-import { openCheckout, workTree } from '../git';
+import { openCheckout } from '../git/checkout';
+import { workTree } from '../git/work-tree';
 import { createPorts } from './container';
 
 const PRESETS = ['code-review', 'security', 'code-quality', 'docs-consistency', 'performance', 'tests'];

@@ -17,12 +17,11 @@ import { disk } from '../disk/disk';
 import { installedPackages } from '../disk/packages';
 import { builtInForges } from '../forge/port';
 import { forgeSecrets } from '../forge/token';
-import { openCheckout, openPreparedCheckout, openPullRequest } from '../git';
-import { askGit, commitsSinceProfile } from '../git/describe';
-import { findCheckout } from '../git/untrusted-checkout';
+import { gitRepositories } from '../git/repositories';
 import { HARNESSES } from '../harness/harnesses';
-import { modelSecrets } from '../harness/model-connection';
+import { modelSecrets } from '../harness/shared/model-connection';
 import { SINKS } from '../sinks/sinks';
+import { systemClock } from '../system/waiting';
 
 const ENV: ServiceIdentifier<Environment> = Symbol('environment');
 const REPOSITORIES: ServiceIdentifier<Repositories> = Symbol('repositories');
@@ -68,30 +67,9 @@ export function createPorts(env: Environment, amend?: (container: Container) => 
   };
 }
 
-const systemClock: Clock = {
-  now: () => Date.now(),
-  after(milliseconds, callback) {
-    const timer = setTimeout(callback, milliseconds);
-    return () => clearTimeout(timer);
-  },
-};
-
 const secretScanner: SecretScanner = {
   scan: async (path, text) => (await import('../rules/secretlint-scanner')).secretlintScanner.scan(path, text),
 };
-
-const gitRepositories = (env: Environment): Repositories => ({
-  openCheckout: (path) => openCheckout(path, env),
-  openPrepared: (source) => openPreparedCheckout({ ...source, env }),
-  openPullRequest: (source) => openPullRequest({ ...source, env }),
-  openCase: async (change, clones, signal) =>
-    (await import('../evaluation/open-change')).openChange(change, clones, { env, signal }),
-  findClone: async (range, clones) => (await import('../evaluation/open-change')).findClone(range, clones),
-  checkoutRoot: async (path) => (await findCheckout(path))?.root,
-  commitsSince: (root, profile) => commitsSinceProfile(root, profile, env),
-  originUrl: (root) => askGit(env, '-C', root, 'remote', 'get-url', 'origin'),
-  gitVersion: () => askGit(env, '--version'),
-});
 
 /** Every credential that pragent can be given, in use or not. */
 export function knownSecrets(env: Environment): string[] {

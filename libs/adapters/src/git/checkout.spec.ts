@@ -9,8 +9,8 @@ import { afterEach, describe, expect, it } from '@jest/globals';
 import { newRepo, repoAt, repoWithChange } from '@pragent/testing/git-repo';
 import { tempDir } from '@pragent/testing/temp-dir';
 import { buildSync } from 'esbuild';
+import { openCheckout } from './checkout';
 import { asAnotherUser, clone, contentsOf, failure, hunksOf, wrappedGit } from './testing/checkouts.mjs';
-import { openCheckout } from './index';
 
 const ENV = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' };
 const never = new AbortController().signal;
@@ -360,7 +360,7 @@ describe('ending', () => {
     const TMPDIR = tempDir();
     const outfile = join(tempDir(), 'program.mjs');
     const contents = `
-      import { openCheckout } from './index';
+      import { openCheckout } from './checkout';
       const checkout = await openCheckout('.', process.env);
       const { base, head } = await checkout.openChange({ uncommitted: false, signal: new AbortController().signal });
       await base.read('src/a.js');

@@ -1,14 +1,42 @@
-import { ReviewError, showPath, type ChangeRequest, type Checkout, type OpenRepository } from '@pragent/domain';
-import type { Environment } from './git-process';
-import { READ_LIMITS, type ReadLimits } from './limits';
-import { locateRepository, type LocalRepository } from './locate-repository';
+import {
+  ReviewError,
+  showPath,
+  type ChangeRequest,
+  type Checkout,
+  type Environment,
+  type OpenRepository,
+} from '@pragent/domain';
+import { onGitError, type Git } from './git-process';
+import {
+  hasUncommittedWork,
+  locateRepository,
+  OFFLINE,
+  snapshotWorkTree,
+  type LocalRepository,
+} from './local-repository';
+import { openRepository, orRemove, type Ends } from './open-repository';
 import { completeSnapshots } from './partial-clone';
 import { createPrivateDirectory, type PrivateDirectory } from './private-directory';
-import { readSnapshots } from './read-snapshots';
-import { findDefaultBase, findMergeBase, findRevision, noDefaultBase, unknownRevision } from './revisions';
-import { hasUncommittedWork, snapshotWorkTree } from './uncommitted-work';
+import { readerOf, type ReadLimits } from './tree';
 
-type Ends = Pick<OpenRepository, 'baseName' | 'baseId' | 'headId'>;
+/** Finds the repository that holds the folder `path`. */
+export async function openCheckout(path: string, env: Environment, limits?: Partial<ReadLimits>): Promise<Checkout> {
+  const repository = await locateRepository(path, env);
+
+  async function openChange(request: ChangeRequest): Promise<OpenRepository> {
+    checkRequest(repository, request);
+    const { uncommitted, signal } = request;
+    const directory = await createPrivateDirectory(repository, env);
+    return orRemove(directory, async () => {
+      const ends = await findEnds(repository, directory, request);
+      const tree = uncommitted ? await snapshotWorkTree(repository, directory, signal) : undefined;
+      await completeSnapshots(repository, directory, { base: ends.baseId, head: tree ?? ends.headId }, signal);
+      return openRepository(readerOf(directory, limits), ends, signal, tree);
+    });
+  }
+
+  return { root: repository.root, openChange, hasUncommittedWork: () => hasUncommittedWork(repository) };
+}
 
 function checkRequest({ hasWorkTree, root }: LocalRepository, { uncommitted, head = 'HEAD' }: ChangeRequest): void {
   if (uncommitted && head !== 'HEAD') {
@@ -45,26 +73,83 @@ async function findEnds({ git }: LocalRepository, directory: PrivateDirectory, r
   return { baseName: base.name, baseId, headId: head.id };
 }
 
-/** Finds the repository that holds the folder `path`. */
-export async function openCheckout(path: string, env: Environment, limits?: Partial<ReadLimits>): Promise<Checkout> {
-  const repository = await locateRepository(path, env);
+interface Revision {
+  readonly name: string;
+  readonly id: string;
+}
 
-  async function openChange(request: ChangeRequest): Promise<OpenRepository> {
-    checkRequest(repository, request);
-    const { uncommitted, signal } = request;
-    const directory = await createPrivateDirectory(repository, env);
-    try {
-      const ends = await findEnds(repository, directory, request);
-      const head = uncommitted ? await snapshotWorkTree(repository, directory, signal) : ends.headId;
-      const range = { base: ends.baseId, head };
-      await completeSnapshots(repository, directory, range, signal);
-      const snapshots = readSnapshots(directory, range, { ...READ_LIMITS, ...limits }, signal);
-      return { ...ends, ...snapshots, uncommitted, close: () => directory.remove() };
-    } catch (error) {
-      await directory.remove();
-      throw error;
-    }
-  }
+const DEFAULT_BASES = [
+  'refs/remotes/origin/HEAD',
+  'refs/heads/main',
+  'refs/remotes/origin/main',
+  'refs/heads/master',
+  'refs/remotes/origin/master',
+];
+const ALL_BRANCHES = "origin '+refs/heads/*:refs/remotes/origin/*'";
 
-  return { root: repository.root, openChange, hasUncommittedWork: () => hasUncommittedWork(repository) };
+const fetchAdvice = (shallow: boolean): string =>
+  shallow
+    ? `this clone is shallow, so run \`git fetch --unshallow ${ALL_BRANCHES}\``
+    : `run \`git fetch ${ALL_BRANCHES}\``;
+
+const unknownRevision = (side: 'base' | 'head', name: string, shallow: boolean): ReviewError =>
+  new ReviewError(
+    'commit_missing',
+    `the ${side} ${showPath(name) || '""'} is not a commit here; check --${side}, or else ${fetchAdvice(shallow)}`,
+  );
+
+const noDefaultBase = (shallow: boolean): ReviewError =>
+  new ReviewError(
+    'commit_missing',
+    `there is no origin/HEAD, main or master to compare with; name a base with --base, or else ${fetchAdvice(shallow)}`,
+  );
+
+/** The commit that a person means by `name`. Names travel on stdin, where none can be taken for an option. */
+async function findRevision(git: Git, name: string, signal: AbortSignal): Promise<Revision | undefined> {
+  if (/^$|[\0\r\n]/.test(name)) return undefined;
+  const mayBeBranch = name !== 'HEAD' && !/[~^:]|@\{|^@$/.test(name);
+  const candidates = [
+    // As typed first, because a suffix would become part of a `:/message` pattern.
+    { name, query: name },
+    { name, query: `${name}^{commit}` },
+    ...(mayBeBranch ? [{ name: `origin/${name}`, query: `refs/remotes/origin/${name}` }] : []),
+  ];
+  const input = candidates.map(({ query }) => `${query}\n`).join('');
+  const answers = await git
+    .text(['cat-file', '--batch-check'], { input, env: OFFLINE, signal })
+    // Git dies on some unknown names, such as `@{upstream}` on a branch without one.
+    .catch(onGitError(() => ''));
+
+  const ids = answers.split('\n').map((answer) => /^([0-9a-f]+) commit \d+$/.exec(answer)?.[1]);
+  return candidates.map(({ name }, index) => ({ name, id: ids[index] })).find((found): found is Revision => !!found.id);
+}
+
+async function findDefaultBase(git: Git, signal: AbortSignal): Promise<Revision | undefined> {
+  const format = '--format=%(refname) %(objectname) %(symref)';
+  const listed = await git.text(['for-each-ref', format, ...DEFAULT_BASES], { env: OFFLINE, signal });
+  const refs = listed.split('\n').map((line) => line.split(' '));
+  const [ref, id, target] = DEFAULT_BASES.flatMap((wanted) => refs.filter(([name]) => name === wanted))[0] ?? [];
+  return ref && id ? { name: (target || ref).replace(/^refs\/(?:heads|remotes)\//, ''), id } : undefined;
+}
+
+/** Runs in the private directory, where no graft or replaced commit can move it. */
+export async function findMergeBase(
+  { git, shallow }: PrivateDirectory,
+  base: Revision,
+  head: Revision,
+  signal: AbortSignal,
+): Promise<string> {
+  if (base.id === head.id) return base.id;
+  return git.text(['merge-base', base.id, head.id], { signal }).catch(
+    onGitError((error) => {
+      if (error.status !== 1 || error.stderr) throw error;
+      const fix = shallow
+        ? ' in this shallow clone; run `git fetch --unshallow`'
+        : '; name an ancestor of the head with --base';
+      throw new ReviewError(
+        'commit_missing',
+        `${showPath(base.name)} and ${showPath(head.name)} share no history${fix}`,
+      );
+    }),
+  );
 }

@@ -1,7 +1,5 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
-import { oneLine, ReviewError, shorten, visible } from '@pragent/domain';
-
-export type Environment = Readonly<Record<string, string | undefined>>;
+import { oneLine, ReviewError, shorten, visible, type Environment } from '@pragent/domain';
 
 export interface RunOptions {
   readonly input?: string | Buffer;
@@ -11,7 +9,7 @@ export interface RunOptions {
   readonly failOnStderr?: boolean;
 }
 
-interface Exit {
+interface GitExit {
   /** `null` when git was killed, or never started. */
   readonly status: number | null;
   readonly stderr: string;
@@ -21,7 +19,7 @@ interface Exit {
 export interface GitProcess {
   readonly child: ChildProcessWithoutNullStreams;
   /** Never rejects. */
-  readonly exit: Promise<Exit>;
+  readonly exit: Promise<GitExit>;
   readonly stop: () => void;
 }
 
@@ -84,7 +82,7 @@ function watch(child: ChildProcessWithoutNullStreams, command: string): GitProce
     if (stderr.length < STDERR_LENGTH) stderr += text;
   });
 
-  const exit = new Promise<Exit>((resolve) => {
+  const exit = new Promise<GitExit>((resolve) => {
     child.on('close', (status) => {
       const failure = () => (startError ? cannotStart(startError) : new GitError(command, status, stderr));
       resolve({ status: startError ? null : status, stderr, failure });

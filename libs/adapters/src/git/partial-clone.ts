@@ -1,10 +1,11 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ReviewError } from '@pragent/domain';
+import { unlessMissing } from '../system/files';
+import type { Range } from './diff';
 import { onGitError, withSettings, type Git } from './git-process';
-import type { Range } from './list-changes';
-import type { LocalRepository } from './locate-repository';
-import { unlessMissing, type PrivateDirectory } from './private-directory';
+import type { LocalRepository } from './local-repository';
+import type { PrivateDirectory } from './private-directory';
 
 async function isPartialClone({ commonDir }: LocalRepository): Promise<boolean> {
   const packs = await readdir(join(commonDir, 'objects/pack')).catch(unlessMissing);

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { newRepo, repoWithChange } from '@pragent/testing/git-repo';
 import { tempDir } from '@pragent/testing/temp-dir';
+import { openPreparedCheckout } from './prepared-checkout';
 import { asAnotherUser, clone, failure, hunksOf, stateOf } from './testing/checkouts.mjs';
-import { openPreparedCheckout } from './index';
 
 const opened = [];
 afterEach(() => Promise.all(opened.splice(0).map((repository) => repository.close())));

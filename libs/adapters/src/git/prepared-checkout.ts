@@ -1,13 +1,13 @@
 import { realpath } from 'node:fs/promises';
-import { messageOf, ReviewError, showPath, type OpenRepository } from '@pragent/domain';
-import { onGitError, type Environment } from './git-process';
-import { READ_LIMITS, type ReadLimits } from './limits';
-import type { Range } from './list-changes';
+import { messageOf, ReviewError, showPath, type Environment, type OpenRepository } from '@pragent/domain';
+import type { Range } from './diff';
+import { onGitError } from './git-process';
+import { openRepository, orRemove } from './open-repository';
 import { createPrivateDirectory, formatOf, type PrivateDirectory } from './private-directory';
-import { readSnapshots } from './read-snapshots';
+import { readerOf, type ReadLimits } from './tree';
 import { findCheckout, readHead, type UntrustedCheckout } from './untrusted-checkout';
 
-export interface PreparedCheckout {
+interface PreparedCheckout {
   /** The top of a work tree whose HEAD is `head`. */
   readonly path: string;
   /** Full commit ids. */
@@ -57,7 +57,7 @@ export async function openPreparedCheckout(
     const message = `the checkout cannot be read (${messageOf(cause)}); let this user read its .git folder`;
     throw new ReviewError('checkout_missing', message, { cause });
   });
-  try {
+  return orRemove(directory, async () => {
     await checkCommits(directory, range, signal);
     const actual = await readHead(checkout, directory, signal).catch(
       onGitError(({ reason }) => `unreadable (${reason})`),
@@ -66,16 +66,7 @@ export async function openPreparedCheckout(
       const message = `the checkout's HEAD is ${actual}, not the head; run \`git checkout --detach ${range.head}\` there`;
       throw new ReviewError('head_mismatch', message);
     }
-    return {
-      ...readSnapshots(directory, range, { ...READ_LIMITS, ...limits }, signal),
-      baseName: range.base,
-      baseId: range.base,
-      headId: range.head,
-      uncommitted: false,
-      close: () => directory.remove(),
-    };
-  } catch (error) {
-    await directory.remove();
-    throw error;
-  }
+    const ends = { baseName: range.base, baseId: range.base, headId: range.head };
+    return openRepository(readerOf(directory, limits), ends, signal);
+  });
 }

@@ -3,9 +3,9 @@ import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promise
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { deflateSync } from 'node:zlib';
-import { LIMITS, messageOf, ReviewError } from '@pragent/domain';
-import { gitIn, type Environment, type Git } from './git-process';
-import { removeOnExit } from './remove-on-exit';
+import { LIMITS, messageOf, ReviewError, type Environment } from '@pragent/domain';
+import { removeOnExit, unlessMissing } from '../system/files';
+import { gitIn, type Git } from './git-process';
 
 export type ObjectFormat = 'sha1' | 'sha256';
 
@@ -36,11 +36,6 @@ export function formatOf(ids: readonly string[]): ObjectFormat | undefined {
   if (ids.every((id) => /^[0-9a-f]{40}$/.test(id))) return 'sha1';
   return ids.every((id) => /^[0-9a-f]{64}$/.test(id)) ? 'sha256' : undefined;
 }
-
-export const unlessMissing = (error: unknown): undefined => {
-  if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
-  return undefined;
-};
 
 export const configFor = (format: ObjectFormat): string => `[core]
   repositoryFormatVersion = 1
@@ -142,4 +137,27 @@ export async function createPrivateDirectory(
     removeObject: (id) => rm(objectPath(id), { force: true }),
     remove,
   };
+}
+
+/**
+ * Writes a flat tree that names each blob by its position, after `prefix`. Handing git such a tree picks exactly these
+ * blobs, and leaves no file name to quote, match, parse or attach an attribute to.
+ */
+export function writeNumberedTree(
+  directory: PrivateDirectory,
+  blobIds: readonly (string | undefined)[],
+  prefix = '',
+): Promise<string> {
+  const digits = String(blobIds.length).length;
+  const heading = (position: number) => `100644 ${prefix}${String(position).padStart(digits, '0')}\0`;
+  const size = blobIds.reduce((sum, id) => (id ? sum + heading(0).length + id.length / 2 : sum), 0);
+
+  const tree = Buffer.alloc(size);
+  let offset = 0;
+  blobIds.forEach((id, position) => {
+    if (!id) return;
+    offset += tree.write(heading(position), offset);
+    offset += tree.write(id, offset, 'hex');
+  });
+  return directory.writeObject('tree', tree);
 }

@@ -6,9 +6,9 @@ import { inspect } from 'node:util';
 import { afterEach, beforeAll, describe, expect, it } from '@jest/globals';
 import { newRepo } from '@pragent/testing/git-repo';
 import { tempDir } from '@pragent/testing/temp-dir';
+import { openPullRequest } from './pull-request';
 import { asAnotherUser, clone, contentsOf, failure, hunksOf, stateOf, wrappedGit } from './testing/checkouts.mjs';
 import { AUTHORIZATION, listen, serveGit } from './testing/git-server.mjs';
-import { openPullRequest } from './index';
 
 const never = new AbortController().signal;
 const CREDENTIAL = AUTHORIZATION.split(' ')[1];

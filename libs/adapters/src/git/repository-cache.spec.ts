@@ -15,9 +15,10 @@ import { dirname, join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { newRepo } from '@pragent/testing/git-repo';
 import { tempDir } from '@pragent/testing/temp-dir';
+import { openPullRequest } from './pull-request';
+import { openRepositoryCache } from './repository-cache';
 import { contentsOf, failure, hunksOf, wrappedGit } from './testing/checkouts.mjs';
 import { AUTHORIZATION, listen, serveGit } from './testing/git-server.mjs';
-import { openPullRequest, openRepositoryCache } from './index';
 
 const never = new AbortController().signal;
 const BULK = 100_000;

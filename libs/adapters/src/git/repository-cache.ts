@@ -1,16 +1,16 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, utimes } from 'node:fs/promises';
+import { lstat, mkdir, rm, utimes } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { CacheLease, RepositoryCache } from '@pragent/application';
-import { messageOf, ReviewError, type GitRemote } from '@pragent/domain';
-import { ensureCommits, formatOfCommits, type PullRequestCommits } from './ensure-commits';
-import type { Environment } from './git-process';
-import { READ_LIMITS } from './limits';
+import { messageOf, ReviewError, type Environment } from '@pragent/domain';
+import { namesIn } from '../system/files';
+import { unlessAborted } from '../system/waiting';
+import { openPackStore, type PackStore } from './pack-store';
 import { createPrivateDirectory, type PrivateDirectory } from './private-directory';
-import { openShelf, type Shelf } from './repository-cache-shelf';
-import { HEARTBEAT_MS, leaseName, sizeKeeper } from './repository-cache-size';
+import { ensureCommits, formatOfCommits } from './pull-request';
+import { READ_LIMITS } from './tree';
 
-export interface CacheOptions {
+interface CacheOptions {
   /** Several processes may share it. Its file system must have hard links. */
   readonly dir: string;
   /** Repositories in use are kept even beyond it. */
@@ -18,20 +18,15 @@ export interface CacheOptions {
   readonly env: Environment;
 }
 
-export interface LeaseRequest extends PullRequestCommits {
-  /** Names the repository, on whichever forge. Any text. */
-  readonly key: string;
-  readonly remote: GitRemote;
-  readonly signal: AbortSignal;
-}
+type LeaseRequest = Parameters<RepositoryCache['lease']>[0];
 
 /**
- * Keeps a shelf of packs for each repository. A lease is a bare repository of its own, made of hard links to them, and
+ * Keeps a store of packs for each repository. A lease is a bare repository of its own, made of hard links to them, and
  * git only ever writes there. Packs never change, so nothing needs a lock: a killed fetch spoils only its lease, and
- * deleting from a shelf takes nothing from a reader.
+ * deleting from a store takes nothing from a reader.
  */
 export async function openRepositoryCache({ dir, maxBytes, env }: CacheOptions): Promise<RepositoryCache> {
-  const folders = { shelves: resolve(dir, 'repositories'), leases: resolve(dir, 'leases') };
+  const folders = { stores: resolve(dir, 'repositories'), leases: resolve(dir, 'leases') };
   const unusable = (cause: unknown): never => {
     if (!(cause as NodeJS.ErrnoException).syscall) throw cause;
     const fix = 'give data_dir a writable folder with free space, on a file system with hard links';
@@ -39,31 +34,32 @@ export async function openRepositoryCache({ dir, maxBytes, env }: CacheOptions):
   };
   await Promise.all(Object.values(folders).map((path) => mkdir(path, { recursive: true }))).catch(unusable);
 
-  const shelves = new Map<string, Shelf>();
+  const stores = new Map<string, PackStore>();
   const firstFetches = new Map<string, Promise<unknown>>();
   const size = sizeKeeper(folders, maxBytes);
   await size.trim();
 
-  async function fill(shelf: Shelf, directory: PrivateDirectory, request: LeaseRequest): Promise<void> {
+  async function fill(store: PackStore, directory: PrivateDirectory, request: LeaseRequest): Promise<void> {
     const { remote, signal } = request;
-    const loan = await shelf.lendTo(directory, remote.headRef);
+    const linked = await store.linkInto(directory, remote.headRef);
     const access = { remote, env, signal, stallSeconds: READ_LIMITS.stallSeconds };
-    await ensureCommits(directory, access, request, loan.nearby);
-    size.grewBy(await loan.shelve([request.headId, request.baseId, request.targetId], signal));
+    await ensureCommits(directory, access, request, linked.nearby);
+    size.grewBy(await linked.keep([request.headId, request.baseId, request.targetId], signal));
   }
 
   /** The first fetch is the large one, so the other jobs of this process wait for it instead of repeating it. */
   async function fillInTurn(name: string, directory: PrivateDirectory, request: LeaseRequest): Promise<void> {
-    const shelf = shelves.get(name) ?? openShelf(join(folders.shelves, name));
-    shelves.set(name, shelf);
-    if (!(await shelf.isEmpty())) return fill(shelf, directory, request);
+    const store = stores.get(name) ?? openPackStore(join(folders.stores, name));
+    stores.set(name, store);
+    if (!(await store.isEmpty())) return fill(store, directory, request);
 
     const first = firstFetches.get(name);
     if (first) {
-      await settledOrAborted(first, request.signal);
+      await unlessAborted(Promise.allSettled([first]), request.signal);
+      request.signal.throwIfAborted();
       return fillInTurn(name, directory, request);
     }
-    const filling = fill(shelf, directory, request).finally(() => firstFetches.delete(name));
+    const filling = fill(store, directory, request).finally(() => firstFetches.delete(name));
     firstFetches.set(name, filling);
     return filling;
   }
@@ -95,15 +91,71 @@ export async function openRepositoryCache({ dir, maxBytes, env }: CacheOptions):
   return { lease };
 }
 
-async function settledOrAborted(work: Promise<unknown>, signal: AbortSignal): Promise<void> {
-  signal.throwIfAborted();
-  await new Promise<void>((wake) => {
-    const done = () => {
-      signal.removeEventListener('abort', done);
-      wake();
-    };
-    signal.addEventListener('abort', done);
-    work.then(done, done);
-  });
-  signal.throwIfAborted();
+/** A lease shows that its holder lives by the date of its folder. A process id means nothing in another container. */
+const HEARTBEAT_MS = 60_000;
+const ABANDONED_AFTER_MS = 10 * HEARTBEAT_MS;
+/** How long it may take to notice what other processes have added. */
+const MEASURE_EVERY_MS = 60_000;
+
+interface Folders {
+  readonly stores: string;
+  readonly leases: string;
+}
+
+const leaseName = (store: string, id: string): string => `${store}.${id}.git`;
+const storeOf = (lease: string) => lease.split('.')[0];
+
+const factsOf = (path: string) => lstat(path).catch(() => undefined);
+const discard = (path: string) => rm(path, { recursive: true, force: true }).catch(() => undefined);
+
+/** Deletes the leases of dead processes, and returns the stores that the others hold. */
+async function sweepLeases(folder: string): Promise<Set<string | undefined>> {
+  const held = new Set<string | undefined>();
+  for (const name of await namesIn(folder)) {
+    const facts = await factsOf(join(folder, name));
+    if (facts && Date.now() - facts.mtimeMs < ABANDONED_AFTER_MS) held.add(storeOf(name));
+    else await discard(join(folder, name));
+  }
+  return held;
+}
+
+async function measure(folder: string, name: string) {
+  const path = join(folder, name);
+  const files = await Promise.all((await namesIn(path)).map((file) => factsOf(join(path, file))));
+  // Each lease replaces a file in its store, which dates the folder.
+  const usedAt = (await factsOf(path))?.mtimeMs ?? 0;
+  return { name, path, usedAt, bytes: files.reduce((sum, file) => sum + (file?.size ?? 0), 0) };
+}
+
+/** Resolves to the bytes that remain. */
+async function evict(folders: Folders, maxBytes: number): Promise<number> {
+  const stores = await Promise.all((await namesIn(folders.stores)).map((name) => measure(folders.stores, name)));
+  const held = await sweepLeases(folders.leases);
+  let total = stores.reduce((sum, { bytes }) => sum + bytes, 0);
+  for (const { name, path, bytes } of stores.sort((a, b) => a.usedAt - b.usedAt)) {
+    if (total <= maxBytes) break;
+    if (held.has(name)) continue;
+    await discard(path);
+    total -= bytes;
+  }
+  return total;
+}
+
+/** Measuring reads every store, so between measurements it counts what this process adds. */
+function sizeKeeper(folders: Folders, maxBytes: number) {
+  let [measured, added, measuredAt] = [0, 0, 0];
+  let latest = Promise.resolve();
+
+  async function trimIfDue(): Promise<void> {
+    if (measured + added <= maxBytes && Date.now() - measuredAt < MEASURE_EVERY_MS) return;
+    added = 0;
+    measured = await evict(folders, maxBytes);
+    measuredAt = Date.now();
+  }
+
+  return {
+    grewBy: (bytes: number): void => void (added += bytes),
+    /** Never rejects. */
+    trim: (): Promise<void> => (latest = latest.then(trimIfDue)),
+  };
 }

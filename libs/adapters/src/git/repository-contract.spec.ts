@@ -5,8 +5,10 @@ import { afterEach, describe, expect, it } from '@jest/globals';
 import { newRepo, repoWithChange } from '@pragent/testing/git-repo';
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
+import { openCheckout } from './checkout';
+import { openPreparedCheckout } from './prepared-checkout';
+import { openPullRequest } from './pull-request';
 import { serveGit } from './testing/git-server.mjs';
-import { openCheckout, openPreparedCheckout, openPullRequest } from './index';
 
 const never = new AbortController().signal;
 const lines = (total, word = 'line') => Array.from({ length: total }, (_, index) => `${word} ${index}\n`).join('');

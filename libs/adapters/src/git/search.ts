@@ -1,11 +1,12 @@
 import { duration, type FileVersion, type SearchMatch, type SearchQuery, type SearchResult } from '@pragent/domain';
+import { once } from '../system/waiting';
+import type { DiffPlan } from './diff';
 import { decode, isBinaryFile, isUtf16 } from './file-content';
 import { GitError } from './git-process';
-import { writeNumberedTree } from './numbered-tree';
 import { missingObject } from './object-reader';
-import type { DiffPlan } from './plan-diffs';
-import { listTree, once, type Reader } from './snapshot';
+import { writeNumberedTree } from './private-directory';
 import { splitRecords, type OutputRecord } from './split-records';
+import { listTree, type Reader } from './tree';
 
 const PATTERN_LENGTH = 10_000;
 const LINE_BYTES = 2000;

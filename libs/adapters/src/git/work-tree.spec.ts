@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, it } from '@jest/globals';
 import { LIMITS } from '@pragent/domain';
 import { newRepo } from '@pragent/testing/git-repo';
-import { workTree } from './index';
+import { workTree } from './work-tree';
 
 it('reads files as a commit would give them', async () => {
   const repo = newRepo();

@@ -1,6 +1,6 @@
 import { firstSet, readSetting, readVariable, ReviewError, trueOrFalse, type HarnessDescriptor } from '@pragent/domain';
-import { hasSufficientKey, readModelConnection } from './model-connection';
-import { defaultModels } from './providers';
+import { hasSufficientKey, readModelConnection } from './shared/model-connection';
+import { defaultModels } from './shared/providers';
 
 const pi: HarnessDescriptor = {
   name: 'pi',

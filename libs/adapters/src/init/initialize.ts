@@ -11,9 +11,10 @@ import {
   type ProfileEnricher,
 } from '@pragent/domain';
 import { locateRepository as locateOnForge, type ForgeType } from '../forge';
-import { openCheckout, workTree } from '../git';
+import { openCheckout } from '../git/checkout';
 import { onGitError, type Git } from '../git/git-process';
-import { locateRepository } from '../git/locate-repository';
+import { locateRepository } from '../git/local-repository';
+import { workTree } from '../git/work-tree';
 import { ensureConfig, existingProfile, STARTER_PATH, writeProfile } from './pragent-folder';
 import { profileText } from './profile-text';
 import { recipeFor, type Recipe } from './recipes';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { lstat, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CONFIG_PATHS, PROFILE_PATH, readProfileText, ReviewError } from '@pragent/domain';
-import { workTree } from '../git';
+import { workTree } from '../git/work-tree';
 
 const FOLDER = '.pragent';
 export const STARTER_PATH = `${FOLDER}/config.yml`;

@@ -17,7 +17,7 @@ export interface Findings {
   readonly ledger: Ledger;
 }
 
-export interface Stamp {
+interface Stamp {
   readonly generated_at: string;
   readonly generator: string;
 }

@@ -65,7 +65,7 @@ export async function enriched(
   return found;
 }
 
-export interface DescribeOptions {
+interface DescribeOptions {
   readonly scan: Profile;
   readonly repository: Repository;
   readonly layered: LayeredPolicy;

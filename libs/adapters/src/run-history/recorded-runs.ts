@@ -13,14 +13,13 @@ import {
   type CountedOutcome,
   type Reading,
 } from '@pragent/domain';
-import { unlessMissing } from '../git/private-directory';
-import { linesOf } from './history-lines';
-import { BUNDLES_FOLDER, RECORDS_FILE } from './place';
+import { unlessMissing } from '../system/files';
+import { BUNDLES_FOLDER, linesOf, RECORDS_FILE } from './files';
 
 const BUNDLE_PATH = new RegExp(`(?:^|/)${BUNDLES_FOLDER}/([\\d-]{10})/(\\d{9})-([\\da-f-]+)\\.json$`);
 const NEAREST = 5;
 
-export interface RecordedRun {
+interface RecordedRun {
   readonly id: string;
   /** In UTC, as in `2026-03-14 093000250`. */
   readonly when: string;

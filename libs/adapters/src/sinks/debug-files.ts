@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { format, parse } from 'node:path';
 import { messageOf, type Redactor, type ReviewObserver } from '@pragent/domain';
-import { transcriptLines } from '../run-history/write-bundle';
+import { transcriptLines } from '../run-history/write';
 
 /** Writes each run's transcript to a private file of its own: `raw.json` gives `raw.1.json`, `raw.2.json`… */
 export function debugFiles(path: string, redactor: Redactor, log: (message: string) => void): ReviewObserver {

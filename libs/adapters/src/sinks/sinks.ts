@@ -1,8 +1,7 @@
 import type { BuiltInSink } from '@pragent/application';
 import { firstSet, type Environment } from '@pragent/domain';
-import { RECORDS_FILE } from '../run-history/place';
-import { appendRecords } from '../run-history/records-file';
-import { expireBundles, writeBundle } from '../run-history/write-bundle';
+import { RECORDS_FILE } from '../run-history/files';
+import { appendRecords, expireBundles, writeBundle } from '../run-history/write';
 
 const wantsTraces = (env: Environment) =>
   firstSet(env, 'OTEL_EXPORTER_OTLP_TRACES_ENDPOINT', 'OTEL_EXPORTER_OTLP_ENDPOINT') !== undefined &&

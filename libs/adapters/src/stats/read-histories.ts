@@ -1,8 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { lineReader, plural, ReviewError, StatsCounter, type StatsQuery, type StatsReport } from '@pragent/domain';
-import { linesOf, unreadable } from '../run-history/history-lines';
-import { BUNDLES_FOLDER, RECORDS_FILE } from '../run-history/place';
+import { BUNDLES_FOLDER, linesOf, RECORDS_FILE, unreadable } from '../run-history/files';
 
 /** Each file that `paths` name, whatever it is called, and each `runs.jsonl` below the folders that they name. */
 export async function findHistories(paths: readonly string[]): Promise<string[]> {

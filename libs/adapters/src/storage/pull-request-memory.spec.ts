@@ -9,7 +9,7 @@ import { reviewer } from '@pragent/testing/scripts';
 import { describeWithService } from '@pragent/testing/services';
 import { createPorts } from '../composition/container';
 import { connectForge } from '../forge';
-import { watchedFetch } from '../index';
+import { watchedFetch } from '../harness/shared/watch-fetch';
 import { openStorages } from './test-storage.shared.spec';
 
 const plainFetch = fetch;

@@ -14,7 +14,7 @@ export function findOpencode(env: Environment): string {
   throw new ReviewError('usage', `this review would use opencode's own config, but opencode is not on PATH; ${fix}`);
 }
 
-export interface Launch {
+interface Launch {
   readonly program: string;
   readonly args: readonly string[];
   readonly cwd: string;
@@ -24,7 +24,7 @@ export interface Launch {
   readonly signal: AbortSignal;
 }
 
-export interface Exit {
+export interface OpencodeExit {
   /** The exit code, or the signal's name. */
   readonly status: number | string;
   readonly stderr: string;
@@ -37,7 +37,7 @@ export interface Exit {
 export async function launch(
   { program, args, cwd, env, message, signal }: Launch,
   onLine: (line: string) => 'continue' | 'stop',
-): Promise<Exit> {
+): Promise<OpencodeExit> {
   const child = spawn(program, args, { cwd, env, detached: true });
   await once(child, 'spawn');
   const guard = spawn('/bin/sh', ['-c', 'read -r line; kill -s KILL -- "-$1"', 'pragent-guard', String(child.pid)], {

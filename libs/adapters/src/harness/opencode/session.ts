@@ -1,21 +1,73 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Parsed, RunFailure, RunRequest, Tokens } from '@pragent/domain';
-import { readLine, type OpencodeError, type OpencodeEvent } from './events';
-import type { Exit } from './process';
-import { answerRule, RESUME } from './wording';
+import type { Parsed, RunFailure, RunRequest, Tokens, ToolDefinition } from '@pragent/domain';
+import * as z from 'zod';
+import type { OpencodeExit } from './process';
+
+const count = z.number().catch(0);
+
+const tokens = z
+  .object({ input: count, output: count, reasoning: count, cache: z.object({ read: count, write: count }) })
+  .transform(({ cache, ...rest }): Tokens => ({ ...rest, cacheRead: cache.read, cacheWrite: cache.write }));
+
+const error = z.object({
+  name: z.string().catch('an error'),
+  data: z
+    .object({ message: z.string().optional(), statusCode: z.number().optional(), isRetryable: z.boolean().optional() })
+    .catch({}),
+});
+
+const event = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('step_start') }),
+  z.object({ type: z.literal('text'), part: z.object({ text: z.string(), synthetic: z.boolean().optional() }) }),
+  z.object({
+    type: z.literal('tool_use'),
+    part: z.object({ tool: z.string(), state: z.object({ input: z.record(z.string(), z.unknown()).catch({}) }) }),
+  }),
+  z.object({
+    type: z.literal('step_finish'),
+    part: z.object({ reason: z.string().catch('unknown'), tokens: tokens.optional().catch(undefined) }),
+  }),
+  z.object({ type: z.literal('error'), error }),
+]);
+
+const record = z.looseObject({ type: z.string(), sessionID: z.string() });
+
+type OpencodeError = z.output<typeof error>;
+type OpencodeEvent = z.output<typeof event>;
+
+interface Line {
+  readonly record: z.output<typeof record>;
+  /** Absent for the kinds that decide nothing. */
+  readonly event: OpencodeEvent | undefined;
+}
+
+/** One line of `opencode run --format json`. `undefined` for anything else, such as what a plugin prints. */
+function readLine(line: string): Line | undefined {
+  try {
+    const parsed = record.parse(JSON.parse(line));
+    return { record: parsed, event: event.safeParse(parsed).data };
+  } catch {
+    return undefined;
+  }
+}
+
+export const answerRule = ({ name }: ToolDefinition): string =>
+  `There is no ${name} tool in this run. In its place, end your last message with one fenced json block that holds its arguments.`;
+
+const RESUME = 'The connection to the provider failed. Go on from where you were.';
 
 const MAX_RETRIES = 3;
 
-export type Result<Answer> =
+export type SessionResult<Answer> =
   { readonly ok: true; readonly answer: Answer } | { readonly ok: false; readonly failure: RunFailure };
 
 /** Another process is to take the session up with this message. */
-export interface Resumption {
+interface Resumption {
   readonly message: string;
   readonly delayMs: number;
 }
 
-interface Reply {
+interface StepReply {
   readonly texts: string[];
   readonly calls: { readonly name: string; readonly args: Readonly<Record<string, unknown>> }[];
 }
@@ -35,8 +87,8 @@ export class Session<Answer> {
   private step = 1;
   private repairs = 0;
   private retries = 0;
-  private reply: Reply = { texts: [], calls: [] };
-  private result?: Result<Answer>;
+  private reply: StepReply = { texts: [], calls: [] };
+  private result?: SessionResult<Answer>;
   private error?: OpencodeError;
   /** What was wrong with the last answer, while that awaits its repair. */
   private problem?: string;
@@ -56,7 +108,7 @@ export class Session<Answer> {
   }
 
   /** What follows the end of a process. */
-  afterExit({ status, stderr }: Exit): Result<Answer> | Resumption {
+  afterExit({ status, stderr }: OpencodeExit): SessionResult<Answer> | Resumption {
     const { request, result, error, problem, step } = this;
     this.error = this.problem = undefined;
     if (result) return result;
@@ -73,7 +125,7 @@ export class Session<Answer> {
     return { message, delayMs: 0 };
   }
 
-  private follow(event: OpencodeEvent): Result<Answer> | undefined {
+  private follow(event: OpencodeEvent): SessionResult<Answer> | undefined {
     switch (event.type) {
       case 'step_start':
         this.reply = { texts: [], calls: [] };
@@ -95,7 +147,7 @@ export class Session<Answer> {
     }
   }
 
-  private finishStep(reason: string, tokens: Tokens | undefined): Result<Answer> | undefined {
+  private finishStep(reason: string, tokens: Tokens | undefined): SessionResult<Answer> | undefined {
     const { request, step, reply } = this;
     const text = reply.texts.join('\n').trim();
     request.onEvent({ type: 'step_done', step, tokens });
@@ -114,7 +166,7 @@ export class Session<Answer> {
   }
 
   /** opencode's own step limit is not used: it asks the model for a summary, and does not stop one that goes on. */
-  private afterCalls(): Result<Answer> | undefined {
+  private afterCalls(): SessionResult<Answer> | undefined {
     const { request, step, reply } = this;
     // The prompts name the submit tool, so a model may call it though opencode has none.
     const [submitted, another] = reply.calls.filter(({ name }) => name === request.answer.name);
@@ -130,7 +182,7 @@ export class Session<Answer> {
   }
 
   /** opencode asks again at once, and would never give up. */
-  private afterBrokenStream(reason: string): Result<Answer> | undefined {
+  private afterBrokenStream(reason: string): SessionResult<Answer> | undefined {
     const detail = `The response ended before it was complete (finish reason "${reason}").`;
     const attempts = ++this.retries;
     if (attempts > MAX_RETRIES) return failed({ kind: 'opencode_error', name: 'a broken stream', detail, attempts });
@@ -139,7 +191,7 @@ export class Session<Answer> {
   }
 
   /** opencode has by now made its own quick retries. These outlast a longer outage. */
-  private afterError({ name, data }: OpencodeError): Result<Answer> | Resumption {
+  private afterError({ name, data }: OpencodeError): SessionResult<Answer> | Resumption {
     const { message: detail = 'It gave no message.', statusCode: status, isRetryable } = data;
     if (name === 'ContextOverflowError') return failed({ kind: 'context_overflow', detail });
     const attempts = ++this.retries;

@@ -42,7 +42,7 @@ export const counterpartsOf = (tools: readonly string[]): string[] => [
   ...new Set(tools.flatMap((tool) => COUNTERPARTS[tool] ?? [])),
 ];
 
-export interface RunSettings {
+interface RunSettings {
   readonly cwd: string;
   readonly database: string;
   /** In the config's own text, opencode would expand `{env:…}` and `{file:…}`. */

@@ -1,15 +1,15 @@
 import { AsyncResource } from 'node:async_hooks';
 import type { AssistantMessage } from '@mariozechner/pi-ai';
 import { promptTokens, type Tokens } from '@pragent/domain';
-import { watching, type FetchWatcher } from '../watch-fetch';
-import { collectReply, type Reply } from './collect-reply';
+import { unlessAborted } from '../../system/waiting';
+import { watching, type FetchWatcher } from '../shared/watch-fetch';
 import { incompleteFault, neverSent, reportedFault, statusFault, stoppedFault, type Fault } from './faults';
+import { collectReply, type ModelReply } from './reply';
 import { startStream, type ModelCall } from './start-stream';
-import { unlessAborted } from './unless-aborted';
 import { digestBedrock, loadBedrock } from './wire/bedrock';
 import type { Digest } from './wire/digest';
 import { digestStream, writeStream } from './wire/event-stream';
-import { exchange, type Exchange } from './wire/exchange';
+import { exchange, type Exchange, type ExchangeHooks } from './wire/exchange';
 
 interface Bill {
   readonly usage: Tokens | 'unbilled' | 'unknown';
@@ -18,7 +18,7 @@ interface Bill {
 }
 
 export type Attempt = Bill &
-  ({ readonly reply: Reply; readonly fault?: undefined } | { readonly reply?: Reply; readonly fault: Fault });
+  ({ readonly reply: ModelReply; readonly fault?: undefined } | { readonly reply?: ModelReply; readonly fault: Fault });
 
 function billOf({ tokens, ending }: Digest): Bill {
   // No prompt is empty, so zeros mean that the provider does not count.
@@ -28,7 +28,7 @@ function billOf({ tokens, ending }: Digest): Bill {
 
 const errorOf = (message: AssistantMessage | undefined) => message?.errorMessage ?? 'The request was not sent.';
 
-function readOverHttp(seen: Exchange, digest: Digest, reply: Reply | undefined, maxTokens: number): Attempt {
+function readOverHttp(seen: Exchange, digest: Digest, reply: ModelReply | undefined, maxTokens: number): Attempt {
   const { response, body } = seen;
   const { ending } = digest;
   if (response && !response.ok) return { usage: 'unbilled', fault: statusFault(response, body) };
@@ -41,14 +41,8 @@ function readOverHttp(seen: Exchange, digest: Digest, reply: Reply | undefined, 
   return { ...attempt, fault: { kind: 'transient', detail: errorOf(reply?.message) } };
 }
 
-interface Watch {
-  readonly signal: AbortSignal;
-  readonly onBytes: () => void;
-  readonly onBegin: () => void;
-}
-
 /** The whole response is read and checked before pi sees any of it. */
-async function callOverHttp(call: ModelCall, watch: Watch): Promise<Attempt> {
+async function callOverHttp(call: ModelCall, watch: ExchangeHooks): Promise<Attempt> {
   const { connection, model } = call.target;
   let pending: Promise<{ seen: Exchange; digest: Digest }> | undefined;
   const watcher: FetchWatcher = async (send, ...request) => {
@@ -71,7 +65,7 @@ async function callOverHttp(call: ModelCall, watch: Watch): Promise<Attempt> {
   return readOverHttp(seen, digest, reply, model.maxTokens);
 }
 
-async function callBedrock(call: ModelCall, watch: Watch): Promise<Attempt> {
+async function callBedrock(call: ModelCall, watch: ExchangeHooks): Promise<Attempt> {
   await loadBedrock();
   const seen = { began: false };
   const collecting = collectReply(startStream(call, watch.signal), ({ type }) => {

@@ -1,5 +1,5 @@
 import { getModels, getProviders, type Api, type Model } from '@mariozechner/pi-ai';
-import { makerOf } from '../providers';
+import { makerOf } from '../shared/providers';
 
 export type Listing = Pick<Model<Api>, 'cost' | 'contextWindow' | 'maxTokens'> & Partial<Model<Api>>;
 

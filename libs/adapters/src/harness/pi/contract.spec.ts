@@ -1,7 +1,7 @@
 import { describe } from '@jest/globals';
 import { harnessContract } from '@pragent/testing/harness-contract';
-import { readModelConnection } from '../model-connection';
-import { watchedFetch } from '../watch-fetch';
+import { readModelConnection } from '../shared/model-connection';
+import { watchedFetch } from '../shared/watch-fetch';
 import { createPiHarness } from '.';
 
 globalThis.fetch = watchedFetch(globalThis.fetch);

@@ -1,20 +1,25 @@
 import { createHash } from 'node:crypto';
-import type { AssistantMessage, Message, Tool } from '@mariozechner/pi-ai';
-import type { AgentTool, Parsed, RunFailure, RunRequest, Tokens, ToolReply } from '@pragent/domain';
-import { boundInput } from './bound-input';
-import type { Reply } from './collect-reply';
-import { brokenCallProblem, callsIn, judgeReply, rawAnswer, textIn } from './judge-reply';
-import type { PiOptions } from './options';
+import type { AssistantMessage, Context, Message, Tool } from '@mariozechner/pi-ai';
+import {
+  totalTokens,
+  type AgentTool,
+  type Call,
+  type Parsed,
+  type RunFailure,
+  type RunRequest,
+  type Tokens,
+  type ToolReply,
+} from '@pragent/domain';
+import { unlessAborted } from '../../system/waiting';
+import { brokenCallProblem, callsIn, judgeReply, rawAnswer, textIn, type ModelReply } from './reply';
 import { takeStep } from './take-step';
-import type { Target } from './target';
-import { taskBudgetFor } from './task-budget';
-import { unlessAborted } from './unless-aborted';
+import { taskBudgetFor, type ModelTarget, type PiOptions } from './target';
 
-type Result<Answer> =
+type ConversationResult<Answer> =
   { readonly ok: true; readonly answer: Answer } | { readonly ok: false; readonly failure: RunFailure };
 
 /** pi leaves an empty message out, and some models insist that roles take turns. */
-function neverEmpty(reply: Reply): AssistantMessage {
+function neverEmpty(reply: ModelReply): AssistantMessage {
   const { message } = reply;
   if (textIn(reply) !== '' || callsIn(reply).length > 0) return message;
   return { ...message, content: [...message.content, { type: 'text', text: '(empty)' }] };
@@ -24,7 +29,7 @@ function neverEmpty(reply: Reply): AssistantMessage {
 export class Conversation<Answer> {
   readonly transcript: object[];
   /** Set when the run is over. */
-  result?: Result<Answer>;
+  result?: ConversationResult<Answer>;
   /** Set while the last message awaits its repair. */
   repairRequest?: string;
 
@@ -38,7 +43,7 @@ export class Conversation<Answer> {
 
   constructor(
     private readonly request: RunRequest<Answer>,
-    private readonly target: Target,
+    private readonly target: ModelTarget,
     private readonly options: PiOptions,
   ) {
     const { model, effort, system, shared, task } = request;
@@ -86,7 +91,7 @@ export class Conversation<Answer> {
     return reply;
   }
 
-  private decide(reply: Reply, judged: Parsed<Answer> | undefined): Result<Answer> | undefined {
+  private decide(reply: ModelReply, judged: Parsed<Answer> | undefined): ConversationResult<Answer> | undefined {
     const { request, step } = this;
     if (!judged) {
       return step - this.repairs < request.maxSteps ? undefined : { ok: false, failure: { kind: 'step_limit' } };
@@ -101,4 +106,32 @@ export class Conversation<Answer> {
     request.onEvent({ type: 'repair', step, problem });
     return undefined;
   }
+}
+
+/** For the provider's own instructions on tool use. */
+const PREAMBLE_TOKENS = 1000;
+const TOKENS_PER_MESSAGE = 50;
+
+/** A token holds at least one byte. Code has three or four to a token, but rare scripts and encoded data come near one. */
+const mostTokensIn = (text: string) => Buffer.byteLength(text);
+
+function mostTokensOf({ content }: Message): number {
+  const texts =
+    typeof content === 'string'
+      ? [content]
+      : content.map((block) => (block.type === 'text' ? block.text : JSON.stringify(block)));
+  return texts.reduce((sum, text) => sum + mostTokensIn(text), TOKENS_PER_MESSAGE);
+}
+
+/** The most that a request can count. Given the last response's usage, only the messages since then go by their bytes. */
+function boundInput(
+  { systemPrompt = '', tools = [], messages }: Context,
+  shared: string,
+  last: Tokens | undefined,
+): Omit<Call, 'maxOutputTokens'> {
+  const counted = last ? messages.findLastIndex(({ role }) => role === 'assistant') + 1 : 0;
+  const uncounted = messages.slice(counted).reduce((sum, message) => sum + mostTokensOf(message), PREAMBLE_TOKENS);
+  if (last) return { inputTokens: totalTokens(last) + uncounted };
+  const opening = mostTokensIn(systemPrompt) + mostTokensIn(JSON.stringify(tools));
+  return { inputTokens: opening + uncounted, sharedTokens: opening + mostTokensIn(shared) };
 }

@@ -1,12 +1,8 @@
 import { ReviewError, type Harness } from '@pragent/domain';
-import type { ModelConnection } from '../model-connection';
-import { BatchQueue } from './batch/queue';
-import { describeModel } from './model-facts';
-import type { PiOptions } from './options';
+import type { ModelConnection } from '../shared/model-connection';
+import { BatchQueue } from './batch';
 import { runAgent } from './run-agent';
-import { targetsOf } from './target';
-
-export type { PiOptions };
+import { describeModel, targetsOf, type PiOptions } from './target';
 
 /** Throws a usage error for a provider that it cannot reach. Needs `watchedFetch` to be the global `fetch`. */
 export function createPiHarness(connection: ModelConnection, given: PiOptions & { readonly batch?: boolean }): Harness {

@@ -1,8 +1,7 @@
 import type { Message } from '@mariozechner/pi-ai';
 import type { Effort } from '@pragent/domain';
 import { thinksAdaptively } from './catalog';
-import type { PiOptions } from './options';
-import type { Target } from './target';
+import type { ModelTarget, PiOptions } from './target';
 
 type Block = Record<string, unknown>;
 
@@ -23,7 +22,7 @@ export interface Payload extends Block {
 /** pi drops a signed thinking block without text, and Claude wants its history whole, so such a block travels with this. */
 const BLANK_THINKING = '\0blank\0';
 
-export function withBlankThinkingKept(messages: Message[], { model }: Target): Message[] {
+export function withBlankThinkingKept(messages: Message[], { model }: ModelTarget): Message[] {
   if (model.api !== 'anthropic-messages') return messages;
   return messages.map((message) => {
     if (message.role !== 'assistant') return message;
@@ -73,7 +72,7 @@ function addCachePoints(payload: Payload, cacheTtl: PiOptions['cacheTtl']): void
 }
 
 interface Settings {
-  readonly target: Target;
+  readonly target: ModelTarget;
   readonly options: PiOptions;
   readonly effort?: Effort;
   readonly taskBudget?: number;

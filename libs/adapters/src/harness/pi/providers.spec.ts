@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import { LLMock } from '@copilotkit/aimock';
 import { afterEach, beforeEach, describe, expect, it, jest } from '@jest/globals';
 import { observeRun } from '@pragent/testing/harness-run';
-import { watchedFetch } from '../watch-fetch';
+import { watchedFetch } from '../shared/watch-fetch';
 import { createPiHarness } from '.';
 
 globalThis.fetch = watchedFetch(globalThis.fetch);

@@ -1,8 +1,8 @@
 import { afterEach, describe, expect, it, jest } from '@jest/globals';
 import { modelAnswering, observeRun, read, submit } from '@pragent/testing/harness-run';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
-import { readModelConnection } from '../model-connection';
-import { watchedFetch } from '../watch-fetch';
+import { readModelConnection } from '../shared/model-connection';
+import { watchedFetch } from '../shared/watch-fetch';
 import { createPiHarness } from '.';
 
 const plainFetch = globalThis.fetch;

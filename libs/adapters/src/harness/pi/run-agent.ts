@@ -2,10 +2,9 @@ import { setMaxListeners } from 'node:events';
 import { runAgentLoop, type AgentContext, type StreamFn } from '@mariozechner/pi-agent-core';
 import { createAssistantMessageEventStream, fauxAssistantMessage, type UserMessage } from '@mariozechner/pi-ai';
 import { messageOf, type RunOutcome, type RunRequest, type ToolReply } from '@pragent/domain';
-import { isFetchWatched } from '../watch-fetch';
+import { isFetchWatched } from '../shared/watch-fetch';
 import { Conversation } from './conversation';
-import type { PiOptions } from './options';
-import type { Target } from './target';
+import type { ModelTarget, PiOptions } from './target';
 
 /** With pi's `AgentTool` in its place, the compiler spends seconds comparing the two through TypeBox. */
 type LoopTool = NonNullable<AgentContext['tools']>[number];
@@ -31,7 +30,7 @@ const loopTool = (name: string, call: (args: unknown) => Promise<ToolReply>): Lo
   },
 });
 
-async function runLoop<Answer>(request: RunRequest<Answer>, target: Target, conversation: Conversation<Answer>) {
+async function runLoop<Answer>(request: RunRequest<Answer>, target: ModelTarget, conversation: Conversation<Answer>) {
   const tools = [
     ...request.tools.map((tool) => loopTool(tool.name, (args) => conversation.callTool(tool, args))),
     // A good answer ends the run before any tool is called.
@@ -60,7 +59,7 @@ async function runLoop<Answer>(request: RunRequest<Answer>, target: Target, conv
 
 export async function runAgent<Answer>(
   request: RunRequest<Answer>,
-  target: Target,
+  target: ModelTarget,
   options: PiOptions,
 ): Promise<RunOutcome<Answer>> {
   const conversation = new Conversation(request, target, options);

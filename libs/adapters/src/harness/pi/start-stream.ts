@@ -7,13 +7,11 @@ import {
   type Context,
 } from '@mariozechner/pi-ai';
 import type { Effort } from '@pragent/domain';
-import type { PiOptions } from './options';
 import { shapePayload, withBlankThinkingKept, type Payload } from './payload';
-import type { Target } from './target';
-import { TASK_BUDGET_HEADERS } from './task-budget';
+import { TASK_BUDGET_HEADERS, type ModelTarget, type PiOptions } from './target';
 
 export interface ModelCall {
-  readonly target: Target;
+  readonly target: ModelTarget;
   readonly options: PiOptions;
   readonly context: Context;
   readonly effort?: Effort;

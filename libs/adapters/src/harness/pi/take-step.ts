@@ -1,24 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, type Call, type RunFailure, type RunRequest, type Tokens } from '@pragent/domain';
 import { callModel, type Attempt } from './call-model';
-import type { Reply } from './collect-reply';
 import type { Fault } from './faults';
-import { rawAnswer } from './judge-reply';
+import { rawAnswer, type ModelReply } from './reply';
 import type { ModelCall } from './start-stream';
 
-export interface Step extends Pick<RunRequest<unknown>, 'meter' | 'signal' | 'onEvent'> {
+interface Step extends Pick<RunRequest<unknown>, 'meter' | 'signal' | 'onEvent'> {
   readonly step: number;
   readonly input: Omit<Call, 'maxOutputTokens'>;
   readonly record: (entry: object) => void;
 }
 
-export type StepResult = { readonly reply: Reply; readonly tokens?: Tokens } | { readonly failure: RunFailure };
+type StepResult = { readonly reply: ModelReply; readonly tokens?: Tokens } | { readonly failure: RunFailure };
 
 const RETRIES = 3;
 /** Waiting longer would only turn the provider's reason into a timeout. */
 const LONGEST_RETRY_AFTER_MS = 300_000;
 
-function failureOf({ kind, detail, status }: Fault, reply: Reply | undefined, attempts: number): RunFailure {
+function failureOf({ kind, detail, status }: Fault, reply: ModelReply | undefined, attempts: number): RunFailure {
   if (kind === 'overflow') return { kind: 'context_overflow', detail };
   if (kind === 'stopped' || kind === 'output_limit')
     return { kind: 'no_answer', detail, answer: reply && rawAnswer(reply) };

@@ -1,6 +1,7 @@
 import type { Api, Model } from '@mariozechner/pi-ai';
-import { ReviewError } from '@pragent/domain';
-import type { ModelConnection } from '../model-connection';
+import { ReviewError, type ModelFacts, type RunRequest } from '@pragent/domain';
+import type { ModelConnection } from '../shared/model-connection';
+import type { BatchQueue } from './batch';
 import {
   cachesByBreakpoint,
   cachesByMark,
@@ -8,12 +9,33 @@ import {
   isReasoningGpt,
   knownProviders,
   modelsOf,
+  takesTaskBudget,
   type Listing,
 } from './catalog';
-import type { PiOptions } from './options';
+
+/** USD per million tokens. */
+interface ConfiguredPrice {
+  readonly input: number;
+  readonly output: number;
+  readonly cache_read?: number;
+  readonly cache_write?: number;
+}
+
+export interface PiOptions {
+  readonly cacheTtl: '5m' | '1h';
+  /** Replaces every model's context window. */
+  readonly contextLimit?: number;
+  readonly prices: Readonly<Record<string, ConfiguredPrice>>;
+  /** The first of three waits, each twice the last. */
+  readonly retryDelayMs: number;
+  /** How long a provider may send nothing. */
+  readonly stallMs: number;
+  /** When present, every call waits in it, at half price. */
+  readonly batches?: BatchQueue;
+}
 
 /** One model at one endpoint, and how to speak to it. */
-export interface Target {
+export interface ModelTarget {
   readonly connection: ModelConnection;
   readonly model: Model<Api>;
   readonly listing?: Listing;
@@ -41,13 +63,13 @@ function baseUrlFor(api: Api, given: string | undefined, home: Model<Api> | unde
   return given === undefined && home?.api === 'anthropic-messages' ? `${url}/v1` : url;
 }
 
-function cachingOf(api: Api, id: string): Target['caching'] {
+function cachingOf(api: Api, id: string): ModelTarget['caching'] {
   if (api === 'anthropic-messages') return 'marks';
   if (cachesByMark(id) && (api === 'openai-completions' || api === 'bedrock-converse-stream')) return 'marks';
   return cachesByBreakpoint(id) && api.endsWith('openai-responses') ? 'breakpoints' : 'automatic';
 }
 
-export function targetsOf(connection: ModelConnection, options: PiOptions): (model: string) => Target {
+export function targetsOf(connection: ModelConnection, options: PiOptions): (model: string) => ModelTarget {
   const { provider, baseUrl } = connection;
   const listed = modelsOf(provider);
   if (listed.length === 0 && baseUrl === undefined) {
@@ -90,4 +112,44 @@ export function targetsOf(connection: ModelConnection, options: PiOptions): (mod
     };
     return { connection, model, listing, contextWindow, caching };
   };
+}
+
+/** In the registry a price of 0 means that nobody knows it. */
+function listedPrice({ listing }: ModelTarget): ConfiguredPrice | undefined {
+  if (!listing?.cost.input || !listing.cost.output) return undefined;
+  return { input: listing.cost.input, output: listing.cost.output, cache_read: listing.cost.cacheRead || undefined };
+}
+
+export function describeModel(target: ModelTarget, { prices, cacheTtl, batches }: PiOptions): ModelFacts {
+  const { caching, contextWindow, model } = target;
+  const billsCacheWrites = caching !== 'automatic';
+  const known = Object.hasOwn(prices, model.id) ? prices[model.id] : listedPrice(target);
+  const writeFactor = { automatic: 1, breakpoints: 1.25, marks: cacheTtl === '1h' ? 2 : 1.25 }[caching];
+  const share = batches ? 1 / 2 : 1;
+  const price = known && {
+    input: share * known.input,
+    output: share * known.output,
+    cacheRead: share * (known.cache_read ?? (billsCacheWrites ? known.input / 10 : known.input)),
+    cacheWrite: share * (known.cache_write ?? known.input * writeFactor),
+  };
+  return { contextWindow, price, billsCacheWrites };
+}
+
+// https://platform.claude.com/docs/en/build-with-claude/task-budgets
+export const TASK_BUDGET_HEADERS = { 'anthropic-beta': 'task-budgets-2026-03-13' };
+const MIN_TASK_BUDGET = 20_000;
+const BYTES_PER_TOKEN = 3;
+
+/** Only Anthropic's own endpoint is known to take the beta. A gateway may stand before a cloud that rejects it. */
+const reachesAnthropic = ({ connection, model }: ModelTarget) =>
+  connection.provider === 'anthropic' && model.api === 'anthropic-messages' && connection.baseUrl === undefined;
+
+/** The value is part of the cache key, so it depends on nothing that differs between steps, or between runs of one prefix. */
+export function taskBudgetFor(
+  { taskTokens, shared }: Pick<RunRequest<unknown>, 'taskTokens' | 'shared'>,
+  target: ModelTarget,
+): number | undefined {
+  if (taskTokens === undefined || !reachesAnthropic(target) || !takesTaskBudget(target.model.id)) return undefined;
+  // The diff comes on top: a model that found its budget used up by the prompt would answer without looking.
+  return Math.max(taskTokens, MIN_TASK_BUDGET) + Math.ceil(Buffer.byteLength(shared) / BYTES_PER_TOKEN);
 }

@@ -1,9 +1,8 @@
 import { expect, it } from '@jest/globals';
 import { modelAnswering, observeRun, read, submit } from '@pragent/testing/harness-run';
-import { watchedFetch } from '../watch-fetch';
+import { watchedFetch } from '../shared/watch-fetch';
 import { runAgent } from './run-agent';
-import { targetsOf } from './target';
-import { taskBudgetFor } from './task-budget';
+import { targetsOf, taskBudgetFor } from './target';
 
 globalThis.fetch = watchedFetch(globalThis.fetch);
 

@@ -8,7 +8,7 @@ import { scanRiskPaths } from './risk-paths';
 import type { Survey } from './survey';
 import { scanTooling } from './tooling';
 
-export interface ScanContext {
+interface ScanContext {
   /** As the remote tells it. */
   readonly forge: ForgeType | undefined;
   readonly sizeOf: (path: string) => number;

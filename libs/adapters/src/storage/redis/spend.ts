@@ -11,7 +11,7 @@ const storedUsd = z.coerce.number().transform((amount) => amount / UNITS_PER_USD
 
 /*
  * Each budget has two keys. A hash holds what each owner is charged, reservations included, so a crash leaves its
- * reservation charged. A sorted set holds the open reservations as "AMOUNT ID", scored by when hope for them ends.
+ * reservation charged. A sorted set holds the open reservations as "AMOUNT ID", scored by when they are given up.
  */
 const RESERVE = `
 local hold, amount, at, till, budgets = ARGV[1], ARGV[2], ARGV[3], ARGV[4], cjson.decode(ARGV[5])
@@ -52,21 +52,21 @@ const dayOf = (at: number) => new Date(at).toISOString().slice(0, 10);
 const monthOf = (at: number) => dayOf(at).slice(0, 7);
 
 /** All repositories of a day share a hash, so that one command lists them. */
-function pageOf({ scope, owner }: Pick<Budget, 'scope' | 'owner'>, at: number): string[] {
+function hashOf({ scope, owner }: Pick<Budget, 'scope' | 'owner'>, at: number): string[] {
   if (scope === 'organisation') return [scope, monthOf(at)];
   return [scope, scope === 'repository' ? dayOf(at) : owner];
 }
 
 const keysOf = ({ budgets, at }: Reservation) =>
   budgets.flatMap((budget) => [
-    keyOf('spend', ...pageOf(budget, at)),
-    keyOf('held', ...pageOf(budget, at), budget.owner),
+    keyOf('spend', ...hashOf(budget, at)),
+    keyOf('held', ...hashOf(budget, at), budget.owner),
   ]);
 
 const holdOf = ({ usd, id }: Reservation) => `${units(usd)} ${id}`;
 
 const chargesOf = (client: Redis, scope: BudgetScope, owner: string, at: number) =>
-  answered(client.hgetall(keyOf('spend', ...pageOf({ scope, owner }, at))));
+  answered(client.hgetall(keyOf('spend', ...hashOf({ scope, owner }, at))));
 
 export async function currentSpend(client: Redis, at: number): Promise<CurrentSpend> {
   const [month, day] = await Promise.all([

@@ -11,12 +11,12 @@ const eventSchema = z.looseObject({
   usage: usageSchema,
 });
 
-type Event = z.infer<typeof eventSchema>;
+type MessagesEvent = z.infer<typeof eventSchema>;
 
 const GROWING_FIELDS = ['partial_json', 'text', 'thinking'];
 
-function joinDeltas(events: readonly Event[]): Event[] {
-  const joined: Event[] = [];
+function joinDeltas(events: readonly MessagesEvent[]): MessagesEvent[] {
+  const joined: MessagesEvent[] = [];
   for (const event of events) {
     const last = joined.at(-1);
     const field = GROWING_FIELDS.find((name) => event.delta?.[name] !== undefined && last?.delta?.[name] !== undefined);

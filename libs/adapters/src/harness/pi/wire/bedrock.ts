@@ -1,5 +1,5 @@
 import { setBedrockProviderModule, type AssistantMessage } from '@mariozechner/pi-ai';
-import type { Digest, Ending } from './digest';
+import type { Digest, StreamEnding } from './digest';
 
 /** pi imports Bedrock by a computed name, which a bundler cannot follow. */
 export async function loadBedrock(): Promise<void> {
@@ -7,7 +7,7 @@ export async function loadBedrock(): Promise<void> {
   setBedrockProviderModule(bedrockProviderModule);
 }
 
-function endingOf({ stopReason, errorMessage = '', usage }: AssistantMessage): Ending {
+function endingOf({ stopReason, errorMessage = '', usage }: AssistantMessage): StreamEnding {
   // Usage comes in the last event.
   if (usage.totalTokens === 0)
     return stopReason === 'error' ? { kind: 'error', detail: errorMessage } : { kind: 'cut' };

@@ -1,4 +1,4 @@
-import type { ModelConnection } from '../../model-connection';
+import type { ModelConnection } from '../../shared/model-connection';
 
 /** One request to the provider and all that came back. */
 export interface Exchange {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Tokens } from '@pragent/domain';
 import * as z from 'zod';
-import { count, endingOf, errorEnding, tokensFromTotals, type Digest, type Ending } from './digest';
+import { count, endingOf, errorEnding, tokensFromTotals, type Digest, type StreamEnding } from './digest';
 
 const usageSchema = z.object({
   prompt_tokens: count,
@@ -72,7 +72,7 @@ const tokensOf = ({ prompt_tokens_details: details, ...usage }: z.infer<typeof u
     cacheWrite: details?.cache_write_tokens || details?.cache_creation_tokens || usage.cache_creation_input_tokens,
   });
 
-function endingFor(reason: string | null | undefined, error: unknown, refusal: string): Ending {
+function endingFor(reason: string | null | undefined, error: unknown, refusal: string): StreamEnding {
   if (error || reason?.endsWith('error')) return errorEnding(error ?? { finish_reason: reason });
   return endingOf(reason && refusal ? 'refusal' : reason, FINISHING);
 }

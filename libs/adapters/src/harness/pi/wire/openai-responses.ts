@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { count, errorEnding, tokensFromTotals, type Digest, type Ending } from './digest';
+import { count, errorEnding, tokensFromTotals, type Digest, type StreamEnding } from './digest';
 
 const itemSchema = z.looseObject({
   type: z.string(),
@@ -29,11 +29,11 @@ const eventSchema = z.looseObject({
 });
 
 type Item = z.infer<typeof itemSchema>;
-type Event = z.infer<typeof eventSchema>;
+type ResponsesEvent = z.infer<typeof eventSchema>;
 
 const LAST_EVENTS = ['response.completed', 'response.incomplete', 'response.failed', 'error'];
 
-function endingOf(last: Event | undefined, items: readonly Item[]): Ending {
+function endingOf(last: ResponsesEvent | undefined, items: readonly Item[]): StreamEnding {
   if (!last) return { kind: 'cut' };
   const { type, response } = last;
   if (!response || type === 'response.failed' || response.status === 'failed' || response.status === 'cancelled') {

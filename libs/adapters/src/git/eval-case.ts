@@ -9,21 +9,19 @@ import {
   type WrittenChange,
 } from '@pragent/domain';
 import { diskFiles } from '@pragent/skills';
-import { openCheckout } from '../git';
 import { fetchRemote } from '../git/fetch-remote';
-import { READ_LIMITS } from '../git/limits';
 import { createPrivateDirectory, type PrivateDirectory } from '../git/private-directory';
-import { readSnapshots } from '../git/read-snapshots';
-import { findMergeBase } from '../git/revisions';
+import { findMergeBase, openCheckout } from './checkout';
+import { openRepository, orRemove, type Ends } from './open-repository';
+import { READ_LIMITS, readerOf } from './tree';
 
 type Access = { readonly env: Environment; readonly signal: AbortSignal };
-type Ends = Pick<OpenRepository, 'baseId' | 'headId'>;
 
 /** The last is git's number for all of history. */
 const DEPTHS = [32, 1024, 2 ** 31 - 1];
 
 /** With `clones`, a range comes from there and not from its address. */
-export async function openChange(
+export async function openCase(
   change: EvalCase['change'],
   clones: string | undefined,
   access: Access,
@@ -32,16 +30,12 @@ export async function openChange(
     return openInClone(change, await findClone(change, clones), access);
   }
   const directory = await createPrivateDirectory({ format: 'sha1' }, access.env);
-  try {
+  return orRemove(directory, async () => {
     const ends = await (change.kind === 'written'
       ? commitFiles(change, directory, access)
       : fetchRange(change, directory, access));
-    const snapshots = readSnapshots(directory, { base: ends.baseId, head: ends.headId }, READ_LIMITS, access.signal);
-    return { ...ends, ...snapshots, baseName: ends.baseId, uncommitted: false, close: () => directory.remove() };
-  } catch (error) {
-    await directory.remove();
-    throw error;
-  }
+    return openRepository(readerOf(directory), ends, access.signal);
+  });
 }
 
 /** The files become git objects without touching the disk under their own names, so no path can lead anywhere. */
@@ -56,7 +50,7 @@ async function commitFiles(
     `commit refs/case\nmark :1\ncommitter pragent <> 0 +0000\ndata 0\ndeleteall\n${[...files].map(file).join('')}\nget-mark :1\n`;
   const ids = await git.text(['fast-import', '--quiet'], { input: commit(base) + commit(head), signal });
   const [baseId = '', headId = ''] = ids.split('\n');
-  return { baseId, headId };
+  return { baseName: baseId, baseId, headId };
 }
 
 /** The address comes from a case file, so no token is sent to it. */
@@ -76,11 +70,8 @@ async function fetchRange(range: CommitRange, directory: PrivateDirectory, { env
     const cutOff = await directory.git.text(['rev-list', '--max-parents=0', `${baseId}...${headId}`], { signal });
     if (cutOff === '') break;
   }
-  const [base, head] = [
-    { id: baseId, name: baseId },
-    { id: headId, name: headId },
-  ];
-  return { baseId: await findMergeBase(directory, base, head, signal), headId };
+  const base = await findMergeBase(directory, { id: baseId, name: baseId }, { id: headId, name: headId }, signal);
+  return { baseName: base, baseId: base, headId };
 }
 
 export async function findClone({ repo, cloneUrl }: CommitRange, clones: string): Promise<string> {

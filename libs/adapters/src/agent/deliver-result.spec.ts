@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { afterEach, expect, it } from '@jest/globals';
-import { postResult } from './post-result';
+import { postResult } from './deliver-result';
 
 const HOUR = 3_600_000;
 let server;

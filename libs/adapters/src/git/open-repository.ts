@@ -1,8 +1,46 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import type { OpenRepository } from '@pragent/domain';
+import { once } from '../system/waiting';
+import { diffFiles, listChanges, planDiffs } from './diff';
 import { pathBytes } from './path-spelling';
 import type { PrivateDirectory } from './private-directory';
-import type { Snapshot } from './snapshot';
+import { searcher } from './search';
+import { treeAt, type GitTree, type Reader } from './tree';
+
+export type Ends = Pick<OpenRepository, 'baseName' | 'baseId' | 'headId'>;
+
+/**
+ * Reads two snapshots whose objects the directory can reach. `signal` stops the diff; files stay readable after it, so
+ * that an interrupted review can still report what it has found.
+ */
+export function openRepository(
+  reader: Reader,
+  ends: Ends,
+  signal: AbortSignal,
+  uncommittedTree?: string,
+): OpenRepository {
+  const range = { base: ends.baseId, head: uncommittedTree ?? ends.headId };
+  const base = treeAt(reader, range.base);
+  const plans = once(async () => planDiffs(reader, await listChanges(reader, range, signal), signal));
+  return {
+    ...ends,
+    uncommitted: uncommittedTree !== undefined,
+    base,
+    head: treeAt(reader, range.head),
+    changedFiles: once(async () => diffFiles(reader, await plans(), signal)),
+    markedGenerated: (paths) => markedGenerated(reader.directory, base, paths),
+    search: searcher(reader, range.head, plans),
+    close: () => reader.directory.remove(),
+  };
+}
+
+/** Removes the directory if the opening fails. */
+export const orRemove = <Result>(directory: PrivateDirectory, open: () => Promise<Result>): Promise<Result> =>
+  open().catch(async (error: unknown) => {
+    await directory.remove();
+    throw error;
+  });
 
 function attributeFilesAbove(path: string): string[] {
   const names = path.split('/');
@@ -14,7 +52,7 @@ const nulTerminated = (lines: readonly string[]): Buffer => pathBytes(lines.map(
 /** Asks git, through an index that holds only the attribute files of `base` that can apply to `paths`. */
 export async function markedGenerated(
   directory: PrivateDirectory,
-  base: Snapshot,
+  base: GitTree,
   paths: readonly string[],
 ): Promise<ReadonlySet<string>> {
   const candidates = [...new Set(paths.flatMap(attributeFilesAbove))];

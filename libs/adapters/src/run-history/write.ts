@@ -1,12 +1,36 @@
 import { createWriteStream } from 'node:fs';
-import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, open, readdir, rename, rm, writeFile, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGzip } from 'node:zlib';
 import type { RunHistory } from '@pragent/application';
-import type { Bundle, JournalRun, Redactor } from '@pragent/domain';
-import { unlessMissing } from '../git/private-directory';
-import { BUNDLES_FOLDER } from './place';
+import type { Bundle, JournalRun, Redactor, ReviewRecord } from '@pragent/domain';
+import { unlessMissing } from '../system/files';
+import { BUNDLES_FOLDER, RECORDS_FILE } from './files';
+
+const NEWLINE = 0x0a;
+
+/** Appends to `runs.jsonl`. Each batch is one write, which the system keeps apart from those of other processes. */
+export async function appendRecords(folder: string, records: readonly ReviewRecord[]): Promise<void> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const file = await open(join(folder, RECORDS_FILE), 'a+', 0o600);
+  try {
+    const lines = records.map((record) => `${JSON.stringify(record)}\n`).join('');
+    const bytes = Buffer.from((await endsTorn(file)) ? `\n${lines}` : lines);
+    const { bytesWritten } = await file.write(bytes);
+    if (bytesWritten < bytes.length) throw new Error('the disk is full');
+  } finally {
+    await file.close();
+  }
+}
+
+/** Whether a writer died in mid-line. Taking a live one for dead costs a blank line, which readers skip. */
+async function endsTorn(file: FileHandle): Promise<boolean> {
+  const { size } = await file.stat();
+  if (size === 0) return false;
+  const { buffer } = await file.read(Buffer.alloc(1), 0, 1, size - 1);
+  return buffer[0] !== NEWLINE;
+}
 
 const DAY_MS = 86_400_000;
 const PRIVATE = { mode: 0o600 };

@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { newRepo } from '@pragent/testing/git-repo';
 import { tempDir } from '@pragent/testing/temp-dir';
-import { commitsSinceProfile } from './describe';
+import { commitsSinceProfile } from './local-repository';
 
 const since = (dir, generated_at) => commitsSinceProfile(dir, { generated_at }, { PATH: process.env.PATH });
 

@@ -1,9 +1,21 @@
-import type { EntryKind, FileVersion, Tree } from '@pragent/domain';
+import { LIMITS, type EntryKind, type FileVersion, type Tree } from '@pragent/domain';
+import { once } from '../system/waiting';
 import { contentOf } from './file-content';
-import type { ReadLimits } from './limits';
-import type { LoadObject } from './object-reader';
+import { objectLoader, type LoadObject } from './object-reader';
 import { byPath, spellPath } from './path-spelling';
 import type { PrivateDirectory } from './private-directory';
+
+export interface ReadLimits {
+  readonly changedFiles: number;
+  readonly diffBytes: number;
+  readonly fileDiffBytes: number;
+  readonly fileBytes: number;
+  readonly searchMilliseconds: number;
+  /** How long a server may send nothing during a fetch. */
+  readonly stallSeconds: number;
+}
+
+export const READ_LIMITS: ReadLimits = { ...LIMITS, searchMilliseconds: 20_000, stallSeconds: 60 };
 
 /** What everything that reads snapshots works with. */
 export interface Reader {
@@ -12,7 +24,13 @@ export interface Reader {
   readonly limits: ReadLimits;
 }
 
-export interface Snapshot extends Tree {
+export const readerOf = (directory: PrivateDirectory, limits?: Partial<ReadLimits>): Reader => ({
+  directory,
+  load: objectLoader(directory.git),
+  limits: { ...READ_LIMITS, ...limits },
+});
+
+export interface GitTree extends Tree {
   find(path: string): Promise<FileVersion | undefined>;
 }
 
@@ -30,11 +48,6 @@ const isFolder = (mode: string): boolean => fileType(mode) === 0o04;
 export function kindOf(mode: string): EntryKind {
   if (fileType(mode) === 0o10) return 'file';
   return fileType(mode) === 0o12 ? 'symlink' : 'submodule';
-}
-
-export function once<T>(compute: () => Promise<T>): () => Promise<T> {
-  let result: Promise<T> | undefined;
-  return () => (result ??= compute());
 }
 
 function parseFolder(tree: Buffer, idBytes: number): Folder {
@@ -65,7 +78,7 @@ export async function listTree(
 }
 
 /** Finds a file by walking the folders above it, so that reading one costs the same in a repository of any size. */
-export function snapshotOf({ directory, load, limits }: Reader, treeish: string): Snapshot {
+export function treeAt({ directory, load, limits }: Reader, treeish: string): GitTree {
   const folders = new Map<string, Promise<Folder>>();
 
   function folderOf(id: string): Promise<Folder> {

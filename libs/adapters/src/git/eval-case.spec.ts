@@ -1,9 +1,9 @@
-import { request as send } from 'node:http';
 import { execFileSync } from 'node:child_process';
+import { request as send } from 'node:http';
 import { expect, it } from '@jest/globals';
 import { repoWithBug } from '@pragent/testing/samples';
-import { AUTHORIZATION, listen, serveGit } from '../git/testing/git-server.mjs';
-import { openChange } from './open-change';
+import { openCase } from './eval-case';
+import { AUTHORIZATION, listen, serveGit } from './testing/git-server.mjs';
 
 const access = { env: { PATH: process.env.PATH, GITHUB_TOKEN: 'a-forge-token' }, signal: new AbortController().signal };
 const range = (origin, baseId, headId) => ({
@@ -37,7 +37,7 @@ it('fetches as far back as the merge base, without a token', async () => {
   execFileSync('git', ['fast-import', '--quiet'], { cwd: repo.dir, input });
   const { origin, credentials } = await servePublicly(repo.dir);
 
-  const change = await openChange(range(origin, repo.git('rev-parse', 'main'), repo.head), undefined, access);
+  const change = await openCase(range(origin, repo.git('rev-parse', 'main'), repo.head), undefined, access);
   const files = await change.changedFiles().finally(change.close);
 
   expect(change.baseId).toBe(repo.base);
@@ -49,8 +49,8 @@ it('says what to do about a lost commit, and about a private repository', async 
   const { dir, base, head } = repoWithBug();
   const [open, closed] = await Promise.all([servePublicly(dir), serveGit(dir)]);
 
-  await expect(openChange(range(open.origin, base, 'f'.repeat(40)), undefined, access)).rejects.toThrow(
+  await expect(openCase(range(open.origin, base, 'f'.repeat(40)), undefined, access)).rejects.toThrow(
     /did not send the commits/,
   );
-  await expect(openChange(range(closed.origin, base, head), undefined, access)).rejects.toThrow(/pass --repos/);
+  await expect(openCase(range(closed.origin, base, head), undefined, access)).rejects.toThrow(/pass --repos/);
 });

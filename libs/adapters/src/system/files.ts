@@ -1,5 +1,11 @@
 import { spawn } from 'node:child_process';
+import { readdir } from 'node:fs/promises';
 import { Socket } from 'node:net';
+
+export const unlessMissing = (error: unknown): undefined => {
+  if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+  return undefined;
+};
 
 /**
  * Deletes a folder once this process has ended, however it ends: a shell waits for its input to close. An exit handler
@@ -20,3 +26,6 @@ export function removeOnExit(path: string): () => void {
   if (shell.stdin instanceof Socket) shell.stdin.unref();
   return () => void shell.kill();
 }
+
+/** None if the folder cannot be read, as when another process has just deleted it. */
+export const namesIn = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);
