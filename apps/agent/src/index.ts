@@ -1,2 +1,2 @@
-export type { AgentHost } from './host';
+export type { AgentFlags, CommandLine } from './request';
 export { runAgent } from './run-agent';

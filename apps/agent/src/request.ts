@@ -1,4 +1,4 @@
-import type { PreparedSource } from '@pragent/application';
+import type { OperatorFlags, Ports, PreparedSource, Runtime } from '@pragent/application';
 import {
   readSetting,
   readVariable,
@@ -6,9 +6,49 @@ import {
   trueOrFalse,
   wholeNumber,
   type Environment,
+  type Redactor,
   type SizeLimit,
 } from '@pragent/domain';
-import type { AgentFlags } from './flags';
+
+/** As they were typed. One with an empty value is absent, as a template leaves it for an input that it lacks. */
+export interface AgentFlags extends OperatorFlags {
+  readonly repoPath?: string;
+  readonly base?: string;
+  readonly head?: string;
+  readonly skill?: readonly string[];
+  readonly skillsDir?: readonly string[];
+  readonly instructions?: string;
+  readonly previous?: string;
+  readonly carried?: string;
+  readonly dismissals?: string;
+  readonly changeDescription?: string;
+  readonly scrubInstructions?: true | string;
+  readonly maxCommentSize?: string;
+  readonly maxTokens?: string;
+  readonly result?: string;
+  readonly resultUrl?: string;
+}
+
+/** A mistake leaves the other flags readable, so that it can still be delivered. */
+export interface CommandLine {
+  readonly flags: AgentFlags;
+  readonly mistake?: ReviewError;
+}
+
+/** What the executable gives the agent. */
+export interface AgentHost {
+  readonly version: string;
+  readonly env: Environment;
+  readonly ports: Ports;
+  readonly stdout: NodeJS.WritableStream;
+  /** stderr, redacted. Each message is one line. */
+  readonly log: Readonly<Record<'info' | 'warn' | 'error', (message: string) => void>>;
+  readonly redactor: Redactor;
+  /** Aborts on SIGTERM or SIGINT, with that name as its reason. */
+  readonly signal: AbortSignal;
+  /** Throws a usage error for a wrong flag or variable. */
+  readonly newRuntime: () => Runtime;
+}
 
 export const isCommitId = (text = ''): boolean => /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/.test(text);
 

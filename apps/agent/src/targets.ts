@@ -3,15 +3,14 @@ import { dirname } from 'node:path';
 import { postResult, writeResultFile, type Patience, type Receiver } from '@pragent/adapters';
 import { outsideOf } from '@pragent/application';
 import { aDuration, readVariable, ReviewError, showPath, type Disk, type Environment } from '@pragent/domain';
-import type { AgentFlags } from './flags';
-import type { AgentHost } from './host';
+import type { AgentFlags, AgentHost } from './request';
 
 const REQUEST_MS = 30_000;
 const FIRST_WAIT_MS = 2000;
 /** With the time that a review gets to wind down, this fits the 30 seconds that Kubernetes allows after SIGTERM. */
 const STOPPING = { totalMs: 20_000, waitMs: 1000 };
 
-export interface Target {
+export interface ResultTarget {
   /** For the log. */
   readonly name: string;
   /** Why sending is bound to fail, if that is known beforehand. */
@@ -23,10 +22,13 @@ export interface Target {
 export async function readTargets(
   { result, resultUrl, repoPath }: AgentFlags,
   host: AgentHost,
-): Promise<{ targets: Target[]; mistake?: ReviewError }> {
-  const targets: Target[] = [];
+): Promise<{ targets: ResultTarget[]; mistake?: ReviewError }> {
+  const targets: ResultTarget[] = [];
   let mistake: ReviewError | undefined;
-  async function add(given: string | undefined, read: (given: string) => Target | Promise<Target>): Promise<void> {
+  async function add(
+    given: string | undefined,
+    read: (given: string) => ResultTarget | Promise<ResultTarget>,
+  ): Promise<void> {
     try {
       if (given !== undefined) targets.push(await read(given));
     } catch (error) {
@@ -43,12 +45,12 @@ export async function readTargets(
 
 const usage = (message: string) => new ReviewError('usage', message);
 
-const stdoutTarget = ({ stdout }: AgentHost): Target => ({
+const stdoutTarget = ({ stdout }: AgentHost): ResultTarget => ({
   name: 'stdout',
   send: (json) => new Promise((resolve, reject) => stdout.write(json, (error) => (error ? reject(error) : resolve()))),
 });
 
-async function fileTarget(path: string, checkout: string | undefined, disk: Disk): Promise<Target> {
+async function fileTarget(path: string, checkout: string | undefined, disk: Disk): Promise<ResultTarget> {
   if (path.startsWith('--')) throw usage('--result is followed by another flag; give it a file, or - for stdout');
   if (checkout !== undefined) await outsideOf(checkout, disk).check('--result', path);
   const obstacle = await access(dirname(path), constants.W_OK).then(
@@ -58,7 +60,7 @@ async function fileTarget(path: string, checkout: string | undefined, disk: Disk
   return { name: showPath(path), obstacle, send: (json) => writeResultFile(path, json) };
 }
 
-function urlTarget(address: string, { env, signal, log }: AgentHost): Target {
+function urlTarget(address: string, { env, signal, log }: AgentHost): ResultTarget {
   const receiver = receiverAt(address, env);
   // The rest of the address may be a secret.
   return { name: receiver.url.origin, send: (json) => postResult(receiver, json, patienceOf(env, signal), log.warn) };

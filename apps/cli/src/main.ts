@@ -1,15 +1,41 @@
 import { watchedFetch } from '@pragent/adapters';
-import { messageOf } from '@pragent/domain';
-import { EXIT } from './exit-codes';
-import { createInvocation } from './invocation';
-import type { Persona } from './persona';
-import { run } from './program';
+import { ForgeError, messageOf, oneLine, ReviewError } from '@pragent/domain';
+import { Command, CommanderError } from 'commander';
+import { version } from '../../../package.json';
+import { registerAgent } from './commands/agent';
+import { registerDoctor } from './commands/doctor';
+import { registerEval } from './commands/eval';
+import type { Executable } from './commands/executables';
+import { registerExplain } from './commands/explain';
+import { registerFeedback } from './commands/feedback';
+import { registerInit } from './commands/init';
+import { createInvocation, EXIT, interruptedExit, OutputError, type CliProcess } from './commands/invocation';
+import { problemOf } from './commands/options';
+import { registerReplay } from './commands/replay';
+import { registerReview } from './commands/review';
+import { registerServe } from './commands/serve';
+import { registerSkills } from './commands/skills';
+import { registerStats } from './commands/stats';
 import { useProxy } from './proxy';
+
+const COMMANDS = [
+  registerReview,
+  registerAgent,
+  registerInit,
+  registerDoctor,
+  registerSkills,
+  registerServe,
+  registerExplain,
+  registerReplay,
+  registerEval,
+  registerStats,
+  registerFeedback,
+];
 
 const REPEAT_AFTER_MS = 1000;
 
 /** Sets up the process, runs one command line, and exits. */
-export async function main(persona: Persona, args: readonly string[]): Promise<void> {
+export async function main(executable: Executable, args: readonly string[]): Promise<void> {
   const { env, stdout, stderr } = process;
 
   globalThis.fetch = watchedFetch(globalThis.fetch);
@@ -17,7 +43,7 @@ export async function main(persona: Persona, args: readonly string[]): Promise<v
   // A failed write is reported to its own callback.
   for (const stream of [stdout, stderr]) stream.on('error', () => undefined);
 
-  const host = { persona, env, stdout, stderr, signal: interruption() };
+  const host = { executable, version, env, stdout, stderr, signal: interruption() };
   const exitCode = await useProxy(env).then(
     () => run(args, host),
     (error: unknown) => {
@@ -43,4 +69,40 @@ function interruption(): AbortSignal {
     });
   }
   return controller.signal;
+}
+
+/** Runs one command line, and gives its exit code. */
+async function run(args: readonly string[], host: CliProcess): Promise<number> {
+  const invocation = createInvocation(host);
+  let exitCode: number = EXIT.done;
+
+  const program = new Command(host.executable.name)
+    .description('Reviews a change with a read-only model agent, and says what it checked, found and left out.')
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: () => undefined });
+
+  for (const register of COMMANDS) register(program, invocation, (code) => (exitCode = code));
+
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;
+    const [code, message] = explain(error, host.executable.name);
+    invocation.log.error(host.signal.aborted ? 'cancelled' : oneLine(message));
+    return interruptedExit(host.signal) ?? code;
+  }
+}
+
+function explain(error: unknown, name: string): [exitCode: number, message: string] {
+  if (error instanceof CommanderError) {
+    return [EXIT.usage, `${problemOf(error)}; see ${name} --help`];
+  }
+  if (error instanceof ReviewError) {
+    return [error.code === 'usage' || error.code === 'skills_invalid' ? EXIT.usage : EXIT.noReview, error.message];
+  }
+  if (error instanceof ForgeError) return [error.kind === 'unavailable' ? EXIT.noReview : EXIT.usage, error.message];
+  if (error instanceof OutputError) return [EXIT.notDelivered, error.message];
+  return [EXIT.noReview, `internal error, please report it: ${messageOf(error)}`];
 }

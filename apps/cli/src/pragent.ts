@@ -1,4 +1,4 @@
+import { PRAGENT } from './commands/executables';
 import { main } from './main';
-import { PRAGENT } from './persona';
 
 await main(PRAGENT, process.argv.slice(2));

@@ -1,13 +1,10 @@
-import { FORGE_TYPES, type ForgeType } from '@pragent/adapters';
+import type { ForgeType } from '@pragent/adapters';
 import { examine, type Diagnosis, type OperatorFlags } from '@pragent/application';
 import { DEFAULTS_LAYER, oneLine, ReviewError, valuesOf, visible, type LayeredPolicy } from '@pragent/domain';
-import { Option } from 'commander';
-import { EXIT } from '../exit-codes';
-import { runtimeOf, type Invocation } from '../invocation';
-import { harnessOption } from '../review/flags';
-import { testCommand } from '../review/test-command';
 import { screenOf, spaced, type Screen, type Style } from '../terminal/screen';
-import type { Register } from './register';
+import { EXIT, runtimeOf, type Invocation, type Register } from './invocation';
+import { harnessOption, orgPolicyOption, platformOption, repoPathOption } from './options';
+import { modelTestCommand } from './test-model';
 
 interface DoctorFlags extends OperatorFlags {
   readonly repoPath?: string;
@@ -23,16 +20,16 @@ export const registerDoctor: Register = (program, invocation, exit) => {
   program
     .command('doctor')
     .description('Check git, the config, the skills, the model and the forge token')
-    .option('--repo-path <dir>', 'the repository (default: the current folder)')
+    .addOption(repoPathOption())
     .option('--pr <url>', 'check the token against this pull request')
-    .addOption(new Option('--platform <forge>', 'when it cannot be detected').choices(FORGE_TYPES))
+    .addOption(platformOption())
     .option('--skill <name|path...>', 'check these skills')
-    .option('--org-policy <file>', "the organisation's defaults and locks")
+    .addOption(orgPolicyOption())
     .option('--model <name>', 'the model to try')
     .addOption(harnessOption())
     .option('--test', 'only check that the model answers')
     .action(async (flags: DoctorFlags) => {
-      const testModel = () => testCommand(flags, runtimeOf(flags, invocation, ignore), invocation);
+      const testModel = () => modelTestCommand(flags, runtimeOf(flags, invocation, ignore), invocation);
       exit(await (flags.test ? testModel() : doctor(flags, invocation)));
     });
 };

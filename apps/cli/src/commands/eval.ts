@@ -2,11 +2,9 @@ import { loadEvalCases } from '@pragent/adapters';
 import { runEvaluation, type OperatorFlags } from '@pragent/application';
 import { dollars, plural, TIERS, type EvalReport, type ReviewObserver } from '@pragent/domain';
 import { InvalidArgumentError, Option } from 'commander';
-import { EXIT, interruptedExit } from '../exit-codes';
-import { runtimeOf, type Invocation } from '../invocation';
-import { batchOption, limitOptions, repeatable, reportFormatOption } from '../shared-options';
 import { screenOf } from '../terminal/screen';
-import type { Register } from './register';
+import { EXIT, interruptedExit, runtimeOf, type Invocation, type Register } from './invocation';
+import { batchOption, limitOptions, orgPolicyOption, repeatable, reportFormatOption } from './options';
 
 interface EvalFlags extends OperatorFlags {
   readonly case?: readonly string[];
@@ -43,7 +41,7 @@ const evalOptions = (): Option[] => [
   repeatable('--skills-dir <dir>', 'a folder of skills'),
   new Option('--tier <tier>', 'for every case, in place of the rules that choose').choices(TIERS),
   new Option('--model <name>', 'the model, for every tier and skill'),
-  new Option('--org-policy <file>', "the organisation's defaults and locks"),
+  orgPolicyOption(),
   new Option('--judge <model>', 'count a finding only if this model says that it means the same').argParser(modelOf),
   new Option('--min-f1 <0..1>', 'exit 1 if the total F1 is lower, or a case failed').argParser(shareOf),
   batchOption(),

@@ -1,7 +1,7 @@
 import { loadRunHistory, runsFolder } from '@pragent/adapters';
-import { reportFormatOption, runsDirOption } from '../shared-options';
 import { screenOf } from '../terminal/screen';
-import type { Register } from './register';
+import type { Register } from './invocation';
+import { reportFormatOption, runsDirOption } from './options';
 
 export const registerExplain: Register = (program, { env, stdout, print }) => {
   program

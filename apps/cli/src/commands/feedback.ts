@@ -1,11 +1,8 @@
-import { FORGE_TYPES, type ForgeType } from '@pragent/adapters';
+import type { ForgeType } from '@pragent/adapters';
 import { collectFeedbackAt, type OperatorFlags } from '@pragent/application';
 import { oneLine, plural, readVariable, visible, type OutcomeRecord } from '@pragent/domain';
-import { Option } from 'commander';
-import { EXIT } from '../exit-codes';
-import { runtimeOf, type Invocation } from '../invocation';
-import { reportFormatOption, runsDirOption } from '../shared-options';
-import type { Register } from './register';
+import { EXIT, runtimeOf, type Invocation, type Register } from './invocation';
+import { orgPolicyOption, platformOption, reportFormatOption, runsDirOption } from './options';
 
 interface FeedbackFlags extends OperatorFlags {
   readonly pr: string;
@@ -18,8 +15,8 @@ export const registerFeedback: Register = (program, invocation, exit) => {
     .command('feedback')
     .description("Record what people did about a pull request's findings; calls no model and posts nothing")
     .requiredOption('--pr <url>', 'the pull request, open or closed')
-    .addOption(new Option('--platform <forge>', 'when it cannot be detected').choices(FORGE_TYPES))
-    .option('--org-policy <file>', "the organisation's defaults and locks")
+    .addOption(platformOption())
+    .addOption(orgPolicyOption())
     .addOption(runsDirOption())
     .addOption(reportFormatOption())
     .action(async (flags: FeedbackFlags) => exit(await feedback(flags, invocation)));

@@ -1,9 +1,9 @@
 import { runInit, type InitOutcome } from '@pragent/adapters';
 import type { OperatorFlags } from '@pragent/application';
 import { HOW_TO_SET_A_MODEL, plural, PROFILE_PATH, profileRiskPaths, type ReviewObserver } from '@pragent/domain';
-import { runtimeOf, type Invocation } from '../invocation';
 import { showProgress } from '../terminal/progress';
-import type { Register } from './register';
+import { runtimeOf, type Invocation, type Register } from './invocation';
+import { repoPathOption } from './options';
 
 interface InitFlags extends Pick<OperatorFlags, 'maxCost' | 'orgPolicy'> {
   readonly refresh?: boolean;
@@ -17,7 +17,7 @@ export const registerInit: Register = (program, invocation) => {
     .command('init')
     .description(`Write ${PROFILE_PATH} and a starter config, and print the CI recipe`)
     .option('--refresh', 'update the profile, and keep your edits')
-    .option('--repo-path <dir>', 'the repository (default: the current folder)')
+    .addOption(repoPathOption())
     .option('--model <name>', "the model that describes conventions and roles (default: the lite tier's)")
     .option('--no-model', 'only scan')
     .option('--max-cost <usd|none>', 'the most that the model may spend (default: 5)')

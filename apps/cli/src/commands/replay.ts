@@ -1,7 +1,18 @@
-import { interruptedExit } from '../exit-codes';
-import type { ReplayFlags } from '../replay/replay-command';
-import { batchOption, limitOptions, repeatable, reportFormatOption, runsDirOption } from '../shared-options';
-import type { Register } from './register';
+import { loadRunHistory, runsFolder, type RecordedRuns } from '@pragent/adapters';
+import { modelTookPart, replayRuns, skillsForReplay, type OperatorFlags } from '@pragent/application';
+import { readSetting, readVariable, ReviewError, summarizeReplays, wholeNumber, type Bundle } from '@pragent/domain';
+import { showProgress } from '../terminal/progress';
+import { screenOf } from '../terminal/screen';
+import { EXIT, interruptedExit, runtimeOf, type Invocation, type Register } from './invocation';
+import { batchOption, limitOptions, repeatable, reportFormatOption, runsDirOption } from './options';
+
+interface ReplayFlags extends OperatorFlags {
+  readonly last?: string;
+  readonly skill?: readonly string[];
+  readonly skillsDir?: readonly string[];
+  readonly repoPath?: readonly string[];
+  readonly format: string;
+}
 
 const EXAMPLES = `
 Examples:
@@ -20,7 +31,6 @@ export const registerReplay: Register = (program, invocation, exit) => {
     .addOption(repeatable('--repo-path <dir>', 'a clone with the commits, if not where the run was, or here'))
     .addHelpText('after', EXAMPLES)
     .action(async (names: string[], flags: ReplayFlags) => {
-      const { replayCommand } = await import('../replay/replay-command');
       const code = await replayCommand(names, flags, invocation);
       exit(interruptedExit(invocation.signal) ?? code);
     });
@@ -28,3 +38,53 @@ export const registerReplay: Register = (program, invocation, exit) => {
     command.addOption(option);
   }
 };
+
+async function replayCommand(names: string[], flags: ReplayFlags, invocation: Invocation): Promise<number> {
+  const { env, log, stdout, print } = invocation;
+  const last = readSetting('last', flags.last, {}, wholeNumber(1));
+  if (names.length > 0 === (last !== undefined)) {
+    throw new ReviewError('usage', 'name the runs, as in `replay last`, or else pass --last N');
+  }
+  const { RecordedRuns, readBundle } = await loadRunHistory();
+  const recorded = await RecordedRuns.open(runsFolder(flags.runsDir, env));
+  const bundles = new Map<string, Bundle>();
+  for (const name of names) {
+    const run = await recorded.find(name);
+    bundles.set(run.id, await readBundle(run));
+  }
+  const chosen = last === undefined ? [...bundles.values()] : await newest(last, recorded, invocation);
+
+  // Replays that run together each need a progress display of their own.
+  const newRuntime = () => runtimeOf(flags, invocation, showProgress({ ...log, isLive: false }).observe);
+  const request = {
+    clones: flags.repoPath,
+    skills: await skillsForReplay({ skills: flags.skill ?? [], folders: flags.skillsDir ?? [] }, newRuntime()),
+    outcomes: await recorded.outcomes(),
+    overrides: { maxTurns: (flags.maxTurns ?? readVariable(env, 'MAX_TURNS')) !== undefined },
+    onStart: (runId: string) => log.info(`Replaying ${runId}`),
+  };
+  const replays = await replayRuns(chosen, request, newRuntime);
+
+  const { replayReport } = await import('../terminal/replay-report');
+  const report = invocation.redactor.deep(summarizeReplays(replays));
+  await print(
+    flags.format === 'json' ? JSON.stringify(report, undefined, 2) : replayReport(report, screenOf(stdout, env)),
+  );
+  return report.total.compared === 0 ? EXIT.noReview : EXIT.done;
+}
+
+/** Passes over the runs that give nothing to compare with. */
+async function newest(wanted: number, recorded: RecordedRuns, { log }: Invocation): Promise<Bundle[]> {
+  const { readBundle } = await loadRunHistory();
+  // It says why there is none.
+  if (recorded.runs.length === 0) await recorded.find('last');
+  const bundles = [];
+  for (const run of recorded.runs) {
+    const bundle = await readBundle(run).catch((error: unknown) => log.warn((error as ReviewError).message));
+    if (bundle && modelTookPart(bundle)) bundles.push(bundle);
+    if (bundles.length === wanted) break;
+  }
+  if (bundles.length === 0)
+    throw new ReviewError('usage', 'no model took part in any recorded run; name one, with --skill');
+  return bundles;
+}

@@ -1,6 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { version } from '../version';
-import type { Register } from './register';
+import type { Register } from './invocation';
 
 function portOf(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
@@ -23,6 +22,6 @@ export const registerServe: Register = (program, invocation) => {
     .option('--port <number>', 'the port; 0 takes a free one', portOf, 8080)
     .action(async () => {
       const { serve } = await import('@pragent/server');
-      await serve(command.opts(), { ...invocation, version });
+      await serve(command.opts(), invocation);
     });
 };

@@ -1,9 +1,8 @@
 import { listSkills, type ListedSkill, type SkillList } from '@pragent/application';
 import { instructionsOf, TIERS, type ModelSkill } from '@pragent/domain';
-import { Option } from 'commander';
-import { runtimeOf } from '../invocation';
 import { screenOf, spaced, type Screen } from '../terminal/screen';
-import type { Register } from './register';
+import { runtimeOf, type Register } from './invocation';
+import { orgPolicyOption, repoPathOption, reportFormatOption } from './options';
 
 interface SkillsFlags {
   readonly repoPath?: string;
@@ -78,9 +77,9 @@ export const registerSkills: Register = (program, invocation) => {
   program
     .command('skills')
     .description('List the skills in force, and where each comes from')
-    .option('--repo-path <dir>', 'the repository (default: the current folder)')
-    .option('--org-policy <file>', "the organisation's defaults and locks")
-    .addOption(new Option('--format <format>', 'the output').choices(['text', 'json']).default('text'))
+    .addOption(repoPathOption())
+    .addOption(orgPolicyOption())
+    .addOption(reportFormatOption())
     .action(async ({ repoPath = '.', orgPolicy, format }: SkillsFlags) => {
       const { env, stdout, log, redactor, print } = invocation;
       const runtime = runtimeOf({ orgPolicy }, invocation, (event) => {

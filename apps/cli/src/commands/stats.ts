@@ -3,12 +3,11 @@ import { writeFile } from 'node:fs/promises';
 import { findHistories, readHistories, RECORDS_FILE, runsFolder, statsPage } from '@pragent/adapters';
 import { GROUPINGS, messageOf, readSince, ReviewError, type Grouping } from '@pragent/domain';
 import { Option } from 'commander';
-import { OutputError, type Invocation } from '../invocation';
-import { reportFormatOption, runsDirOption } from '../shared-options';
 import { screenOf } from '../terminal/screen';
 import { statsReport } from '../terminal/stats-report';
 import { some } from '../terminal/wording';
-import type { Register } from './register';
+import { OutputError, type Invocation, type Register } from './invocation';
+import { reportFormatOption, runsDirOption } from './options';
 
 interface StatsFlags {
   readonly since?: string;

@@ -1,8 +1,19 @@
-import { FORGE_TYPES, type ForgeType } from '@pragent/adapters';
+import type { ForgeType } from '@pragent/adapters';
 import type { OperatorFlags } from '@pragent/application';
 import { FAIL_ON, TIERS, type FailOn } from '@pragent/domain';
 import { Option } from 'commander';
-import { batchOption, limitOptions, repeatable, runsDirOption } from '../shared-options';
+import {
+  batchOption,
+  helpGroup,
+  harnessOption,
+  limitOptions,
+  maxTokensOption,
+  orgPolicyOption,
+  platformOption,
+  repeatable,
+  repoPathOption,
+  runsDirOption,
+} from './options';
 
 const FORMATS = ['text', 'markdown', 'json', 'sarif'] as const;
 export type Format = (typeof FORMATS)[number];
@@ -27,31 +38,26 @@ export interface ReviewFlags extends OperatorFlags {
   readonly test?: boolean;
 }
 
-const group = (heading: string, ...options: Option[]) => options.map((option) => option.helpGroup(heading));
-
-export const harnessOption = (): Option =>
-  new Option('--harness <pi|opencode>', 'opencode: use your own, with no sandbox or spend ceiling (default: pi)');
-
 export const reviewOptions = (): Option[] => [
-  ...group(
+  ...helpGroup(
     'The change:',
     new Option('--base <rev>', "where it starts (default: the remote's default branch, else main, else master)"),
     new Option('--base-branch <name>', 'as --base, but ignored for a pull request').conflicts('base'),
     new Option('--head <rev>', 'where it ends (default: HEAD)'),
     new Option('--uncommitted', 'review the work tree, against HEAD unless --base is given'),
-    new Option('--repo-path <dir>', 'the repository (default: the current folder)'),
+    repoPathOption(),
     new Option('--local', 'review from git and only print, even in CI'),
   ),
-  ...group(
+  ...helpGroup(
     'A pull request:',
     new Option('--pr <url>', 'review this one, from anywhere').conflicts(['local', 'base', 'head', 'uncommitted']),
-    new Option('--platform <forge>', 'when it cannot be detected').choices(FORGE_TYPES),
+    platformOption(),
     new Option('--no-publish', 'only print the review'),
     new Option('--full', 'review every file again; earlier blockers still stand'),
     new Option('--previous-review', 'build on the last review (the default)'),
     new Option('--no-previous-review', 'forget the last review, and its blockers'),
   ),
-  ...group(
+  ...helpGroup(
     'The review:',
     repeatable(
       '--skill <name|path>',
@@ -61,13 +67,13 @@ export const reviewOptions = (): Option[] => [
     new Option('--tier <tier>', 'how much review, in place of the rules that choose').choices(TIERS),
     new Option('--model <name>', 'the model, for every tier and skill'),
     harnessOption(),
-    new Option('--org-policy <file>', "the organisation's defaults and locks"),
+    orgPolicyOption(),
     batchOption(),
     new Option('--dry-run', 'print the plan and its estimated cost; calls no model'),
     new Option('--test', 'check that the model answers; reviews nothing').conflicts('dryRun'),
   ),
-  ...group('Limits:', ...limitOptions(), new Option('--max-tokens <n>').hideHelp()),
-  ...group(
+  ...helpGroup('Limits:', ...limitOptions(), maxTokensOption()),
+  ...helpGroup(
     'The output:',
     new Option('--format <format>', 'text on a terminal, else markdown').choices(FORMATS),
     new Option('--fail-on <what>', 'when to exit 1; failure includes blocking').choices(FAIL_ON).default('never'),

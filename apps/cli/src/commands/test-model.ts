@@ -1,12 +1,10 @@
 import { readLocalPolicy, runModelTest, type Runtime } from '@pragent/application';
 import { duration, visible } from '@pragent/domain';
-import { EXIT } from '../exit-codes';
-import type { Invocation } from '../invocation';
-import type { ReviewFlags } from './flags';
+import { EXIT, type Invocation } from './invocation';
 
 /** `--test`. It needs no repository. */
-export async function testCommand(
-  { repoPath = '.' }: Pick<ReviewFlags, 'repoPath'>,
+export async function modelTestCommand(
+  { repoPath = '.' }: { readonly repoPath?: string },
   runtime: Runtime,
   { log, print }: Invocation,
 ): Promise<number> {

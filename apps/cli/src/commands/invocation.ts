@@ -8,20 +8,35 @@ import {
   type Redactor,
   type ReviewObserver,
 } from '@pragent/domain';
-import type { Persona } from './persona';
-import { createLog, type TerminalLog } from './terminal/log';
-import { version } from './version';
+import type { Command } from 'commander';
+import { createLog, type TerminalLog } from '../terminal/log';
+import type { Executable } from './executables';
+
+export const EXIT = {
+  done: 0,
+  failOn: 1,
+  usage: 2,
+  noReview: 3,
+  notDelivered: 4,
+  SIGINT: 130,
+  SIGTERM: 143,
+} as const;
+
+/** The code for a command that a signal stopped. The signal's name is the reason for the abort. */
+export const interruptedExit = ({ aborted, reason }: AbortSignal): number | undefined =>
+  aborted ? EXIT[reason === 'SIGTERM' ? 'SIGTERM' : 'SIGINT'] : undefined;
 
 /** What the process gives a command. */
-export interface Host {
-  readonly persona: Persona;
+export interface CliProcess {
+  readonly version: string;
+  readonly executable: Executable;
   readonly env: Environment;
   readonly stdout: NodeJS.WriteStream;
   readonly stderr: NodeJS.WriteStream;
   readonly signal: AbortSignal;
 }
 
-export interface Invocation extends Host {
+export interface Invocation extends CliProcess {
   readonly ports: Ports;
   readonly redactor: Redactor;
   /** stderr, redacted. */
@@ -32,13 +47,13 @@ export interface Invocation extends Host {
 
 export class OutputError extends Error {}
 
-export function createInvocation(host: Host): Invocation {
+export function createInvocation(host: CliProcess): Invocation {
   const redactor = createRedactor(knownSecrets(host.env));
   return {
     ...host,
     ports: createPorts(host.env),
     redactor,
-    log: createLog(host.persona.name, host.stderr, host.env, (text) => visible(redactor.text(text))),
+    log: createLog(host.executable.name, host.stderr, host.env, (text) => visible(redactor.text(text))),
     print: (output) =>
       new Promise((resolve, reject) => {
         host.stdout.write(output.endsWith('\n') ? output : `${output}\n`, (error?: NodeJS.ErrnoException | null) => {
@@ -52,12 +67,15 @@ export function createInvocation(host: Host): Invocation {
 
 /** Reads the operator's flags and variables, so a wrong one throws here. */
 export function runtimeOf(flags: OperatorFlags, invocation: Invocation, showEvent: ReviewObserver): Runtime {
-  const { ports, env, persona, redactor, signal, log } = invocation;
+  const { ports, env, version, executable, redactor, signal, log } = invocation;
   const debugPath = readVariable(env, 'DEBUG_OUTPUT')?.value;
   const observers = [showEvent, ...(debugPath === undefined ? [] : [debugFiles(debugPath, redactor, log.info)])];
   const observe: ReviewObserver = (event) => observers.forEach((observer) => observer(event));
-  const keepsHistory = persona.keepsHistory || namedRunsFolder(flags.runsDir, env) !== undefined;
+  const keepsHistory = executable.keepsHistory || namedRunsFolder(flags.runsDir, env) !== undefined;
   const history = keepsHistory ? historyIn(runsFolder(flags.runsDir, env), env) : undefined;
-  const operator = readOperator(flags, env, ports, persona.layers);
+  const operator = readOperator(flags, env, ports, executable.layers);
   return { ports, operator, env, version, redactor, signal, observe, history };
 }
+
+/** Adds a command to the program. Its action passes `exit` any code but 0, or throws. */
+export type Register = (program: Command, invocation: Invocation, exit: (code: number) => void) => void;

@@ -1,7 +1,7 @@
 import type { Defaults } from '@pragent/application';
 
-/** The defaults that go with the name that the program is called by. */
-export interface Persona {
+/** A name that the program is called by, and the defaults that go with it. */
+export interface Executable {
   readonly name: string;
   readonly layers: readonly Defaults[];
   readonly previousReview: boolean;
@@ -14,10 +14,10 @@ export interface Persona {
   readonly withoutModel?: string;
 }
 
-export const PRAGENT: Persona = { name: 'pragent', layers: [], previousReview: true, keepsHistory: true };
+export const PRAGENT: Executable = { name: 'pragent', layers: [], previousReview: true, keepsHistory: true };
 
 /** The defaults of the Go tool, so that a pipeline written for it meets no surprise. */
-export const PERGENT: Persona = {
+export const PERGENT: Executable = {
   name: 'pergent',
   layers: [
     {
