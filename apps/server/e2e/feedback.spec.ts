@@ -3,56 +3,56 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { eventually } from '@pragent/testing/server';
 import { describeWithService, startRedis } from '@pragent/testing/services';
-import { handle, openOffice } from './office';
+import { handle, startOrganisation } from './organisation';
 
 describeWithService('redis', 'feedback on the server', () => {
-  let redis, office;
+  let redis, org;
   beforeAll(async () => {
     redis = await startRedis();
-    office = await openOffice({ redis_url: redis.url });
+    org = await startOrganisation({ redis_url: redis.url });
   });
   afterAll(async () => {
-    await office.close();
+    await org.close();
     await redis.stop();
   });
 
-  const outcomesOf = (office, { pull }) =>
-    readFileSync(join(office.dir, 'data/runs/runs.jsonl'), 'utf8')
+  const outcomesOf = (org, { pull }) =>
+    readFileSync(join(org.dir, 'data/runs/runs.jsonl'), 'utf8')
       .split('\n')
       .slice(0, -1)
       .map((line) => JSON.parse(line))
       .filter(({ type, repo }) => type === 'finding_outcome' && repo === pull.repo.path);
 
-  async function rated(office, server) {
-    const opened = office.openPull();
+  async function rated(org, server) {
+    const opened = org.openPull();
     const review = await handle(server, opened.event('open'));
-    office.forge.react(opened.pull.threads[0].comments[0], 'author', '-1');
+    org.forge.react(opened.pull.threads[0].comments[0], 'author', '-1');
     return { opened, review };
   }
 
   it('collects from its own storage when a pull request closes, through an outage and without a model', async () => {
-    const server = await office.start();
-    const { opened, review } = await rated(office, server);
+    const server = await org.start();
+    const { opened, review } = await rated(org, server);
     const paid = opened.requests.length;
-    office.forge.edit(opened.pull.comments[0], 'author', 'The summary is gone.');
+    org.forge.edit(opened.pull.comments[0], 'author', 'The summary is gone.');
     opened.pull.state = 'closed';
     const outage = { reply: { status: 503, json: {} } };
-    for (let count = 0; count < 6; count++) office.forge.failNext(new RegExp(`${opened.name}/pulls/1$`), outage);
+    for (let count = 0; count < 6; count++) org.forge.failNext(new RegExp(`${opened.name}/pulls/1$`), outage);
 
     expect(await server.deliver('main', opened.event('close'))).toMatchObject({ status: 202 });
-    await eventually(() => outcomesOf(office, opened).length > 0);
-    expect(outcomesOf(office, opened)).toMatchObject([{ run_id: review.id, outcome: 'thumbs_down', by: 'author' }]);
+    await eventually(() => outcomesOf(org, opened).length > 0);
+    expect(outcomesOf(org, opened)).toMatchObject([{ run_id: review.id, outcome: 'thumbs_down', by: 'author' }]);
     expect(server.lines.join('\n')).toMatch(/503.*Job failed/);
     expect(opened.requests).toHaveLength(paid);
 
     await server.deliver('main', opened.event('close'));
-    await eventually(() => outcomesOf(office, opened).length === 2);
-    expect(new Set(outcomesOf(office, opened).map(({ outcome_id }) => outcome_id)).size).toBe(1);
+    await eventually(() => outcomesOf(org, opened).length === 2);
+    expect(new Set(outcomesOf(org, opened).map(({ outcome_id }) => outcome_id)).size).toBe(1);
     await server.stop();
   });
 
   it('collects after a merge whose webhook was lost', async () => {
-    const swept = await openOffice({ redis_url: `${redis.url}/1`, sweep_every: '200ms' });
+    const swept = await startOrganisation({ redis_url: `${redis.url}/1`, sweep_every: '200ms' });
     try {
       const { opened } = await rated(swept, await swept.start());
       opened.pull.merge();

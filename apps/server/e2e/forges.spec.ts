@@ -7,7 +7,7 @@ import { startScriptedModel } from '@pragent/testing/scripted-model';
 import { reporting, submit } from '@pragent/testing/scripts';
 import { deployment, pathWithRedis } from '@pragent/testing/server';
 import { describeWithService } from '@pragent/testing/services';
-import { handle } from './office';
+import { handle } from './organisation';
 
 describeWithService('redis', 'a server for GitLab and a GitHub App', () => {
   const forges = {};

@@ -4,22 +4,22 @@ import { describeWithService, startRedis } from '@pragent/testing/services';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
-import { held, openOffice } from './office';
+import { held, startOrganisation } from './organisation';
 
 describeWithService('redis', 'the OpenAPI document', () => {
-  let redis, office, server, document, operations;
+  let redis, org, server, document, operations;
   beforeAll(async () => {
     redis = await startRedis();
     // Express then logs each route that it is given.
-    office = await openOffice({ redis_url: redis.url }, { DEBUG: 'router:route' });
-    server = await office.start();
+    org = await startOrganisation({ redis_url: redis.url }, { DEBUG: 'router:route' });
+    server = await org.start();
     document = (await server.send('/openapi.json')).body;
     operations = Object.entries(document.paths).flatMap(([path, methods]) =>
       Object.entries(methods).map(([method, operation]) => ({ route: `${method} ${path}`, ...operation })),
     );
   });
   afterAll(async () => {
-    await office.close();
+    await org.close();
     await redis.stop();
   });
   const ask = (route, headers = {}) => {
@@ -72,7 +72,7 @@ describeWithService('redis', 'the OpenAPI document', () => {
       seen.add(`${id} ${status}`);
       return body;
     }
-    const [opened, waiting] = [office.openPull(), office.openPull(held())];
+    const [opened, waiting] = [org.openPull(), org.openPull(held())];
     const create = (more) =>
       server.api('POST', '/v1/reviews', { forge: 'main', repo: waiting.pull.repo.path, number: 1, ...more });
     const hook = (forge, body) => server.send(`/webhooks/${forge}`, { method: 'POST', body });

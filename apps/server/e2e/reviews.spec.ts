@@ -8,24 +8,24 @@ import { reporting, submit } from '@pragent/testing/scripts';
 import { API_TOKEN, eventually, WEBHOOK_SECRET } from '@pragent/testing/server';
 import { describeWithService, startRedis } from '@pragent/testing/services';
 import { signedDelivery } from '@pragent/testing/webhooks';
-import { handle, held, openOffice, reviewsOf } from './office';
+import { handle, held, startOrganisation, reviewsOf } from './organisation';
 
 describeWithService('redis', 'one server', () => {
-  let redis, office, server;
+  let redis, org, server;
   beforeAll(async () => {
     redis = await startRedis();
-    office = await openOffice({ redis_url: redis.url, attempts: 2, budgets: { repo_daily_usd: 4 } });
-    server = await office.start();
+    org = await startOrganisation({ redis_url: redis.url, attempts: 2, budgets: { repo_daily_usd: 4 } });
+    server = await org.start();
   });
   afterAll(async () => {
-    await office.close();
+    await org.close();
     await redis.stop();
   });
   const started = (opened) => eventually(() => opened.requests.length > 0);
 
   describe('reviews', () => {
     it('reviews an opened pull request once, and takes a dismissal without a model', async () => {
-      const opened = office.openPull();
+      const opened = org.openPull();
       const review = await handle(server, opened.event('open'));
       expect(review).toMatchObject({ state: 'completed', head: opened.pull.head, attempts: 1 });
       expect(review.result).toMatchObject({ verdict: 'has_blocking_issues', run_id: review.id });
@@ -42,7 +42,7 @@ describeWithService('redis', 'one server', () => {
     });
 
     it.each(['ready', 'reopen'])('heeds on %s a dismissal that was taken back meanwhile', async (event) => {
-      const opened = office.openPull();
+      const opened = org.openPull();
       const { fingerprint } = (await handle(server, opened.event('open'))).result.skills[0].findings[0];
       await handle(server, opened.say('author', `/pragent dismiss ${fingerprint} It is meant.`));
       const { comments } = opened.pull;
@@ -55,12 +55,12 @@ describeWithService('redis', 'one server', () => {
     });
 
     it('replays a re-review from its history, on the file that was sent', async () => {
-      const opened = office.openPull({ files: { 'src/other.js': 'other();\n' } });
+      const opened = org.openPull({ files: { 'src/other.js': 'other();\n' } });
       await handle(server, opened.event('open'));
       opened.push('newer');
       const { id } = await handle(server, opened.event('push'));
       const model = await modelThat(reporting([BUG]));
-      const args = ['replay', id, '--runs-dir', join(office.dir, 'data/runs'), '--format=json'];
+      const args = ['replay', id, '--runs-dir', join(org.dir, 'data/runs'), '--format=json'];
       const { stdout } = await pragent(args, { cwd: opened.pull.repo.dir, env: model.env() });
 
       expect(JSON.parse(stdout).replays).toMatchObject([{ pr: 1, kept: [{ title: BUG.title }], lost: [], gained: [] }]);
@@ -69,7 +69,7 @@ describeWithService('redis', 'one server', () => {
 
     it('stops a review for a newer head, but not for a late webhook or a command', async () => {
       const { script, letGo } = held();
-      const opened = office.openPull({ script });
+      const opened = org.openPull({ script });
       const [first, oldHead] = [(await server.deliver('main', opened.event('open'))).body.id, opened.pull.head];
       await started(opened);
       opened.push('newer');
@@ -77,7 +77,7 @@ describeWithService('redis', 'one server', () => {
       expect(await server.ended(first)).toMatchObject({ state: 'superseded' });
 
       await eventually(() => opened.requests.length === 2);
-      const looks = () => office.forge.requests.filter((line) => line.endsWith(`${opened.name}/pulls/1`)).length;
+      const looks = () => org.forge.requests.filter((line) => line.endsWith(`${opened.name}/pulls/1`)).length;
       const looked = looks();
       await server.deliver('main', opened.event('push', { headId: oldHead }));
       await server.deliver('main', opened.event('close'));
@@ -92,7 +92,7 @@ describeWithService('redis', 'one server', () => {
     });
 
     it('cancels a running review when its pull request closes, or the API says so', async () => {
-      const [closed, cancelled] = [office.openPull(held()), office.openPull(held())];
+      const [closed, cancelled] = [org.openPull(held()), org.openPull(held())];
       const ids = [];
       for (const each of [closed, cancelled]) ids.push((await server.deliver('main', each.event('open'))).body.id);
       await Promise.all([closed, cancelled].map(started));
@@ -108,8 +108,8 @@ describeWithService('redis', 'one server', () => {
       const finding = (title) => held(reporting([{ ...BUG, title }]));
       const gates = [finding('First fault'), finding('Second fault')];
       const files = { 'src/key.js': `export const key = '${FAKE_TOKEN}';\n` };
-      const first = office.openPull({ script: gates[0].script, config: 'models: { lite: first-model }', files });
-      const second = office.openPull({ script: gates[1].script, config: 'status: false' });
+      const first = org.openPull({ script: gates[0].script, config: 'models: { lite: first-model }', files });
+      const second = org.openPull({ script: gates[1].script, config: 'status: false' });
       const reviews = Promise.all([first, second].map((each) => handle(server, each.event('open'))));
       await Promise.all([first, second].map(started));
       for (const { letGo } of gates) letGo();
@@ -124,9 +124,9 @@ describeWithService('redis', 'one server', () => {
     });
 
     it("stops calling the model once a repository's budget for the day is spent", async () => {
-      const costly = office.openPull({ script: () => ({ ...submit(), usage: { input: 800_000 } }) });
+      const costly = org.openPull({ script: () => ({ ...submit(), usage: { input: 800_000 } }) });
       expect((await handle(server, costly.event('open'))).verdict).toBe('no_blocking_issues');
-      const next = office.openPull({ beside: costly });
+      const next = org.openPull({ beside: costly });
       const { result } = await handle(server, next.event('open'));
       expect(result.skills[0].failures[0].cause.kind).toBe('budget_exceeded');
       expect([next.requests, next.statuses()]).toEqual([[], ['error']]);
@@ -135,7 +135,7 @@ describeWithService('redis', 'one server', () => {
     });
 
     it('posts nothing in a trial, and still carries its files', async () => {
-      const opened = office.openPull({ owner: 'trial' });
+      const opened = org.openPull({ owner: 'trial' });
       expect((await handle(server, opened.event('open'), 'trial')).verdict).toBe('has_blocking_issues');
       const again = await handle(server, opened.event('label'), 'trial');
       expect(again.result.skills[0].files.carried).toEqual(['src/cart.js']);
@@ -145,18 +145,18 @@ describeWithService('redis', 'one server', () => {
 
   describe('failures', () => {
     it('tries again after an outage of git or of the provider', async () => {
-      const flaky = office.openPull({
+      const flaky = org.openPull({
         script: (request) => (flaky.requests.length <= 4 ? { status: 503 } : reporting([])(request)),
       });
-      const unfetched = office.openPull();
-      office.forge.failNext(new RegExp(`${unfetched.name}.git/info/refs`), { reply: { status: 502 } });
+      const unfetched = org.openPull();
+      org.forge.failNext(new RegExp(`${unfetched.name}.git/info/refs`), { reply: { status: 502 } });
       const reviews = await Promise.all([flaky, unfetched].map((each) => handle(server, each.event('open'))));
       expect(reviews).toMatchObject([0, 1].map(() => ({ state: 'completed', attempts: 2 })));
       expect(flaky.statuses()).toEqual(['success']);
     });
 
     it("publishes a lasting outage as failed, and spends no more on a stranger's word", async () => {
-      const opened = office.openPull({ script: () => ({ status: 503 }) });
+      const opened = org.openPull({ script: () => ({ status: 503 }) });
       expect(await handle(server, opened.event('open'))).toMatchObject({ verdict: 'failed', attempts: 2 });
       expect(opened.statuses()).toEqual(['error']);
       const paid = opened.requests.length;
@@ -166,7 +166,7 @@ describeWithService('redis', 'one server', () => {
     });
 
     it('tries again after an outage while a blocker stands', async () => {
-      const opened = office.openPull();
+      const opened = org.openPull();
       await handle(server, opened.event('open'));
       opened.script = () => ({ status: 503 });
       opened.pull.push({ 'src/other.js': `other(); // ${opened.name}\n` });
@@ -174,12 +174,12 @@ describeWithService('redis', 'one server', () => {
     });
 
     it('does not try again with a refused key', async () => {
-      const opened = office.openPull({ script: () => ({ status: 401 }) });
+      const opened = org.openPull({ script: () => ({ status: 401 }) });
       expect(await handle(server, opened.event('open'))).toMatchObject({ verdict: 'failed', attempts: 1 });
     });
 
     it('says above the earlier findings when no review is possible, until one is', async () => {
-      const opened = office.openPull();
+      const opened = org.openPull();
       await handle(server, opened.event('open'));
       opened.pull.repo.commit('main', { '.pragent/config.yml': 'max_coments: 3\n' });
       await handle(server, opened.say('stranger', '/pragent review'));
@@ -204,7 +204,7 @@ describeWithService('redis', 'one server', () => {
     it('says why it ignores an event', async () => {
       const event = { event: 'open', repo: 'acme/none' };
       const reasons = [];
-      const kinds = [{ draft: true }, { repo: 'other/shop' }, { sender: office.forge.user('bot') }, { event: 'close' }];
+      const kinds = [{ draft: true }, { repo: 'other/shop' }, { sender: org.forge.user('bot') }, { event: 'close' }];
       for (const kind of kinds) {
         const { status, body } = await server.deliver('main', { ...event, ...kind });
         reasons.push(`${status} ${body.reason}`);
@@ -243,7 +243,7 @@ describeWithService('redis', 'one server', () => {
     });
 
     it('reviews a draft on request, and lists, counts and describes its reviews', async () => {
-      const opened = office.openPull({ draft: true });
+      const opened = org.openPull({ draft: true });
       const wish = { forge: 'main', repo: opened.pull.repo.path, number: 1 };
       const ask = (more) => server.api('POST', '/v1/reviews', { ...wish, ...more });
       const wrong = [{ number: 0 }, { repo: 'acme/../other' }, { repo: 'other/shop' }, { forge: 'none' }];
@@ -273,7 +273,7 @@ describeWithService('redis', 'one server', () => {
     });
 
     it('logs JSON with the run id, and keeps its secrets out of the log and off the disk', async () => {
-      const { id } = await handle(server, office.openPull().event('open'));
+      const { id } = await handle(server, org.openPull().event('open'));
       const messages = () => server.lines.map((line) => JSON.parse(line)).filter(({ run_id }) => run_id === id);
       await eventually(() => messages().length === 3);
       expect(
@@ -281,10 +281,8 @@ describeWithService('redis', 'one server', () => {
           .map(({ msg }) => msg)
           .sort(),
       ).toEqual(['Review ended', 'Review started', 'Webhook received']);
-      expect(server.lines.join()).not.toMatch(new RegExp([office.token, API_TOKEN, SCRIPTED_KEY].join('|')));
-      expect(() => execFileSync('grep', ['-rq', office.token, office.dir])).toThrow(
-        expect.objectContaining({ status: 1 }),
-      );
+      expect(server.lines.join()).not.toMatch(new RegExp([org.token, API_TOKEN, SCRIPTED_KEY].join('|')));
+      expect(() => execFileSync('grep', ['-rq', org.token, org.dir])).toThrow(expect.objectContaining({ status: 1 }));
     });
   });
 });

@@ -3,17 +3,17 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { eventually, pathWithRedis } from '@pragent/testing/server';
 import { describeWithService } from '@pragent/testing/services';
-import { held, openOffice, reviewsOf } from './office';
+import { held, startOrganisation, reviewsOf } from './organisation';
 
 describeWithService('redis', 'a server with a private Redis', () => {
-  let office, server, untouched, pushed;
+  let org, server, untouched, pushed;
   beforeAll(async () => {
-    office = await openOffice({ sweep_every: '300ms', debounce: '300ms' }, { PATH: await pathWithRedis() });
-    untouched = office.openPull({ createdAt: '2020-01-01T00:00:00Z' });
-    pushed = office.openPull({ createdAt: '2020-01-01T00:00:00Z', beside: untouched });
-    server = await office.start();
+    org = await startOrganisation({ sweep_every: '300ms', debounce: '300ms' }, { PATH: await pathWithRedis() });
+    untouched = org.openPull({ createdAt: '2020-01-01T00:00:00Z' });
+    pushed = org.openPull({ createdAt: '2020-01-01T00:00:00Z', beside: untouched });
+    server = await org.start();
   });
-  afterAll(() => office.close());
+  afterAll(() => org.close());
 
   async function nextSweeps(count) {
     const sweeps = () => server.lines.filter((line) => /"forge":"main".*Sweep ended/.test(line)).length;
@@ -24,7 +24,7 @@ describeWithService('redis', 'a server with a private Redis', () => {
   it('sweeps up a missed head once, and leaves drafts and what was there before', async () => {
     await nextSweeps(1);
     pushed.push('missed');
-    office.openPull({ beside: untouched, draft: true });
+    org.openPull({ beside: untouched, draft: true });
     await eventually(() => pushed.statuses().length > 0);
     await nextSweeps(2);
     // A sweep that coincides with the review's start queues another, which finds nothing to do.
@@ -38,13 +38,13 @@ describeWithService('redis', 'a server with a private Redis', () => {
 
   it('finishes the review in hand before it stops, and then stops its Redis', async () => {
     const { script, letGo } = held();
-    const opened = office.openPull({ script, beside: untouched });
+    const opened = org.openPull({ script, beside: untouched });
     await eventually(() => opened.requests.length > 0);
     const exited = server.stop();
     await eventually(async () => (await server.send('/readyz')).status === 503);
     letGo();
     expect(await exited).toBe(0);
     expect(opened.statuses()).toEqual(['failure']);
-    expect(existsSync(join(office.dir, 'data/redis/socket'))).toBe(false);
+    expect(existsSync(join(org.dir, 'data/redis/socket'))).toBe(false);
   });
 });

@@ -4,14 +4,14 @@ import { isVerification, reporting } from '@pragent/testing/scripts';
 import { eventually } from '@pragent/testing/server';
 import { describeWithService, startRedis } from '@pragent/testing/services';
 import { tempDir } from '@pragent/testing/temp-dir';
-import { held, openOffice, reviewsOf } from './office';
+import { held, startOrganisation, reviewsOf } from './organisation';
 
 // Each test leaves running what the next one uses.
 describeWithService('redis', 'an API and its workers', () => {
-  let redis, office, api, worker;
+  let redis, org, api, worker;
   beforeAll(async () => {
     redis = await startRedis({ dir: tempDir() });
-    office = await openOffice({
+    org = await startOrganisation({
       redis_url: redis.url,
       concurrency: 1,
       attempts: 2,
@@ -19,10 +19,10 @@ describeWithService('redis', 'an API and its workers', () => {
       drain_timeout: '200ms',
     });
     await redis.stop();
-    api = await office.start('api');
+    api = await org.start('api');
   });
   afterAll(async () => {
-    await office.close();
+    await org.close();
     await redis.stop();
   });
   const queue = async (event) => (await api.deliver('main', event)).body.id;
@@ -30,7 +30,7 @@ describeWithService('redis', 'an API and its workers', () => {
   /** Resolves when the review's first run has finished, and its verification waits for `letGo`. */
   async function reviewInMidRun() {
     const { script, letGo } = held();
-    const opened = office.openPull({
+    const opened = org.openPull({
       script: (request) => (isVerification(request) ? script : reporting([BUG]))(request),
     });
     const id = await queue(opened.event('open'));
@@ -46,12 +46,12 @@ describeWithService('redis', 'an API and its workers', () => {
   });
 
   it('lets a quiet repository go before the backlog of a busy one', async () => {
-    const first = office.openPull({ script: reporting([]) });
-    const backlog = [1, 2].map(() => office.openPull({ script: reporting([]), beside: first }));
+    const first = org.openPull({ script: reporting([]) });
+    const backlog = [1, 2].map(() => org.openPull({ script: reporting([]), beside: first }));
     const ids = [];
-    for (const each of [first, ...backlog, office.openPull({ script: reporting([]) })])
+    for (const each of [first, ...backlog, org.openPull({ script: reporting([]) })])
       ids.push(await queue(each.event('open')));
-    worker = await office.start('worker');
+    worker = await org.start('worker');
     const ends = (await Promise.all(ids.map(api.ended))).map(({ finished_at }) => finished_at);
     expect([...ends].sort()).toEqual([ends[0], ends[3], ends[1], ends[2]]);
     expect([(await worker.send('/readyz')).status, (await worker.api('GET', '/v1/reviews')).status]).toEqual([
@@ -66,7 +66,7 @@ describeWithService('redis', 'an API and its workers', () => {
     'finishes the review of a worker that got %s, and pays for no finished run again',
     async (signal, code, attempts) => {
       const { opened, id, letGo } = await reviewInMidRun();
-      const [exitCode, next] = await Promise.all([worker.stop(signal), office.start('worker')]);
+      const [exitCode, next] = await Promise.all([worker.stop(signal), org.start('worker')]);
       worker = next;
       letGo();
       expect(exitCode).toBe(code);
@@ -78,12 +78,12 @@ describeWithService('redis', 'an API and its workers', () => {
 
   it('says on the pull request when its last attempt died with its worker', async () => {
     const { script, letGo } = held();
-    const opened = office.openPull({
+    const opened = org.openPull({
       script: (request) => (opened.requests.length <= 4 ? { status: 503 } : script(request)),
     });
     const id = await queue(opened.event('open'));
     await eventually(() => opened.requests.length > 4);
-    [, worker] = await Promise.all([worker.stop('SIGKILL'), office.start('worker')]);
+    [, worker] = await Promise.all([worker.stop('SIGKILL'), org.start('worker')]);
     letGo();
     expect(await api.ended(id)).toMatchObject({ state: 'error', reason: expect.stringContaining('worker died') });
     expect([opened.summaries(), opened.statuses()]).toEqual([[expect.stringContaining('worker died')], ['error']]);
@@ -91,7 +91,7 @@ describeWithService('redis', 'an API and its workers', () => {
 
   it('reviews the newest head once, through repeated and late webhooks and a restart of Redis', async () => {
     const running = await reviewInMidRun();
-    const opened = office.openPull({ script: reporting([]) });
+    const opened = org.openPull({ script: reporting([]) });
     const events = [opened.event('open')];
     for (const text of ['second', 'third']) events.push(opened.event('push', { headId: opened.push(text) }));
     const ids = [await queue(events[2]), await queue(events[0]), await queue(events[2])];

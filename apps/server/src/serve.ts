@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { getQueueToken } from '@nestjs/bullmq';
 import type { INestApplication } from '@nestjs/common';
 import { NestApplicationContextOptions } from '@nestjs/common/interfaces/nest-application-context-options.interface.js';
 import { NestFactory } from '@nestjs/core';
@@ -17,19 +16,18 @@ import {
   redisStorage,
 } from '@pragent/adapters/server';
 import { prepareWorker, readOperator, type WorkerSetup } from '@pragent/application';
-import { createRedactor, messageOf, ReviewError, type Environment } from '@pragent/domain';
-import type { Queue } from 'bullmq';
+import { createRedactor, messageOf, ReviewError, type Environment, type Redactor } from '@pragent/domain';
+import { pino, stdTimeFunctions, type Logger } from 'pino';
 import { readConfig, type Role } from './config/read-config';
 import { errorFilter } from './http/errors';
 import { mountApi } from './http/mount-api';
-import { createLog } from './log';
-import { createMetrics } from './metrics';
-import { QUEUE } from './queue/intake';
+import { ReviewQueue } from './queue/review-queue';
 import { connectRedis } from './redis/connect';
 import { startPrivateRedis } from './redis/private-redis';
-import { ServerModule } from './server.module';
-import type { Services, WorkerServices } from './services';
-import { connectSites } from './sites';
+import { serverModule } from './server.module';
+import { connectForges } from './services/forges';
+import { createMetrics } from './services/metrics';
+import type { Services, WorkerServices } from './services/services';
 
 export interface ServeOptions {
   readonly config: string;
@@ -62,7 +60,7 @@ export async function serve(options: ServeOptions, host: ServerHost): Promise<vo
     env,
     ports,
   );
-  const sites = await connectSites(config.forges, operator.retryDelayMs);
+  const forges = await connectForges(config.forges, operator.retryDelayMs);
   if (config.role !== 'api') {
     await mkdir(config.data_dir, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
       throw new ReviewError('usage', `${options.config}: data_dir cannot be made (${messageOf(error)}); name another`);
@@ -75,9 +73,11 @@ export async function serve(options: ServeOptions, host: ServerHost): Promise<vo
   const redis = connectRedis(store.address, 'prompt', log);
   const connected = once(redis, 'ready', { signal: AbortSignal.timeout(FIRST_CONNECTION_MS) }).catch(() => undefined);
   try {
-    const services: Services = { config, version, sites, redis, log, metrics: createMetrics(), stopping: signal };
+    const services: Services = { config, version, forges, redis, log, metrics: createMetrics(), stopping: signal };
     const worker =
-      config.role === 'api' ? undefined : await equipWorker(services, store.address, { ports, operator, env, secrets });
+      config.role === 'api'
+        ? undefined
+        : await workerServices(services, store.address, { ports, operator, env, secrets });
     // Redis may come later: until then the server says that it is not ready.
     await connected;
     const app = await listen(services, worker, options);
@@ -86,7 +86,7 @@ export async function serve(options: ServeOptions, host: ServerHost): Promise<vo
     if (!signal.aborted) await once(signal, 'abort');
     log.info('Draining');
     await Promise.race([app.close(), sleep(config.drain_timeout + HAND_BACK_MS)]);
-    worker?.client.disconnect();
+    worker?.patientRedis.disconnect();
     log.info('Stopped');
   } finally {
     redis.disconnect();
@@ -94,18 +94,19 @@ export async function serve(options: ServeOptions, host: ServerHost): Promise<vo
   }
 }
 
-async function equipWorker(
-  { config, version, log }: Services,
+async function workerServices(
+  services: Services,
   redisAddress: string,
   given: Pick<WorkerSetup, 'ports' | 'operator' | 'env' | 'secrets'>,
 ): Promise<WorkerServices> {
-  const client = connectRedis(redisAddress, 'patient', log);
+  const { config, version, log } = services;
+  const patientRedis = connectRedis(redisAddress, 'patient', log);
   const runsFolder = namedRunsFolder(undefined, given.env) ?? join(config.data_dir, 'runs');
-  const reviewer = await prepareWorker({
+  const worker = await prepareWorker({
     ...given,
     version,
     history: historyIn(runsFolder, given.env, config.retention_days),
-    storage: redisStorage(client, { retentionDays: config.retention_days }),
+    storage: redisStorage(patientRedis, { retentionDays: config.retention_days }),
     budgets: { orgMonthlyUsd: config.budgets.org_monthly_usd, repoDailyUsd: config.budgets.repo_daily_usd },
     cache: await openRepositoryCache({
       dir: join(config.data_dir, 'cache'),
@@ -113,7 +114,7 @@ async function equipWorker(
       env: given.env,
     }),
   });
-  return { reviewer, client };
+  return { ...services, worker, patientRedis };
 }
 
 async function listen(
@@ -128,11 +129,21 @@ async function listen(
     bodyParser: false,
     abortOnError: false,
   });
-  const app = await NestFactory.create(ServerModule.of(services, worker), adapter, settings);
+  const app = await NestFactory.create(serverModule(services, worker), adapter, settings);
   app.useGlobalFilters(errorFilter(services.log));
-  if (services.config.role !== 'worker') mountApi(app, app.get<Queue>(getQueueToken(QUEUE)), services);
+  if (services.config.role !== 'worker') mountApi(app, app.get(ReviewQueue).jobs, services);
   await app.listen(port, host).catch((error: unknown) => {
     throw new ReviewError('usage', `cannot listen (${messageOf(error)}); pass another --host or --port`);
   });
   return app;
 }
+
+/** JSON lines. Messages are fixed, and the fields that hold the details are redacted. */
+const createLog = (stream: NodeJS.WritableStream, redactor: Redactor): Logger =>
+  pino(
+    {
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }), log: (fields) => redactor.deep(fields) },
+    },
+    stream,
+  );

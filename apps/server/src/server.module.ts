@@ -1,17 +1,13 @@
-import { BullModule, getQueueToken, InjectQueue } from '@nestjs/bullmq';
-import { Inject, Module, type DynamicModule, type OnApplicationBootstrap } from '@nestjs/common';
-import type { Queue } from 'bullmq';
+import { BullModule } from '@nestjs/bullmq';
+import { Module, type DynamicModule } from '@nestjs/common';
 import { OpenApiController } from './http/openapi';
 import { ProbesController } from './http/probes.controller';
 import { ReviewsController } from './http/reviews.controller';
 import { WebhooksController } from './http/webhooks.controller';
-import { createArchive } from './queue/archive';
-import { createIntake, QUEUE, type Intake } from './queue/intake';
 import { reviewProcessor } from './queue/processor';
-import { keepSweeping } from './queue/sweep';
-import { KEY_PREFIX, type PullName } from './redis/keys';
-import type { Services, WorkerServices } from './services';
-import { ARCHIVE, INTAKE, SERVICES } from './tokens';
+import { QUEUE, ReviewQueue } from './queue/review-queue';
+import { KEY_PREFIX } from './redis/keys';
+import { SERVICES, type Services, type WorkerServices } from './services/services';
 
 const API_CONTROLLERS = [WebhooksController, ReviewsController, OpenApiController];
 
@@ -24,38 +20,15 @@ const JOB_OPTIONS = {
 };
 
 @Module({})
-export class ServerModule implements OnApplicationBootstrap {
-  static of(services: Services, worker: WorkerServices | undefined): DynamicModule {
-    const { config, redis } = services;
-    const queue = { connection: redis, prefix: KEY_PREFIX, defaultJobOptions: JOB_OPTIONS, skipVersionCheck: true };
-    return {
-      module: ServerModule,
-      imports: [BullModule.registerQueue({ name: QUEUE, ...queue })],
-      controllers: [ProbesController, ...(config.role === 'worker' ? [] : API_CONTROLLERS)],
-      providers: [
-        { provide: SERVICES, useValue: services },
-        { provide: ARCHIVE, useValue: createArchive(redis) },
-        {
-          provide: INTAKE,
-          inject: [getQueueToken(QUEUE)],
-          useFactory: (jobs: Queue<PullName>) => createIntake(redis, jobs, config),
-        },
-        ...(worker ? [reviewProcessor(services, worker)] : []),
-      ],
-    };
-  }
+class ServerModule {}
 
-  constructor(
-    @Inject(SERVICES) private readonly services: Services,
-    @Inject(INTAKE) private readonly intake: Intake,
-    @InjectQueue(QUEUE) queue: Queue,
-  ) {
-    // The queue repeats the errors of its connection, which logs them.
-    queue.on('error', () => undefined);
-  }
-
-  onApplicationBootstrap(): void {
-    const { role, sweep_every } = this.services.config;
-    if (role !== 'api' && sweep_every !== null) void keepSweeping(this.services, this.intake, sweep_every);
-  }
+export function serverModule(services: Services, worker: WorkerServices | undefined): DynamicModule {
+  const { config, redis } = services;
+  const queue = { connection: redis, prefix: KEY_PREFIX, defaultJobOptions: JOB_OPTIONS, skipVersionCheck: true };
+  return {
+    module: ServerModule,
+    imports: [BullModule.registerQueue({ name: QUEUE, ...queue })],
+    controllers: [ProbesController, ...(config.role === 'worker' ? [] : API_CONTROLLERS)],
+    providers: [{ provide: SERVICES, useValue: services }, ReviewQueue, ...(worker ? [reviewProcessor(worker)] : [])],
+  };
 }

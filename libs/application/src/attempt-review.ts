@@ -2,13 +2,14 @@ import {
   entitlement,
   errorResult,
   messageOf,
+  recordsOf,
   ReviewError,
   toResult,
-  type Person,
+  type CompletedResult,
   type Policy,
-  type PullRequest,
   type Review,
   type ReviewResult,
+  type RunRecord,
 } from '@pragent/domain';
 import type { PullRequestSource } from './open/pull-request';
 import { NO_SKILLS_NAMED } from './policy/skill-sources';
@@ -18,32 +19,8 @@ import type { Publication } from './pull-request/publish';
 import { reportFailure } from './pull-request/report-failure';
 import { runReview } from './run-review';
 import { warnerOf, type Runtime } from './runtime/runtime';
+import { headOf, isDue, type PullRequestHead, type ReviewReasons } from './when-to-review';
 import { isPermanent, runtimeForJob, type ReviewWorker, type WorkerJob } from './worker';
-
-/** All the reasons for which a review was asked. One that holds is enough. */
-export interface ReviewReasons {
-  /** The operator asked. */
-  readonly always: boolean;
-  /** Its labels or commands may have changed. */
-  readonly unsettled: boolean;
-  /** An event said that the head or the target may be new. */
-  readonly ifChanged: boolean;
-  /** Wrote a command, whether or not they are entitled to. */
-  readonly commanders: readonly Person[];
-}
-
-export interface PullRequestHead {
-  readonly isOpen: boolean;
-  readonly headId: string;
-  /** The head and the target branch. */
-  readonly revision: string;
-}
-
-export const headOf = ({ state, headId, targetBranch }: PullRequest): PullRequestHead => ({
-  isOpen: state === 'open',
-  headId,
-  revision: `${headId} ${targetBranch}`,
-});
 
 export interface ReviewJob extends WorkerJob {
   /** The same for every attempt, and the result's run id. */
@@ -67,13 +44,16 @@ export type AttemptOutcome =
   | { readonly kind: 'failed'; readonly reason: string; readonly result: ReviewResult; readonly reviewed?: string }
   | { readonly kind: 'repeated'; readonly reviewed: string }
   | { readonly kind: 'unwanted' | 'retry'; readonly reason: string }
-  /** By the signal, or because the pull request moved on. It has a result if it was recorded. */
-  | { readonly kind: 'stopped'; readonly result?: ReviewResult };
+  /** By the signal, or because the pull request moved on. */
+  | { readonly kind: 'stopped' };
 
-/** Whether the review is due without anyone's command. */
-const isDue = ({ reasons, reviewed }: ReviewJob, pullRequest: PullRequest): boolean =>
-  reasons.always ||
-  (!pullRequest.draft && (reasons.unsettled || (reasons.ifChanged && headOf(pullRequest).revision !== reviewed)));
+/** What an attempt paid for, whatever became of it. It includes the runs that it replayed from earlier attempts. */
+export interface AttemptSpend {
+  /** It may be unfinished, and then its verdict means nothing. */
+  readonly result: CompletedResult;
+  /** Left for a later attempt to record. If none reviews the same commits, it goes to `recordSuperseded`. */
+  readonly unrecorded?: RunRecord;
+}
 
 type ForgePullRequest = Pick<PullRequestContext, 'forge' | 'pullRequest'>;
 
@@ -87,6 +67,8 @@ export class ReviewAttempt {
   /** The org's, until the repository's has been read. */
   private policy: Policy;
   private providerOutage: string | undefined;
+  private spend: AttemptSpend | undefined;
+  private triesAgain: boolean | undefined;
 
   constructor(
     private readonly job: ReviewJob,
@@ -98,8 +80,9 @@ export class ReviewAttempt {
     });
   }
 
-  run(): Promise<AttemptOutcome> {
-    return this.begin().catch((error: unknown) => this.fail(error));
+  async run(): Promise<AttemptOutcome & { readonly spend?: AttemptSpend }> {
+    const outcome = await this.begin().catch((error: unknown) => this.fail(error));
+    return { ...outcome, spend: this.spend };
   }
 
   private async begin(): Promise<AttemptOutcome> {
@@ -172,16 +155,20 @@ export class ReviewAttempt {
     return mayFinish && providerOutage ? { kind: 'postponed', reason: providerOutage } : undefined;
   }
 
+  /** Decided once, so that the record and the outcome agree. */
   private willTryAgain({ kind }: Publication): boolean {
     const { job } = this;
-    if (kind === 'superseded') return job.isHandedOver();
-    return kind === 'postponed' || (kind === 'failed' && job.attemptsLeft > 0);
+    const isRetried = kind === 'postponed' || (kind === 'failed' && job.attemptsLeft > 0);
+    return (this.triesAgain ??= kind === 'superseded' ? job.isHandedOver() : isRetried);
   }
 
   private judge({ review, publication, comment }: ReviewOutcome, revision: string): AttemptOutcome {
+    const { repo, number: pr } = this.job;
     const result = toResult(review, comment());
     const isFinal = !this.willTryAgain(publication);
-    if (publication.kind === 'superseded') return { kind: 'stopped', result: isFinal ? result : undefined };
+    this.spend = { result, unrecorded: isFinal ? undefined : recordsOf(review, { repo, pr })[0] };
+
+    if (publication.kind === 'superseded') return { kind: 'stopped' };
     if (publication.kind === 'postponed') return { kind: 'retry', reason: publication.reason };
     if (publication.kind !== 'failed') return { kind: 'reviewed', result, reviewed: revision };
 

@@ -17,4 +17,5 @@ export * from './runtime/ports';
 export * from './runtime/runtime';
 export * from './storage/review-on-server';
 export * from './test-model';
+export * from './when-to-review';
 export * from './worker';

@@ -7,11 +7,13 @@ import {
   type Forge,
   type Policy,
   type ReviewObserver,
+  type RunRecord,
   type ServerTerms,
 } from '@pragent/domain';
 import { collectFeedback, targetAlone } from './collect-feedback';
 import { loadPlugins, type Plugins } from './policy/plugins';
 import { policyOf, readOrgPolicy } from './policy/policy';
+import { writeRecords } from './record';
 import type { PullRequestFetch } from './runtime/ports';
 import type { Runtime } from './runtime/runtime';
 
@@ -65,7 +67,11 @@ export interface WorkerJob extends ServedPullRequest {
 }
 
 /** Each job has a redactor of its own. */
-export function runtimeForJob({ signal, warn }: WorkerJob, worker: ReviewWorker, observe?: ReviewObserver): Runtime {
+export function runtimeForJob(
+  { signal, warn }: Pick<WorkerJob, 'signal' | 'warn'>,
+  worker: ReviewWorker,
+  observe?: ReviewObserver,
+): Runtime {
   const redactor = createRedactor(worker.secrets);
   return {
     ...worker,
@@ -84,12 +90,12 @@ export function isPermanent(error: unknown): boolean {
 }
 
 /** The reason is redacted. */
-type Collected =
+export type FeedbackAttempt =
   | { readonly kind: 'collected'; readonly outcomes: number }
   | { readonly kind: 'failed' | 'retry'; readonly reason: string };
 
 /** Records what people did about the pull request's findings, and calls no model. Never rejects. */
-export async function collectFeedbackOnServer(job: WorkerJob, worker: ReviewWorker): Promise<Collected> {
+export async function collectFeedbackOnServer(job: WorkerJob, worker: ReviewWorker): Promise<FeedbackAttempt> {
   const { repo, number, cacheKey: key, signal } = job;
   const runtime = runtimeForJob(job, worker);
   try {
@@ -102,4 +108,19 @@ export async function collectFeedbackOnServer(job: WorkerJob, worker: ReviewWork
   } catch (error) {
     return { kind: isPermanent(error) ? 'failed' : 'retry', reason: runtime.redactor.text(messageOf(error)) };
   }
+}
+
+/** Records attempts that were put back in the queue, and that no later attempt took up. Never rejects. */
+export function recordSuperseded(
+  runs: readonly RunRecord[],
+  job: Pick<WorkerJob, 'signal' | 'warn'>,
+  worker: ReviewWorker,
+): Promise<void> {
+  // The review may have a record of another head, and readers count each run id once.
+  const records = runs.map((run): RunRecord => ({
+    ...run,
+    run_id: `${run.run_id}-${run.commit.slice(0, 12)}`,
+    superseded: true,
+  }));
+  return writeRecords({ records }, worker.plugins.sinks, runtimeForJob(job, worker));
 }

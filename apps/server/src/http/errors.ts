@@ -8,8 +8,8 @@ import {
 } from '@nestjs/common';
 import { messageOf } from '@pragent/domain';
 import type { Response } from 'express';
+import type { Logger } from 'pino';
 import * as z from 'zod';
-import type { Log } from '../log';
 
 /** Parses each argument of a route that names a schema, as in `@Body({ schema })`. */
 export const parseRequests: PipeTransform = {
@@ -37,7 +37,7 @@ function explain(error: unknown): { status: number; message: string } {
 }
 
 /** Every error is answered as `{ error }`. */
-export const errorFilter = (log: Log): ExceptionFilter => ({
+export const errorFilter = (log: Logger): ExceptionFilter => ({
   catch(error: unknown, host: ArgumentsHost) {
     const { status, message } = explain(error);
     const cause = error instanceof HttpException ? error.cause : error;

@@ -1,3 +1,4 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { createBullBoard } from '@bull-board/api';
 import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
@@ -5,9 +6,8 @@ import { ExpressAdapter } from '@bull-board/express';
 import type { INestApplication } from '@nestjs/common';
 import type { Queue } from 'bullmq';
 import { json, raw, type RequestHandler } from 'express';
-import type { Services } from '../services';
+import type { Services } from '../services/services';
 import { parseRequests } from './errors';
-import { requireToken } from './require-token';
 
 /** GitHub and GitLab send at most 25 MB. */
 const WEBHOOK_LIMIT = '32mb';
@@ -30,4 +30,31 @@ export function mountApi(app: INestApplication, queue: Queue, { config }: Servic
   app.use('/webhooks', raw({ type: () => true, limit: WEBHOOK_LIMIT, inflate: false }));
   app.use('/v1', requireToken(config.apiToken, 'Bearer'), json({ type: () => true, limit: REQUEST_LIMIT }));
   app.use('/queues', requireToken(config.apiToken, 'Basic'), queueBoard(queue));
+}
+
+const digest = (text: string) => createHash('sha256').update(text).digest();
+
+function tokenIn(header: string, acceptsBasic: boolean): string | undefined {
+  const [, scheme = '', value = ''] = /^(\w+) +(.+)$/.exec(header) ?? [];
+  if (scheme.toLowerCase() === 'bearer') return value;
+  if (scheme.toLowerCase() !== 'basic' || !acceptsBasic) return undefined;
+  const pair = Buffer.from(value, 'base64').toString();
+  return pair.slice(pair.indexOf(':') + 1);
+}
+
+/**
+ * With `Basic`, a browser may send the token as a password. It then does so for other sites' requests too, so that is
+ * only for pages that change nothing.
+ */
+function requireToken(token: string, scheme: 'Bearer' | 'Basic'): RequestHandler {
+  const expected = digest(token);
+  return (request, response, next) => {
+    const given = tokenIn(request.headers.authorization ?? '', scheme === 'Basic');
+    if (given !== undefined && timingSafeEqual(digest(given), expected)) {
+      next();
+      return;
+    }
+    response.status(401).set('WWW-Authenticate', `${scheme} realm="pragent"`);
+    response.json({ error: "the token is missing or wrong; send the server's token as Authorization: Bearer TOKEN" });
+  };
 }

@@ -3,8 +3,7 @@ import { applyDecorators, Controller, Get, HttpCode, Inject, RequestMethod, SetM
 import { METHOD_METADATA, PATH_METADATA, ROUTE_ARGS_METADATA, RouteParamtypes } from '@nestjs/common/internal';
 import { MetadataScanner, ModulesContainer } from '@nestjs/core';
 import * as z from 'zod';
-import type { Services } from '../services';
-import { SERVICES } from '../tokens';
+import { SERVICES, type Services } from '../services/services';
 
 /** By status. A description alone is an error, and a `z.string()` is plain text. */
 type Replies = Record<number, string | readonly [description: string, body: z.ZodType]>;

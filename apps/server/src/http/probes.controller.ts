@@ -1,12 +1,8 @@
-import { InjectQueue } from '@nestjs/bullmq';
 import { Controller, Get, Header, Inject, ServiceUnavailableException } from '@nestjs/common';
-import type { Queue } from 'bullmq';
 import { prometheusContentType } from 'prom-client';
 import * as z from 'zod';
-import { QUEUE } from '../queue/intake';
-import { queueCounts } from '../queue/queue-counts';
-import type { Services } from '../services';
-import { SERVICES } from '../tokens';
+import { ReviewQueue } from '../queue/review-queue';
+import { SERVICES, type Services } from '../services/services';
 import { orUnavailable } from './errors';
 import { Operation } from './openapi';
 
@@ -16,7 +12,7 @@ const WELL = ['All is well', z.object({ status: z.literal('ok') })] as const;
 export class ProbesController {
   constructor(
     @Inject(SERVICES) private readonly services: Services,
-    @InjectQueue(QUEUE) private readonly queue: Queue,
+    @Inject(ReviewQueue) private readonly queue: ReviewQueue,
   ) {}
 
   /** Says nothing about Redis, since a restart would not mend that. */
@@ -38,8 +34,8 @@ export class ProbesController {
   @Header('Content-Type', prometheusContentType)
   @Operation('Metrics', { 200: ['Prometheus text', z.string()] })
   async getMetrics(): Promise<string> {
-    const { metrics, redis } = this.services;
-    const counts = await queueCounts(this.queue, redis).catch(() => undefined);
+    const { metrics } = this.services;
+    const counts = await this.queue.counts().catch(() => undefined);
     metrics.redisUp.set(counts ? 1 : 0);
     metrics.jobs.reset();
     for (const [state, count] of Object.entries(counts ?? {})) metrics.jobs.set({ state }, count);

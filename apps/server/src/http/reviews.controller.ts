@@ -1,4 +1,3 @@
-import { InjectQueue } from '@nestjs/bullmq';
 import {
   Body,
   ConflictException,
@@ -14,14 +13,19 @@ import {
 } from '@nestjs/common';
 import { currentSpend, isRepoName } from '@pragent/adapters/server';
 import { resultSchema } from '@pragent/domain';
-import type { Queue } from 'bullmq';
 import * as z from 'zod';
-import { figuresSchema, type Archive } from '../queue/archive';
-import { QUEUE, type Intake } from '../queue/intake';
-import { queueCounts } from '../queue/queue-counts';
-import { reviewId, reviewRecord, type ReviewRecord } from '../queue/review-record';
-import type { Services } from '../services';
-import { ARCHIVE, INTAKE, SERVICES } from '../tokens';
+import { ReviewQueue } from '../queue/review-queue';
+import {
+  figuresSchema,
+  findReview,
+  readFigures,
+  readResult,
+  readReviews,
+  reviewId,
+  storedReview,
+  type StoredReview,
+} from '../queue/stored-reviews';
+import { SERVICES, type Services } from '../services/services';
 import { orUnavailable } from './errors';
 import { Operation } from './openapi';
 
@@ -60,9 +64,7 @@ const stats = figuresSchema.extend({
 export class ReviewsController {
   constructor(
     @Inject(SERVICES) private readonly services: Services,
-    @Inject(INTAKE) private readonly intake: Intake,
-    @Inject(ARCHIVE) private readonly archive: Archive,
-    @InjectQueue(QUEUE) private readonly queue: Queue,
+    @Inject(ReviewQueue) private readonly queue: ReviewQueue,
   ) {}
 
   @Post('reviews')
@@ -72,39 +74,40 @@ export class ReviewsController {
     404: 'No forge has this id',
   })
   async createReview(@Body({ schema: newReview }) pull: z.output<typeof newReview>) {
-    const site = this.services.sites.get(pull.forge);
-    if (!site) throw new NotFoundException(`no forge has this id; use ${[...this.services.sites.keys()].join(' or ')}`);
-    if (!site.allows(pull.repo)) throw new ForbiddenException('the repository is not among the repos of this forge');
-    return { id: await orUnavailable(this.intake.request({ ...pull, trigger: 'api' })) };
+    const forge = this.services.forges.get(pull.forge);
+    if (!forge)
+      throw new NotFoundException(`no forge has this id; use ${[...this.services.forges.keys()].join(' or ')}`);
+    if (!forge.allows(pull.repo)) throw new ForbiddenException('the repository is not among the repos of this forge');
+    return { id: await orUnavailable(this.queue.request({ ...pull, trigger: 'api' })) };
   }
 
   @Get('reviews')
   @Operation('Lists reviews, newest first', {
-    200: ['A page', z.object({ reviews: z.array(reviewRecord), next_cursor: z.string().nullable() })],
+    200: ['A page', z.object({ reviews: z.array(storedReview), next_cursor: z.string().nullable() })],
   })
   listReviews(@Query({ schema: listQuery }) query: z.output<typeof listQuery>) {
-    return orUnavailable(this.archive.list(query));
+    return orUnavailable(readReviews(this.services.redis, query));
   }
 
   @Get('reviews/:id')
   @Operation('Gives a review and its result', {
-    200: ['The review', reviewRecord.extend({ result: resultSchema().nullable() })],
+    200: ['The review', storedReview.extend({ result: resultSchema().nullable() })],
     404: 'No review has this id',
   })
   async getReview(@Param('id') id: string) {
     const review = await this.find(id);
     const hasResult = review.state === 'completed' || review.state === 'error';
-    return { ...review, result: hasResult ? await orUnavailable(this.archive.resultOf(id)) : null };
+    return { ...review, result: hasResult ? await orUnavailable(readResult(this.services.redis, id)) : null };
   }
 
   @Delete('reviews/:id')
   @Operation('Cancels a queued or running review', {
-    200: ['Cancelled', reviewRecord.extend({ result: z.null() })],
+    200: ['Cancelled', storedReview.extend({ result: z.null() })],
     404: 'No review has this id',
     409: 'It has already ended',
   })
   async cancelReview(@Param('id') id: string) {
-    await orUnavailable(this.intake.cancel(await this.find(id)));
+    await orUnavailable(this.queue.cancel(await this.find(id)));
     const review = await this.getReview(id);
     if (review.state !== 'cancelled') throw new ConflictException(`the review has already ended as ${review.state}`);
     return review;
@@ -115,13 +118,13 @@ export class ReviewsController {
   async getStats(@Query({ schema: statsQuery }) { days }: z.output<typeof statsQuery>) {
     const { redis } = this.services;
     const [queue, figures, { month, orgUsd, day, repositories }] = await orUnavailable(
-      Promise.all([queueCounts(this.queue, redis), this.archive.figures(days), currentSpend(redis, Date.now())]),
+      Promise.all([this.queue.counts(), readFigures(redis, days), currentSpend(redis, Date.now())]),
     );
     return { days, queue, ...figures, spend: { month, org_usd: orgUsd, day, repositories } };
   }
 
-  private async find(id: string): Promise<ReviewRecord> {
-    const review = await orUnavailable(this.archive.find(id));
+  private async find(id: string): Promise<StoredReview> {
+    const review = await orUnavailable(findReview(this.services.redis, id));
     if (!review) throw new NotFoundException('no review has this id, or it is older than retention_days');
     return review;
   }

@@ -10,12 +10,12 @@ import {
   UnauthorizedException,
 } from '@nestjs/common';
 import type { WebhookEvent } from '@pragent/adapters/server';
+import { waitsUntilReady } from '@pragent/application';
 import type { Request, Response } from 'express';
 import * as z from 'zod';
-import type { Intake } from '../queue/intake';
-import type { Services } from '../services';
-import type { Site } from '../sites';
-import { INTAKE, SERVICES } from '../tokens';
+import { ReviewQueue } from '../queue/review-queue';
+import type { ServedForge } from '../services/forges';
+import { SERVICES, type Services } from '../services/services';
 import { orUnavailable } from './errors';
 import { Operation } from './openapi';
 
@@ -35,7 +35,7 @@ const ignored = (reason: string): Answer => ({ outcome: 'ignored', reason });
 export class WebhooksController {
   constructor(
     @Inject(SERVICES) private readonly services: Services,
-    @Inject(INTAKE) private readonly intake: Intake,
+    @Inject(ReviewQueue) private readonly queue: ReviewQueue,
   ) {}
 
   @Post(':forge')
@@ -48,53 +48,49 @@ export class WebhooksController {
     413: 'The body is too large',
     503: 'Redis is unavailable',
   })
-  async receiveWebhook(
-    @Param('forge') forge: string,
-    @Req() request: Request,
-    @Res() response: Response,
-  ): Promise<void> {
-    const { sites, metrics, log } = this.services;
-    const site = sites.get(forge);
-    if (!site) throw new NotFoundException("no forge has this id; use one from the server's config");
+  async receiveWebhook(@Param('forge') id: string, @Req() request: Request, @Res() response: Response): Promise<void> {
+    const { forges, metrics, log } = this.services;
+    const forge = forges.get(id);
+    if (!forge) throw new NotFoundException("no forge has this id; use one from the server's config");
 
     const body = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
-    const event = site.host.readWebhook({ headers: request.headers, body });
+    const event = forge.host.readWebhook({ headers: request.headers, body });
     if (event.kind === 'unsigned' || event.kind === 'malformed') {
-      metrics.webhooks.inc({ forge, outcome: event.kind });
-      log.warn({ forge, outcome: event.kind }, 'Webhook refused');
+      metrics.webhooks.inc({ forge: id, outcome: event.kind });
+      log.warn({ forge: id, outcome: event.kind }, 'Webhook refused');
       throw event.kind === 'malformed'
         ? new BadRequestException(event.reason)
         : new UnauthorizedException("the signature is missing or wrong; check the webhook's secret");
     }
 
-    const answer = await orUnavailable(this.answer(event, site)).catch((error: unknown) => {
-      metrics.webhooks.inc({ forge, outcome: 'unavailable' });
+    const answer = await orUnavailable(this.answer(event, forge)).catch((error: unknown) => {
+      metrics.webhooks.inc({ forge: id, outcome: 'unavailable' });
       throw error;
     });
-    metrics.webhooks.inc({ forge, outcome: answer.outcome });
+    metrics.webhooks.inc({ forge: id, outcome: answer.outcome });
     const about = event.kind !== 'ignored' && { repo: event.repo, number: event.number, trigger: event.trigger };
     const said = answer.outcome === 'queued' ? { outcome: answer.outcome, run_id: answer.id } : answer;
-    log.info({ forge, ...about, ...said }, 'Webhook received');
+    log.info({ forge: id, ...about, ...said }, 'Webhook received');
     response.status(answer.outcome === 'ignored' ? 200 : 202).json(answer);
   }
 
-  private async answer(event: WebhookEvent, site: Site): Promise<Answer> {
+  private async answer(event: WebhookEvent, forge: ServedForge): Promise<Answer> {
     if (event.kind === 'ignored') return ignored(event.reason);
     const { repo, number, trigger, sender, headId } = event;
-    const pull = { forge: site.id, repo, number };
-    if (!site.allows(repo)) return ignored('the repository is not among the repos of this forge');
+    const pull = { forge: forge.id, repo, number };
+    if (!forge.allows(repo)) return ignored('the repository is not among the repos of this forge');
     if (event.kind === 'close') {
-      const [cancels, collects] = await Promise.all([this.intake.alert(pull), this.intake.collectFeedback(pull)]);
+      const [cancels, collects] = await Promise.all([this.queue.alert(pull), this.queue.collectFeedback(pull)]);
       if (cancels) return { outcome: 'cancelling' };
       return collects ? { outcome: 'queued' } : ignored('there is no review to cancel');
     }
-    if (event.draft && trigger !== 'command') {
-      await this.intake.alert(pull);
+    if (waitsUntilReady(event)) {
+      await this.queue.alert(pull);
       return ignored('the pull request is a draft');
     }
     // An event of our own that slips through while the forge is slow finds nothing new to review.
-    const self = await site.host.identity(AbortSignal.timeout(IDENTITY_WITHIN_MS)).catch(() => undefined);
+    const self = await forge.host.identity(AbortSignal.timeout(IDENTITY_WITHIN_MS)).catch(() => undefined);
     if (self?.id === sender.id) return ignored("the event is pragent's own");
-    return { outcome: 'queued', id: await this.intake.request({ ...pull, trigger, sender, headId }) };
+    return { outcome: 'queued', id: await this.queue.request({ ...pull, trigger, sender, headId }) };
   }
 }

@@ -1,20 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import type { ReviewReasons } from '@pragent/application';
+import type { AttemptSpend, ReviewReasons } from '@pragent/application';
 import type { ReviewResult } from '@pragent/domain';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
 import type { Config } from '../config/read-config';
 import type { PullName } from '../redis/keys';
-import { figuresOf, storeResult } from './archive';
-import { demandIn } from './demand';
-import { DAY_MS } from './intake';
-import type { EndState } from './review-record';
 import { scriptRunner } from './scripts';
+import { DAY_MS, figuresOf, reasonsIn, storeResult, type EndState } from './stored-reviews';
 
 /** How soon a review asks again for a pull request that another one holds. */
 const BUSY_MS = 500;
 
-export interface Ending {
+export interface ReviewEnding {
   readonly state: EndState;
   readonly reason?: string;
   readonly result?: ReviewResult;
@@ -25,16 +22,18 @@ export interface Ending {
 /** One attempt's sole right to review a pull request. Once it is lost, nothing that the attempt stores counts. */
 export interface Lease {
   readonly attempts: number;
-  readonly demand: ReviewReasons;
+  readonly reasons: ReviewReasons;
   /** The revision that was last reviewed. */
   readonly reviewed: string;
-  /** Changes with every event on the pull request. */
-  readonly news: string;
+  /** Of the pull request. */
+  readonly eventCount: string;
   /** `ended` when the review was cancelled. */
-  renew(head: string | undefined): Promise<{ status: 'held' | 'ended' | 'lost'; news?: string }>;
+  renew(head: string | undefined): Promise<{ status: 'held' | 'ended' | 'lost'; eventCount?: string }>;
+  /** Counts even if the lease is lost. Resolves to what no attempt had counted: `cost`, and tokens by kind. */
+  countSpend(spend: AttemptSpend): Promise<Record<string, number>>;
   release(reason: string, countsAsAttempt: boolean): Promise<void>;
   /** Resolves to false if the lease was lost. */
-  finish(ending: Ending): Promise<boolean>;
+  finish(ending: ReviewEnding): Promise<boolean>;
 }
 
 const beginning = z.discriminatedUnion('kind', [
@@ -43,7 +42,7 @@ const beginning = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('begun'),
     fields: z.record(z.string(), z.string()),
-    news: z.string(),
+    eventCount: z.string(),
     reviewed: z.string(),
   }),
 ]);
@@ -55,8 +54,7 @@ export async function takeLease(
   id: string,
   pull: PullName,
 ): Promise<{ kind: 'ended' } | { kind: 'wait'; waitMs: number } | { kind: 'begun'; lease: Lease }> {
-  const retentionMs = config.retention_days * DAY_MS;
-  const run = scriptRunner(client, retentionMs);
+  const run = scriptRunner(client, config);
   const own = { id, token: randomUUID(), leaseMs: config.takeover_after };
   const begun = beginning.parse(JSON.parse(String(await run('begin', pull, { ...own, busyMs: BUSY_MS }))));
   if (begun.kind !== 'begun') return begun;
@@ -64,18 +62,31 @@ export async function takeLease(
   const { attempts } = begun.fields;
   const lease: Lease = {
     attempts: Number(attempts),
-    demand: demandIn(begun.fields),
+    reasons: reasonsIn(begun.fields),
     reviewed: begun.reviewed,
-    news: begun.news,
+    eventCount: begun.eventCount,
     async renew(head) {
-      const [status, news] = renewal.parse(await run('renew', pull, { ...own, attempts, head }));
-      return { status, news };
+      const [status, eventCount] = renewal.parse(await run('renew', pull, { ...own, attempts, head }));
+      return { status, eventCount };
+    },
+    async countSpend({ result: { base, head, cost_usd, skills }, unrecorded }) {
+      const amounts: Record<string, number> = cost_usd === null ? {} : { cost: cost_usd };
+      for (const [kind, amount] of skills.flatMap(({ tokens }) => Object.entries(tokens))) {
+        amounts[kind] = (amounts[kind] ?? 0) + amount;
+      }
+      const spend = {
+        id,
+        commits: `${base}..${head}`,
+        amounts,
+        unrecorded: unrecorded ? JSON.stringify(unrecorded) : '',
+      };
+      return z.record(z.string(), z.number()).parse(JSON.parse(String(await run('spend', pull, spend))));
     },
     async release(reason, counts) {
       await run('release', pull, { ...own, reason, counts });
     },
     async finish({ state, reason, result, reviewed }) {
-      if (result) await storeResult(client, id, result, retentionMs);
+      if (result) await storeResult(client, id, result, config.retention_days * DAY_MS);
       const fields = { reason, verdict: result?.status === 'completed' ? result.verdict : undefined };
       return (await run('finish', pull, { ...own, state, reviewed, fields, figures: figuresOf(result) })) === 1;
     },

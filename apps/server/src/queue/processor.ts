@@ -1,21 +1,20 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { OnWorkerEvent, Processor, WorkerHost } from '@nestjs/bullmq';
-import { Inject, type BeforeApplicationShutdown, type Type } from '@nestjs/common';
+import { Inject, type BeforeApplicationShutdown, type OnApplicationBootstrap, type Type } from '@nestjs/common';
 import { DelayedError, type Job } from 'bullmq';
-import type { Services, WorkerServices } from '../services';
 import type { PullName } from '../redis/keys';
-import { INTAKE } from '../tokens';
-import { attemptReview } from './attempt';
-import { attemptCollection } from './feedback';
-import { FEEDBACK_JOB, QUEUE, type Intake } from './intake';
+import type { WorkerServices } from '../services/services';
+import { runFeedbackJob, runReviewJob } from './jobs';
+import { FEEDBACK_JOB, QUEUE, ReviewQueue } from './review-queue';
+import { keepSweeping } from './sweep';
 
-/** The worker. Its decorator takes options that only the config knows, so the class is made here. */
-export function reviewProcessor(services: Services, { reviewer, client }: WorkerServices): Type {
-  const { config, log, stopping } = services;
+/** The worker, which also sweeps. Its decorator takes options that only the config knows, so the class is made here. */
+export function reviewProcessor(services: WorkerServices): Type {
+  const { config, log, stopping, patientRedis } = services;
 
   @Processor(QUEUE, {
-    connection: client,
+    connection: patientRedis,
     concurrency: config.concurrency,
     lockDuration: config.takeover_after,
     stalledInterval: Math.ceil(config.takeover_after / 2),
@@ -24,18 +23,22 @@ export function reviewProcessor(services: Services, { reviewer, client }: Worker
     runRetryDelay: 1000,
     skipVersionCheck: true,
   })
-  class ReviewProcessor extends WorkerHost implements BeforeApplicationShutdown {
-    private readonly eviction = new AbortController();
+  class ReviewProcessor extends WorkerHost implements OnApplicationBootstrap, BeforeApplicationShutdown {
+    private readonly drain = new AbortController();
 
-    constructor(@Inject(INTAKE) private readonly intake: Intake) {
+    constructor(@Inject(ReviewQueue) private readonly queue: ReviewQueue) {
       super();
-      setMaxListeners(0, this.eviction.signal);
+      setMaxListeners(0, this.drain.signal);
+    }
+
+    onApplicationBootstrap(): void {
+      if (config.sweep_every !== null) void keepSweeping({ ...services, queue: this.queue }, config.sweep_every);
     }
 
     async process(job: Job<PullName>, token?: string): Promise<void> {
-      const place = { ...services, reviewer, client, intake: this.intake, evicted: this.eviction.signal };
+      const context = { ...services, queue: this.queue, drainEnded: this.drain.signal };
       const attempt = () =>
-        job.name === FEEDBACK_JOB ? attemptCollection(job.data, place) : attemptReview(String(job.id), job.data, place);
+        job.name === FEEDBACK_JOB ? runFeedbackJob(job.data, context) : runReviewJob(String(job.id), job.data, context);
       const waitMs = stopping.aborted ? 0 : await attempt();
       if (waitMs === undefined) return;
       await job.moveToDelayed(Date.now() + Math.ceil(waitMs), token);
@@ -45,7 +48,7 @@ export function reviewProcessor(services: Services, { reviewer, client }: Worker
     @OnWorkerEvent('error')
     onError({ message }: Error): void {
       // An outage is logged once, by the connection.
-      if (client.status === 'ready') log.warn({ error: message }, 'Queue error');
+      if (patientRedis.status === 'ready') log.warn({ error: message }, 'Queue error');
     }
 
     @OnWorkerEvent('failed')
@@ -57,7 +60,7 @@ export function reviewProcessor(services: Services, { reviewer, client }: Worker
     async beforeApplicationShutdown(): Promise<void> {
       const closed = this.worker.close();
       await Promise.race([closed, sleep(config.drain_timeout, undefined, { ref: false })]);
-      this.eviction.abort();
+      this.drain.abort();
       await closed;
     }
   }

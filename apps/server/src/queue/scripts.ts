@@ -1,5 +1,7 @@
 import type { Redis } from 'ioredis';
+import type { Config } from '../config/read-config';
 import { keys, type PullName } from '../redis/keys';
+import { DAY_MS } from './stored-reviews';
 
 // Every change to a review's state is one of these scripts, so any number of processes can make them at once.
 
@@ -47,8 +49,8 @@ const SCRIPTS = {
       local start = math.min(a.start, tonumber(get('latest_start')))
       set('head', a.head, 'attempts', 0, 'not_before', string.format('%d', start))
     end
-    if a.isUrgent then set('not_before', 0) end
-    set(a.demand, a.demandValue)
+    if a.urgent then set('not_before', 0) end
+    set(unpack(a.reason))
     redis.call('HINCRBY', pull, 'news', 1)
     keep(review, pull, index, repoIndex, backlog)
     return {id, redis.call('ZCARD', backlog), joins and 1 or 0}`,
@@ -75,7 +77,7 @@ const SCRIPTS = {
     local fields, flat = {}, redis.call('HGETALL', review)
     for i = 1, #flat, 2 do fields[flat[i]] = flat[i + 1] end
     local known = redis.call('HMGET', pull, 'news', 'reviewed')
-    return cjson.encode({kind = 'begun', fields = fields, news = known[1] or '', reviewed = known[2] or ''})`,
+    return cjson.encode({kind = 'begun', fields = fields, eventCount = known[1] or '', reviewed = known[2] or ''})`,
 
   /** A lease that ran out during an outage is taken up again, unless another attempt got there first. */
   renew: `
@@ -111,6 +113,37 @@ const SCRIPTS = {
     conclude(a.state)
     return 1`,
 
+  /**
+   * Counts what an attempt spent, whatever the review's state. Its amounts include what it replayed from attempts at the
+   * same commits, so only what exceeds theirs is added, and returned. An empty `run:` field says that it is recorded.
+   */
+  spend: `
+    if not get('id') then return '{}' end
+    local added = {}
+    for name, amount in pairs(a.amounts) do
+      local field = 'spent:' .. a.commits .. ':' .. name
+      added[name] = math.max(amount - tonumber(get(field) or 0), 0)
+      if added[name] > 0 then set(field, amount) end
+    end
+    if added.cost then
+      redis.call('HINCRBYFLOAT', review, 'cost_usd', added.cost)
+      redis.call('HINCRBYFLOAT', figures, 'cost', added.cost)
+      keep(figures)
+    end
+    if get('run:' .. a.commits) ~= '' then set('run:' .. a.commits, a.unrecorded) end
+    return cjson.encode(added)`,
+
+  /** Gives the run records that an ended review's attempts left unwritten, once. */
+  takeUnrecorded: `
+    local runs = {}
+    for _, field in ipairs(redis.call('HKEYS', review)) do
+      if field:sub(1, 4) == 'run:' and get(field) ~= '' then
+        table.insert(runs, get(field))
+        set(field, '')
+      end
+    end
+    return runs`,
+
   /** The worker that holds the review finds out when it next renews its lease. */
   cancel: `
     if not isOpen() then return 0 end
@@ -122,7 +155,7 @@ const SCRIPTS = {
 
 export type RunScript = (name: keyof typeof SCRIPTS, pull: PullName, args: object) => Promise<unknown>;
 
-export function scriptRunner(client: Redis, retentionMs: number): RunScript {
+export function scriptRunner(client: Redis, { retention_days }: Config): RunScript {
   return (name, pull, args) => {
     const now = Date.now();
     const { forge, repo, number } = pull;
@@ -130,7 +163,7 @@ export function scriptRunner(client: Redis, retentionMs: number): RunScript {
     used.push(keys.index(), keys.index(repo), keys.figures(now));
     const common = { prefix: keys.review(''), id: '', now, at: new Date(now).toISOString(), forge, repo };
     // Lua would print a large number with an exponent.
-    const texts = { number: String(number), retentionMs: String(retentionMs) };
+    const texts = { number: String(number), retentionMs: String(retention_days * DAY_MS) };
     return client.eval(PRELUDE + SCRIPTS[name], used.length, ...used, JSON.stringify({ ...common, ...texts, ...args }));
   };
 }

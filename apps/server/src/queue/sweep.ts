@@ -1,63 +1,66 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { waitsUntilReady } from '@pragent/application';
 import { messageOf } from '@pragent/domain';
 import { keys } from '../redis/keys';
-import type { Services } from '../services';
-import type { Site } from '../sites';
-import { DAY_MS, type Intake } from './intake';
+import type { ServedForge } from '../services/forges';
+import type { Services } from '../services/services';
+import type { ReviewQueue } from './review-queue';
+import { DAY_MS } from './stored-reviews';
 
 /** Its presence among a repository's heads says that the repository is enrolled. */
 const ENROLLED = 'enrolled';
 /** How often a worker looks whether a sweep is due. */
 const LONGEST_NAP_MS = 30_000;
 
+type SweepServices = Services & { readonly queue: ReviewQueue };
+
 /** Forges do not resend webhooks, so workers take turns to look for heads that were missed. Runs until `stopping`. */
-export async function keepSweeping(services: Services, intake: Intake, everyMs: number): Promise<void> {
-  const { sites, redis, log, stopping } = services;
+export async function keepSweeping(services: SweepServices, everyMs: number): Promise<void> {
+  const { forges, redis, log, stopping } = services;
   while (!stopping.aborted) {
-    for (const site of sites.values()) {
+    for (const forge of forges.values()) {
       try {
-        const isOurTurn = await redis.set(keys.sweepTurn(site.id), '1', 'PX', everyMs, 'NX');
-        if (isOurTurn) await sweepForge(site, everyMs, services, intake);
+        const isOurTurn = await redis.set(keys.sweepTurn(forge.id), '1', 'PX', everyMs, 'NX');
+        if (isOurTurn) await sweepForge(forge, everyMs, services);
       } catch (error) {
-        log.warn({ forge: site.id, error: messageOf(error) }, 'Sweep failed');
+        log.warn({ forge: forge.id, error: messageOf(error) }, 'Sweep failed');
       }
     }
     await sleep(Math.min(everyMs / 4, LONGEST_NAP_MS), undefined, { signal: stopping }).catch(() => undefined);
   }
 }
 
-async function sweepForge(site: Site, everyMs: number, services: Services, intake: Intake): Promise<void> {
+async function sweepForge(forge: ServedForge, everyMs: number, services: SweepServices): Promise<void> {
   const { redis, log, stopping } = services;
   const startedAt = Date.now();
   // A repository that the last sweep did not see has been enrolled since then.
-  const enrolledAt = Number((await redis.get(keys.sweptAt(site.id))) ?? startedAt);
-  const repos = (await site.host.listRepositories(stopping)).filter(site.allows);
+  const enrolledAt = Number((await redis.get(keys.sweptAt(forge.id))) ?? startedAt);
+  const repos = (await forge.host.listRepositories(stopping)).filter(forge.allows);
   let queued = 0;
   for (const repo of repos) {
     if (stopping.aborted) return;
     // A sweep of many repositories may outlast its turn.
-    await redis.pexpire(keys.sweepTurn(site.id), everyMs);
+    await redis.pexpire(keys.sweepTurn(forge.id), everyMs);
     try {
-      queued += await sweepRepository(site, repo, enrolledAt, services, intake);
+      queued += await sweepRepository(forge, repo, enrolledAt, services);
     } catch (error) {
-      log.warn({ forge: site.id, repo, error: messageOf(error) }, 'Sweep of a repository failed');
+      log.warn({ forge: forge.id, repo, error: messageOf(error) }, 'Sweep of a repository failed');
     }
   }
-  await redis.set(keys.sweptAt(site.id), startedAt, 'PX', everyMs * 2);
-  log.info({ forge: site.id, repositories: repos.length, queued }, 'Sweep ended');
+  await redis.set(keys.sweptAt(forge.id), startedAt, 'PX', everyMs * 2);
+  log.info({ forge: forge.id, repositories: repos.length, queued }, 'Sweep ended');
 }
 
 async function sweepRepository(
-  site: Site,
+  forge: ServedForge,
   repo: string,
   enrolledAt: number,
-  { redis, config, stopping }: Services,
-  intake: Intake,
+  { redis, config, stopping, queue }: SweepServices,
 ): Promise<number> {
-  const name = { forge: site.id, repo };
+  const name = { forge: forge.id, repo };
   const key = keys.heads(name);
   const before = await redis.hkeys(key);
-  const open = await site.host.listOpenPullRequests(repo, stopping);
+  const open = await forge.host.listOpenPullRequests(repo, stopping);
 
   // Forges do not say when a head was pushed, so the heads that are there at enrolment are noted and left alone.
   const older = before.includes(ENROLLED) ? [] : open.filter(({ createdAt }) => createdAt < enrolledAt);
@@ -65,14 +68,15 @@ async function sweepRepository(
   await redis.pexpire(key, config.retention_days * DAY_MS + (config.sweep_every ?? 0));
   const stillOpen = new Set([ENROLLED, ...open.map(({ number }) => String(number))]);
   const closed = before.filter((field) => !stillOpen.has(field));
-  for (const number of closed) await intake.collectFeedback({ ...name, number: Number(number) });
+  for (const number of closed) await queue.collectFeedback({ ...name, number: Number(number) });
   if (closed.length > 0) await redis.hdel(key, ...closed);
 
   const heads = await redis.hgetall(key);
   let queued = 0;
   for (const { number, headId, draft } of open) {
-    if (draft || heads[number] === headId || (await redis.exists(keys.lease({ ...name, number })))) continue;
-    await intake.request({ ...name, number, headId, trigger: 'sweep' });
+    const pull = { ...name, number, headId, draft, trigger: 'sweep' };
+    if (waitsUntilReady(pull) || heads[number] === headId || (await redis.exists(keys.lease(pull)))) continue;
+    await queue.request(pull);
     queued++;
   }
   return queued;

@@ -6,7 +6,7 @@ export type Interruption = 'superseded' | 'closed' | 'cancelled' | 'lost' | 'dra
 
 const LONGEST_BEAT_MS = 1000;
 
-export interface Watch {
+export interface ReviewWatch {
   readonly signal: AbortSignal;
   readonly interruption: () => Interruption | undefined;
   /** Tells the watch what is being reviewed. */
@@ -25,11 +25,11 @@ export function watchReview(
   lease: Lease,
   leaseMs: number,
   look: (signal: AbortSignal) => Promise<PullRequestHead>,
-): Watch {
+): ReviewWatch {
   const [review, watching] = [new AbortController(), new AbortController()];
   let interruption: Interruption | undefined;
   let reviewing: PullRequestHead | undefined;
-  let seenNews: string | undefined = lease.news;
+  let seenEvents: string | undefined = lease.eventCount;
 
   function interrupt(why: Interruption) {
     interruption ??= why;
@@ -37,11 +37,11 @@ export function watchReview(
   }
 
   async function confirm() {
-    const { status, news } = await lease.renew(reviewing?.headId);
+    const { status, eventCount } = await lease.renew(reviewing?.headId);
     if (status !== 'held') interrupt(status === 'lost' ? 'lost' : 'cancelled');
-    if (interruption || !reviewing || news === seenNews) return;
+    if (interruption || !reviewing || eventCount === seenEvents) return;
     const { revision } = reviewing;
-    seenNews = news;
+    seenEvents = eventCount;
     // Not awaited, since a slow forge must not cost the lease. If it fails, publishing still checks the head.
     look(watching.signal).then(
       (now) => {

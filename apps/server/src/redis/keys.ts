@@ -17,7 +17,7 @@ export const keys = {
   result: (id: string) => `${KEY_PREFIX}:result:${id}`,
   /** Review ids, of one repository or of all. */
   index: (repo?: string) => `${KEY_PREFIX}:index${repo === undefined ? '' : `:${repo.toLowerCase()}`}`,
-  /** A pull request's queued review, what was last reviewed, and how often it has been said to change. */
+  /** A pull request's queued review, what was last reviewed, and in `news` a count of its events. */
   pull: (name: PullName) => `${KEY_PREFIX}:pull:${repoOf(name)}:${name.number}`,
   /** Held by the one attempt that may review the pull request. */
   lease: (name: PullName) => `${KEY_PREFIX}:lease:${repoOf(name)}:${name.number}`,

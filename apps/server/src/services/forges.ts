@@ -1,22 +1,23 @@
 import { connectForge, connectHost, type ForgeHost } from '@pragent/adapters/server';
 import type { ServedPullRequest } from '@pragent/application';
-import type { ForgeEntry } from './config/read-config';
+import type { ForgeEntry } from '../config/read-config';
 
 /** A forge of the server's config. */
-export interface Site extends Pick<ForgeEntry, 'id' | 'allows'> {
+export interface ServedForge extends Pick<ForgeEntry, 'id' | 'allows'> {
   readonly host: ForgeHost;
   pullRequest(repo: string, number: number): ServedPullRequest;
 }
 
-/** The forges of the config, by id. */
-export type Sites = ReadonlyMap<string, Site>;
-
-export async function connectSites(forges: readonly ForgeEntry[], retryDelayMs: number): Promise<Sites> {
-  const sites = new Map<string, Site>();
-  for (const { connection, id, allows, publishes } of forges) {
+/** By id. */
+export async function connectForges(
+  entries: readonly ForgeEntry[],
+  retryDelayMs: number,
+): Promise<Map<string, ServedForge>> {
+  const forges = new Map<string, ServedForge>();
+  for (const { connection, id, allows, publishes } of entries) {
     const { type, webUrl, apiUrl } = connection;
     const host = await connectHost({ ...connection, retryDelayMs });
-    const pullRequest: Site['pullRequest'] = (repo, number) => ({
+    const pullRequest: ServedForge['pullRequest'] = (repo, number) => ({
       repo,
       number,
       publishes,
@@ -27,7 +28,7 @@ export async function connectSites(forges: readonly ForgeEntry[], retryDelayMs: 
         return (await connectForge({ type, webUrl, apiUrl, repo, token, retryDelayMs, signal })).pullRequest(number);
       },
     });
-    sites.set(id, { id, allows, host, pullRequest });
+    forges.set(id, { id, allows, host, pullRequest });
   }
-  return sites;
+  return forges;
 }

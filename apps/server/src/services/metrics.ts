@@ -18,23 +18,18 @@ export function createMetrics() {
     buckets: [1, 5, 15, 30, 60, 120, 300, 600],
   });
   const verdicts = new Counter(about('verdicts_total', 'Reviews with a result', 'verdict', 'tier'));
-  const cost = new Counter(about('cost_usd_total', 'Cost of the results whose models have a price'));
-  const tokens = new Counter(about('tokens_total', 'Tokens of the skills in those results', 'kind'));
-
-  function count(result: ReviewResult | undefined) {
-    if (result?.status !== 'completed') return;
-    verdicts.inc({ verdict: result.verdict, tier: result.tier ?? 'none' });
-    cost.inc(result.cost_usd ?? 0);
-    for (const [kind, amount] of result.skills.flatMap((skill) => Object.entries(skill.tokens))) {
-      tokens.inc({ kind }, amount);
-    }
-  }
+  const cost = new Counter(about('cost_usd_total', 'Cost of the reviews whose models have a price, finished or not'));
+  const tokens = new Counter(about('tokens_total', 'Tokens of the skills, in finished and unfinished reviews', 'kind'));
 
   return {
     registry,
     webhooks: new Counter(about('webhooks_total', 'Webhook deliveries', 'forge', 'outcome')),
     jobs: new Gauge(about('queue_jobs', 'Jobs in the shared queue', 'state')),
     redisUp: new Gauge(about('redis_up', 'Whether Redis answers')),
+    countSpend({ cost: usd = 0, ...byKind }: Readonly<Record<string, number>>) {
+      cost.inc(usd);
+      for (const [kind, amount] of Object.entries(byKind)) tokens.inc({ kind }, amount);
+    },
     /** Gives the function to call when the attempt is over. */
     attemptStarted() {
       running.inc();
@@ -42,7 +37,7 @@ export function createMetrics() {
       return (state: string, result?: ReviewResult) => {
         running.dec();
         stop({ state });
-        count(result);
+        if (result?.status === 'completed') verdicts.inc({ verdict: result.verdict, tier: result.tier ?? 'none' });
       };
     },
   };

@@ -12,7 +12,7 @@ const CONFIG = '.pragent/config.yml';
  * A fake GitHub, a model and a config that many tests can share. Each pull request has a repository and a script of
  * its own. The forge `main` lists `acme/**`, and `trial` lists `trial/**` and does not publish.
  */
-export async function openOffice(settings, env = {}) {
+export async function startOrganisation(settings, env = {}) {
   const forge = await startFakeGithub();
   const token = forge.addToken('bot');
   const cases = [];

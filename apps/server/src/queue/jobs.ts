@@ -1,0 +1,149 @@
+import {
+  collectFeedbackOnServer,
+  headOf,
+  recordSuperseded,
+  ReviewAttempt,
+  triggerAfter,
+  type AttemptOutcome,
+  type ReviewJob,
+} from '@pragent/application';
+import type { RunRecord } from '@pragent/domain';
+import * as z from 'zod';
+import type { PullName } from '../redis/keys';
+import type { WorkerServices } from '../services/services';
+import { takeLease, type Lease, type ReviewEnding } from './lease';
+import { CANCELLED, type ReviewQueue } from './review-queue';
+import { scriptRunner } from './scripts';
+import { findReview } from './stored-reviews';
+import { watchReview, type Interruption } from './watch';
+
+export interface JobContext extends WorkerServices {
+  readonly queue: ReviewQueue;
+  /** Aborts when the reviews in hand must go back to the queue. */
+  readonly drainEnded: AbortSignal;
+}
+
+type Next = ReviewEnding | { readonly state: 'queued'; readonly reason: string; readonly counts: boolean };
+
+const AFTER: Record<Interruption, Next> = {
+  superseded: { state: 'superseded', reason: 'The pull request has moved on.' },
+  closed: { state: 'cancelled', reason: 'The pull request is closed.' },
+  cancelled: { state: 'cancelled', reason: CANCELLED },
+  lost: { state: 'queued', reason: 'Another worker has taken over.', counts: false },
+  draining: { state: 'queued', reason: 'Its worker was shut down.', counts: false },
+};
+
+function nextAfter(outcome: AttemptOutcome, interruption: Interruption | undefined): Next {
+  switch (outcome.kind) {
+    case 'reviewed':
+      return { ...outcome, state: 'completed' };
+    case 'failed':
+      return { ...outcome, state: 'error' };
+    case 'unwanted':
+      return { state: 'cancelled', reason: outcome.reason };
+    case 'repeated':
+      return { state: 'superseded', reason: 'This head has been reviewed already.', reviewed: outcome.reviewed };
+    case 'retry':
+      return { state: 'queued', reason: outcome.reason, counts: true };
+    case 'stopped':
+      return AFTER[interruption ?? 'superseded'];
+  }
+}
+
+/** Makes one attempt at a review. Resolves to the wait before the next, if there is to be one. */
+export async function runReviewJob(id: string, pull: PullName, context: JobContext): Promise<number | undefined> {
+  const { config, patientRedis, metrics, queue } = context;
+  const taken = await takeLease(patientRedis, config, id, pull);
+  if (taken.kind === 'wait') return taken.waitMs;
+  if (taken.kind === 'ended') return recordLeftovers(id, pull, context);
+
+  const { lease } = taken;
+  const log = context.log.child({ run_id: id, ...pull, attempt: lease.attempts });
+  log.info('Review started');
+  const measure = metrics.attemptStarted();
+  const next = await attempt(id, pull, lease, { ...context, log });
+  measure(next.state, 'result' in next ? next.result : undefined);
+
+  if (next.state === 'queued') {
+    await lease.release(next.reason, next.counts);
+    log.warn({ reason: next.reason }, 'Review put back in the queue');
+    // The spread keeps the reviews that one outage failed from all returning at once.
+    return next.counts ? config.backoff * 2 ** (lease.attempts - 1) * (1 + Math.random() / 4) : 0;
+  }
+  if (next === AFTER.superseded) await queue.request({ ...pull, trigger: triggerAfter(lease.reasons) });
+  if (!(await lease.finish(next))) return 0;
+  const { state, reason, result } = next;
+  const facts = result?.status === 'completed' && { verdict: result.verdict, tier: result.tier };
+  const cost_usd = (await findReview(patientRedis, id))?.cost_usd ?? null;
+  log[state === 'error' ? 'error' : 'info']({ state, reason, head: result?.head, ...facts, cost_usd }, 'Review ended');
+  return recordLeftovers(id, pull, context);
+}
+
+async function attempt(id: string, pull: PullName, lease: Lease, context: JobContext): Promise<Next> {
+  const { config, worker, metrics, log, drainEnded } = context;
+  const forge = context.forges.get(pull.forge);
+  if (!forge?.allows(pull.repo))
+    return { state: 'cancelled', reason: "The worker's config does not list the repository." };
+
+  const target = forge.pullRequest(pull.repo, pull.number);
+  const look = async (signal: AbortSignal) => headOf(await (await target.connect(signal)).readPullRequest());
+  const watch = watchReview(lease, config.takeover_after, look);
+  const handBack = () => watch.interrupt('draining');
+  if (drainEnded.aborted) handBack();
+  drainEnded.addEventListener('abort', handBack);
+  try {
+    const job: ReviewJob = {
+      ...target,
+      id,
+      reasons: lease.reasons,
+      reviewed: lease.reviewed,
+      attemptsLeft: config.attempts - lease.attempts,
+      signal: watch.signal,
+      onBegin: watch.begin,
+      confirm: watch.confirm,
+      warn: (warning) => log.warn({ warning }, 'Review warning'),
+      isHandedOver: () => AFTER[watch.interruption() ?? 'superseded'].state === 'queued',
+    };
+    const { spend, ...outcome } = await new ReviewAttempt(job, worker).run();
+    if (spend) metrics.countSpend(await lease.countSpend(spend));
+    // After an outage the lease may have run out, and storing the outcome needs it.
+    await watch.confirm();
+    const next = nextAfter(outcome, watch.interruption());
+    // A review that was recorded as superseded is over, even if the drain has ended since.
+    return next === AFTER.draining && spend && !spend.unrecorded ? AFTER.superseded : next;
+  } finally {
+    drainEnded.removeEventListener('abort', handBack);
+    watch.end();
+  }
+}
+
+/** Once a review has ended, no attempt will record the ones that were put back in the queue. */
+async function recordLeftovers(id: string, pull: PullName, context: JobContext): Promise<undefined> {
+  const { config, patientRedis, worker, log, drainEnded: signal } = context;
+  const texts = z.array(z.string()).parse(await scriptRunner(patientRedis, config)('takeUnrecorded', pull, { id }));
+  const warn = (warning: string) => log.warn({ run_id: id, ...pull, warning }, 'Review warning');
+  const runs = texts.map((text) => JSON.parse(text) as RunRecord);
+  if (runs.length > 0) await recordSuperseded(runs, { signal, warn }, worker);
+}
+
+/**
+ * Makes one attempt at collecting a pull request's feedback. Resolves to 0 to be put back in the queue, and rejects for
+ * BullMQ to count the attempt. It needs no lease, since collecting twice gives the same outcomes.
+ */
+export async function runFeedbackJob(pull: PullName, context: JobContext): Promise<number | undefined> {
+  const { forges, worker, drainEnded } = context;
+  const forge = forges.get(pull.forge);
+  if (!forge?.allows(pull.repo)) return undefined;
+
+  const log = context.log.child(pull);
+  const warn = (warning: string) => log.warn({ warning }, 'Feedback warning');
+  const collected = await collectFeedbackOnServer(
+    { ...forge.pullRequest(pull.repo, pull.number), signal: drainEnded, warn },
+    worker,
+  );
+  if (collected.kind === 'collected') log.info({ outcomes: collected.outcomes }, 'Feedback collected');
+  else if (drainEnded.aborted) return 0;
+  else if (collected.kind === 'retry') throw new Error(collected.reason);
+  else log.warn({ reason: collected.reason }, 'Feedback not collected');
+  return undefined;
+}
