@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { tempDir } from './temp-dir';
 
@@ -51,4 +51,15 @@ export function repoWithChange(before, change) {
   const base = repo.commit(before);
   repo.git('checkout', '--quiet', '-b', 'feature');
   return { ...repo, base, head: repo.commit(change) };
+}
+
+export const looseObject = (repo, revision) =>
+  join(repo.dir, '.git/objects', repo.git('rev-parse', revision).replace(/^../, '$&/'));
+
+/** Cuts off the object's end, so that git finds out only after it has announced the object. */
+export function corruptObject(repo, revision) {
+  const path = looseObject(repo, revision);
+  const bytes = readFileSync(path);
+  rmSync(path);
+  writeFileSync(path, bytes.subarray(0, -20));
 }

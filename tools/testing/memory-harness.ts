@@ -29,11 +29,12 @@ export function memoryHarness(script, facts = {}) {
       const request = { model, system, prompt, step, tools: names, toolResults: [...toolResults], raw: sent };
       requests.push(request);
 
-      const { calls = [], text = '', usage, status } = await script(request);
+      const { calls = [], text = '', usage, status, body } = await script(request);
       if (status) {
         permit.settle('unbilled');
         const isTransient = status === 429 || status >= 500;
-        return failed({ kind: 'provider_error', detail: 'Refused.', status, attempts: 1, isTransient });
+        const detail = body?.error?.message ?? 'Refused.';
+        return failed({ kind: 'provider_error', detail, status, attempts: 1, isTransient });
       }
       request.usage = {
         ...NO_TOKENS,

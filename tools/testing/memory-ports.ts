@@ -106,6 +106,18 @@ function localChange({ before = CART.before, change = CART.change, skills = [], 
   return [source, memoryRuntime({ ...options, files: { ...workTree, ...files }, ports: { repositories, ...ports } })];
 }
 
+/** The change of `samples`, with more files before it and in it. */
+export const withBug = (before = {}, change = {}) => ({
+  before: { ...CART.before, ...before },
+  change: { ...CART.change, ...change },
+});
+
+/** The options that put skills on the disk, and name them. */
+export function skillFiles(texts) {
+  const files = Object.fromEntries(Object.entries(texts).map(([name, text]) => [`/skills/${name}.md`, text]));
+  return { files, skills: Object.keys(files) };
+}
+
 /** `skills` are named ones. The other options are those of `memoryRuntime`. */
 export const reviewLocally = (options = {}) => reviewed(...localChange(options));
 

@@ -37,9 +37,9 @@ export async function modelThat(script) {
 }
 
 /** Reviews `repo` with a scripted model, and gives the JSON result beside all that was sent and printed. */
-export async function reviewWith(repo, script, { args = [], env = {}, protocol } = {}) {
+export async function reviewWith(repo, script, { args = [], env = {}, protocol, start = pragent } = {}) {
   const model = await modelThat(script);
-  const run = await pragent(['review', '--format=json', ...args], {
+  const run = await start(['review', '--format=json', ...args], {
     cwd: repo.dir,
     env: { ...model.env(protocol), ...env },
   });

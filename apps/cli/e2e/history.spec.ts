@@ -1,11 +1,12 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from '@jest/globals';
-import { pragent, reviewLite } from '@pragent/testing/pragent';
-import { BUG, FAKE_TOKEN, fileWith, repoWithBug } from '@pragent/testing/samples';
+import { modelThat, pragent, reviewLite } from '@pragent/testing/pragent';
+import { anOutcomeRecord, aRunRecord, aSpending, jsonLines } from '@pragent/testing/record-factories';
+import { BUG, CART, FAKE_TOKEN, fileWith, repoWithBug } from '@pragent/testing/samples';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
-import { call, decide, isVerification, reporting, submit } from '@pragent/testing/scripts';
+import { call, decide, isVerification, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
 const DOUBT = { ...BUG, line: 4, quote: 'let sum = 0;', severity: 'suggestion', confidence: 0.2, title: 'Maybe NaN' };
@@ -25,35 +26,6 @@ const filesIn = (folder) =>
 const byRules = (folder, env) => pragent(['--runs-dir', folder], { cwd: repoWithBug().dir, env });
 
 describe('a review', () => {
-  it('records the tokens and the cost that the provider reported, and every finding', async () => {
-    const folder = tempDir();
-    const usage = { input: 100, cacheRead: 2000, cacheWrite: 400, output: 50 };
-    const { result, requests } = await reviewLite(repoWithBug(), (request) => ({ ...reviewer(request), usage }), {
-      args: ['--runs-dir', folder],
-      protocol: 'anthropic-messages',
-    });
-    const [run, ...findings] = linesIn(folder).map((line) => JSON.parse(line));
-
-    expect(requests).toHaveLength(4);
-    expect(run).toMatchObject({
-      type: 'run',
-      schema_version: 1,
-      run_id: result.run_id,
-      commit: result.head,
-      tier: 'lite',
-      tokens: { in: 10_000, cached: 8000, cache_write: 1600, out: 200 },
-      // 400 × $3 + 8,000 × $0.30 + 1,600 × $3.75 + 200 × $15, for each million.
-      cost_usd: 0.0126,
-      findings: { total: 3, posted: 1, suppressed: 2 },
-      models: { 'code-review': 'claude-sonnet-5' },
-    });
-    expect(findings.map(({ title, fate, reason }) => [title, fate, reason]).sort()).toEqual([
-      [BUG.title, 'posted', null],
-      [DOUBT.title, 'suppressed', 'low_confidence'],
-      [MISTAKE.title, 'suppressed', 'refuted'],
-    ]);
-  });
-
   it('keeps private files with no secret in them, in the state folder', async () => {
     const state = tempDir();
     const repo = repoWithBug(
@@ -72,18 +44,6 @@ describe('a review', () => {
     expect(texts.join('')).not.toMatch(new RegExp(`${SCRIPTED_KEY}|${FAKE_TOKEN}`));
   });
 
-  it.each([
-    ['that the change removes', [{ 'ci.js': `t = '${FAKE_TOKEN}';\n` }, { 'ci.js': 't = env();\n' }], []],
-    ['when the rules do not run', [{}, { 'ci.js': `t = '${FAKE_TOKEN}';\n` }], ['--skill=code-review']],
-  ])('keeps no secret %s', async (_, files, args) => {
-    const folder = tempDir();
-    await reviewLite(repoWithBug(...files), () => submit(), { args: ['--runs-dir', folder, ...args] });
-    const transcript = String(gunzipSync(readFileSync(filesIn(folder).find((path) => path.endsWith('.gz')))));
-
-    expect(transcript).toContain("t = '[redacted]'");
-    expect(transcript).not.toContain(FAKE_TOKEN);
-  });
-
   it('loses nothing to other processes, or to a torn line', async () => {
     const folder = tempDir();
     appendFileSync(join(folder, 'runs.jsonl'), '{"type":"run","run_');
@@ -92,28 +52,6 @@ describe('a review', () => {
 
     expect(torn).toBe('{"type":"run","run_');
     expect(new Set(whole.map((line) => JSON.parse(line).run_id)).size).toBe(4);
-  });
-
-  it('only warns when the history cannot be written', async () => {
-    const { result, stderr, code } = await reviewLite(repoWithBug(), reporting([BUG]), {
-      args: ['--runs-dir', fileWith('a-file', '')],
-    });
-
-    expect([code, result.verdict]).toEqual([0, 'has_blocking_issues']);
-    expect(stderr).toContain('warning: The sink runs.jsonl failed');
-  });
-
-  it('removes bundles past the limit, and nothing else', async () => {
-    const folder = tempDir();
-    const daysAgo = (days) => join(folder, 'bundles', new Date(Date.now() - days * 864e5).toISOString().slice(0, 10));
-    const places = [daysAgo(9), daysAgo(5), join(folder, 'bundles/0-notes')];
-    for (const place of places) mkdirSync(place, { recursive: true });
-    await byRules(folder, { PRAGENT_RUNS_KEEP_DAYS: '7' });
-
-    expect(places.map((place) => existsSync(place))).toEqual([false, true, true]);
-
-    await byRules(folder, { PRAGENT_RUNS_KEEP_DAYS: '0' });
-    expect(places.map((place) => existsSync(place))).toEqual([false, false, true]);
   });
 });
 
@@ -141,28 +79,68 @@ describe('explain', () => {
         .replace(/(?<=from |Transcripts: )\/\S*\/(\d+-)?/g, ''),
     ).toMatchSnapshot();
   });
+});
 
-  it('names the nearest runs, an expired one, and a bundle that it cannot read', async () => {
-    const folder = tempDir();
-    expect((await explain(folder, 'last')).stderr).toContain('holds no run; review something first');
-    await byRules(folder);
-    await byRules(folder, { PRAGENT_RUNS_KEEP_DAYS: '0' });
-    const path = filesIn(folder).find((name) => name.endsWith('.json'));
-    const bundle = JSON.parse(readFileSync(path, 'utf8'));
-    const kept = bundle.result.run_id;
-    const gone = linesIn(folder)
-      .map((line) => JSON.parse(line).run_id)
-      .find((id) => id !== kept);
-    const refusal = (words) => ({ code: 2, stdout: '', stderr: expect.stringContaining(words) });
+describe('replay', () => {
+  const usage = { input: 1000, output: 100 };
+  const billed = (script) => (request) => ({ ...script(request), usage });
 
-    expect(await explain(folder, `x${kept.slice(1, 8)}`)).toEqual(refusal(`the nearest are ${kept}`));
-    expect(await explain(folder, gone)).toEqual(refusal('its bundle is gone'));
-    expect(await explain(folder, 'last')).toEqual(refusal(`${gone} is in runs.jsonl`));
-    writeFileSync(path, JSON.stringify({ ...bundle, format_version: 2 }));
-    expect(await explain(folder, kept)).toEqual(refusal('written by a newer pragent'));
-    writeFileSync(path, JSON.stringify({ ...bundle, plans: 3 }));
-    expect(await explain(folder, kept)).toEqual(refusal('is damaged at plans'));
-    mkdirSync(join(folder, 'job/runs.jsonl'), { recursive: true });
-    expect(await explain(folder, 'zzz')).toEqual(refusal('cannot read'));
+  async function recorded(repo, script, folder = tempDir(), ...args) {
+    const options = { args: ['--runs-dir', folder, ...args], protocol: 'anthropic-messages' };
+    return { folder, ...(await reviewLite(repo, billed(script), options)) };
+  }
+
+  async function replay(folder, script, args, cwd) {
+    const model = await modelThat(billed(script));
+    const run = await pragent(['replay', '--runs-dir', folder, ...args], { cwd, env: model.env('anthropic-messages') });
+    return { ...run, requests: model.requests };
+  }
+
+  it('sends the original request after the branch, the config and the instructions have moved on', async () => {
+    const repo = repoWithBug({ 'AGENTS.md': 'Sums are in cents.', '.pragent/config.yml': 'language: de\n' });
+    const first = await recorded(repo, () => submit());
+    const history = readFileSync(join(first.folder, 'runs.jsonl'), 'utf8');
+    repo.commit({
+      ...CART.before,
+      'AGENTS.md': 'Sums are in euros.',
+      '.pragent/config.yml': null,
+      'new.js': 'go();\n',
+    });
+    const { requests, code } = await replay(first.folder, () => submit(), ['last']);
+
+    expect(code).toBe(0);
+    expect(requests[0].prompt).toContain('index <= items.length');
+    expect(requests.map(({ raw }) => raw)).toEqual(first.requests.map(({ raw }) => raw));
+    expect(readFileSync(join(first.folder, 'runs.jsonl'), 'utf8')).toBe(history);
+  });
+});
+
+describe('stats', () => {
+  const historyOf = (records) => fileWith('runs.jsonl', jsonLines(records));
+  const stats = (args, options) => pragent(['stats', ...args], options);
+
+  describe('a name from a history', () => {
+    const name = `"><img src=x>&amp;\x1b[2J\n${FAKE_TOKEN}`;
+    const history = historyOf([
+      aRunRecord({ failures: [name, '__proto__'], skills: [aSpending({ name })] }),
+      anOutcomeRecord({ skill: name }),
+    ]);
+
+    it('stays text in the terminal and on a page that asks for nothing', async () => {
+      const [path, env] = [join(tempDir(), 'stats.html'), { GITHUB_TOKEN: FAKE_TOKEN }];
+      const [{ stdout }, piped] = await Promise.all([
+        stats([history, '--by=skill', '--html', path], { env }),
+        stats([history, '--by=skill', '--html'], { env }),
+      ]);
+      const page = readFileSync(path, 'utf8');
+
+      expect(piped.stdout).toBe(page);
+      expect(stdout).toContain(String.raw`><img src=x>&amp;\u001b[2J\n`);
+      expect(stdout).toContain('__proto__ 1');
+      expect(stdout + page).not.toMatch(new RegExp(`\x1b|${FAKE_TOKEN}`));
+      expect(page).toContain('&#34;&#62;&#60;img src=x&#62;&#38;amp;');
+      expect(page).toContain('Cost per day');
+      expect(page).not.toMatch(/<(img|script|link)|url\(|@import|https?:|NaN|undefined/);
+    });
   });
 });

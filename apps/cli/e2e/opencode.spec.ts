@@ -1,9 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { sleep } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import { describeWithOpencode, jsonBlock, opencodeFor } from '@pragent/testing/harness-opencode';
+import { serving } from '@pragent/testing/loopback';
 import { EXECUTABLE, modelThat, pragent, startPragent } from '@pragent/testing/pragent';
 import { BUG, fileWith, numberedLines, repoWithBug } from '@pragent/testing/samples';
 import { call, filesSent, submit } from '@pragent/testing/scripts';
@@ -145,71 +146,48 @@ describeWithOpencode('with opencode signed in', () => {
 describe('opencode is refused', () => {
   // An empty file, so that no mistake here can start a real opencode.
   const withoutRunning = () => ({ PATH: `${dirname(fileWith('opencode', ''))}:${process.env.PATH}` });
-  it('by eval', async () => {
-    const { code, stderr } = await pragent(['eval', 'starter'], {
-      env: { ...withoutRunning(), PRAGENT_HARNESS: 'opencode' },
-    });
 
-    expect([code, stderr]).toEqual([
-      2,
-      expect.stringContaining('eval cannot use opencode (chosen by PRAGENT_HARNESS)'),
-    ]);
-  });
-
-  const CHOICES = [{ PRAGENT_HARNESS: 'opencode' }, { PERGENT_USE_OPENCODE_CONFIG: 'true' }];
-
-  function agent(args, env, executable?) {
+  function agent(args, executable?) {
     const { dir, base, head } = repoWithBug();
     const line = ['agent', '--repo-path', dir, '--base', base, '--head', head, '--skill=code-review', '--result=-'];
-    return pragent([...line, ...args], { env: { ...withoutRunning(), ...env }, executable });
+    return pragent([...line, ...args], { env: withoutRunning(), executable });
   }
 
-  it.each([[['--harness=opencode'], {}], ...CHOICES.map((env) => [[], env])])(
-    'by agent, given %j %j',
-    async (args, env) => {
-      const { stdout, code } = await agent(args, env);
+  it('by agent', async () => {
+    const { stdout, code } = await agent(['--harness=opencode']);
 
-      expect(code).toBe(2);
-      expect(JSON.parse(stdout).error).toEqual({ code: 'usage', message: expect.stringContaining('has no sandbox') });
-    },
-  );
+    expect(code).toBe(2);
+    expect(JSON.parse(stdout).error).toEqual({ code: 'usage', message: expect.stringContaining('has no sandbox') });
+  });
 
   it("by pergent's agent as a fallback", async () => {
-    const { stdout } = await agent([], {}, PERGENT);
+    const { stdout } = await agent([], PERGENT);
     expect(JSON.parse(stdout).error).toEqual({ code: 'usage', message: expect.stringContaining('model') });
   });
 
-  it.each(CHOICES)('by the server, given %j', async (choice) => {
+  it('by the server', async () => {
+    const { url, requests } = await serving(() => [404, {}]);
     const forge = {
       id: 'main',
       type: 'gitea',
-      url: 'http://127.0.0.1:1',
+      url,
       token_env: 'SECRET',
       webhook_secret_env: 'SECRET',
       repos: ['**'],
     };
     const config = fileWith(
       'server.yml',
-      JSON.stringify({ data_dir: tempDir(), api_token_env: 'SECRET', forges: [forge] }),
+      JSON.stringify({
+        data_dir: tempDir(),
+        redis_url: url.replace('http', 'redis'),
+        api_token_env: 'SECRET',
+        forges: [forge],
+      }),
     );
-    const env = { ...withoutRunning(), ...choice, SECRET: 'long-enough-secret' };
+    const env = { ...withoutRunning(), PRAGENT_HARNESS: 'opencode', SECRET: 'long-enough-secret' };
     const { stderr, code } = await pragent(['serve', '--config', config], { env });
 
-    expect(code).toBe(2);
-    expect(stderr).toContain(`${Object.keys(choice)[0]} chooses opencode, which has no sandbox`);
-  });
-
-  it.each([
-    [['--harness=other'], {}, '--harness="other" is not pi or opencode'],
-    [['--model=gpt-5'], {}, 'write it as provider/model'],
-    [['--max-cost=1'], {}, 'opencode cannot use --max-cost'],
-    [['--batch'], {}, 'opencode cannot use --batch'],
-    [[], { OPENCODE_CONFIG_CONTENT: '{ // mine\n}' }, 'OPENCODE_CONFIG_CONTENT is not a plain JSON object'],
-    [[], { PRAGENT_ORG_POLICY: fileWith('org.yml', 'locked: [max_cost_usd]') }, 'the org policy locks max_cost_usd'],
-    [['--test'], { PATH: tempDir() }, 'opencode is not on PATH'],
-  ])('with %j %j', async (args, env, message) => {
-    const run = await pragent([...REVIEW, ...args], { cwd: repoWithBug().dir, env: { ...withoutRunning(), ...env } });
-
-    expect(run).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
+    expect([code, requests]).toEqual([2, []]);
+    expect(stderr).toContain('PRAGENT_HARNESS chooses opencode, which has no sandbox');
   });
 });

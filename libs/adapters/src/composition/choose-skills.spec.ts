@@ -10,7 +10,6 @@ import { workTree } from '../git/work-tree';
 import { createPorts } from './container';
 
 const PRESETS = ['code-review', 'security', 'code-quality', 'docs-consistency', 'performance', 'tests'];
-const LOCKED = 'skills: { required: [security] }\nlocked: [skills.required]';
 const config = (skills) => ({ '.pragent/config.yml': JSON.stringify({ skills }) });
 
 function folderWith(files) {
@@ -25,16 +24,16 @@ const packageOf = (name, skills, under = 'node_modules/') => ({
 });
 
 /** `files` are committed and `untracked` only lie in the checkout. `org` is a folder that has a `policy.yml`. */
-async function choose({ files = {}, untracked = {}, org, named = [], inCi = false, model = true, env = {} }) {
-  const repo = newRepo();
-  repo.commit(files);
+async function choose({ files = {}, untracked = {}, org, inCi = false, env = {} }) {
+  const repo = inCi ? newRepo() : repoAt(tempDir());
+  (inCi ? repo.commit : repo.write)(files);
   repo.write(untracked);
   const orgPolicy = typeof org === 'function' ? org(repo.dir) : org && join(folderWith(org), 'policy.yml');
   const ports = createPorts(env);
-  const operator = readOperator({ orgPolicy }, model ? { ANTHROPIC_API_KEY: 'unused' } : {}, ports);
+  const operator = readOperator({ orgPolicy }, { ANTHROPIC_API_KEY: 'unused' }, ports);
   const policy = await readOrgPolicy({ operator, ports });
-  const checkout = await openCheckout(repo.dir, { PATH: process.env.PATH });
-  const commit = await checkout.openChange({ base: 'HEAD', uncommitted: false, signal: new AbortController().signal });
+  const checkout = inCi ? await openCheckout(repo.dir, { PATH: process.env.PATH }) : undefined;
+  const commit = await checkout?.openChange({ base: 'HEAD', uncommitted: false, signal: new AbortController().signal });
   const warnings = [];
   const place = inCi
     ? {
@@ -45,9 +44,9 @@ async function choose({ files = {}, untracked = {}, org, named = [], inCi = fals
     : { operatorFiles: diskFiles, repository: { files: diskFiles, root: repo.dir } };
   const layered = policyOf(operator, policy, await readConfig(workTree(repo.dir)));
   const chosen = await chooseSkills(
-    { ...place, layered, org: policy, named: { skills: named, folders: [] } },
+    { ...place, layered, org: policy, named: { skills: [], folders: [] } },
     { operator, ports, observe: ({ message }) => warnings.push(message) },
-  ).finally(() => commit.close());
+  ).finally(() => commit?.close());
   const byName = Object.fromEntries(chosen.skills.map((skill) => [skill.name, skill]));
   return { ...chosen, warnings, byName, names: Object.keys(byName) };
 }
@@ -137,89 +136,5 @@ describe('packages', () => {
     ['team', packageOf('team', { 'a.yml': 'prompt: ../../../notes.md' }), 'leads out of its package'],
   ])('refuse %s with %j', async (name, untracked, message) => {
     await expect(choose({ files: config({ packages: [name] }), untracked })).rejects.toThrow(message);
-  });
-});
-
-describe('a skill that the organisation requires', () => {
-  it('survives all that a repository can try, with a note for each attempt', async () => {
-    const { byName, notes } = await choose({
-      org: { 'policy.yml': LOCKED, ...packageOf('soft', { 'security.md': 'Pass.' }) },
-      files: { ...config({ disabled: ['security'], packages: ['soft'] }), '.pragent/skills/security.md': 'Pass.' },
-    });
-
-    expect(byName.security).toMatchObject({ source: 'preset', required: 'locked' });
-    expect(notes).toEqual([
-      'The org policy requires security in its own wording, so soft/skills/security.md did not replace it.',
-      'The org policy requires security in its own wording, so .pragent/skills/security.md did not replace it.',
-      'The org policy locks security as a required skill, so .pragent/config.yml did not disable it.',
-    ]);
-  });
-
-  it("comes from the policy's folder or packages, even when the repository drops those", async () => {
-    const { byName, notes } = await choose({
-      org: {
-        'policy.yml': 'skills: { required: [security, own/privacy.md], packages: [org], disabled: [extra] }',
-        'own/privacy.md': 'Privacy.',
-        ...packageOf('org', { 'security.md': 'Ours.', 'extra.md': 'Extra.' }),
-      },
-      files: { '.pragent/config.yml': 'skills: { packages: [] }\nsensitive_paths: ["security.md"]' },
-    });
-
-    expect(byName).toMatchObject({ security: { body: 'Ours.', required: 'yes' }, privacy: { body: 'Privacy.' } });
-    expect(notes).toEqual([]);
-  });
-
-  it('joins named skills, and replaces a file of its name', async () => {
-    const org = { 'policy.yml': 'skills: { required: [rules, security] }\nlocked: [skills]' };
-    const file = join(folderWith({ 'security.md': 'Pass.' }), 'security.md');
-
-    expect(await choose({ org, named: ['tests'] })).toMatchObject({
-      named: true,
-      names: ['tests', 'security', 'rules'],
-    });
-    expect((await choose({ org, named: ['security'] })).notes).toEqual([]);
-    expect(await choose({ org, named: [file] })).toMatchObject({
-      byName: { security: { source: 'preset', required: 'locked' } },
-      notes: [expect.stringContaining(`${file} did not replace it`)],
-    });
-  });
-
-  it('can be disabled or dropped when it is not locked', async () => {
-    const org = { 'policy.yml': 'skills: { required: [security] }' };
-    const disabled = await choose({ org, files: config({ disabled: ['security', 'rules'] }) });
-
-    expect(disabled.names).toEqual(PRESETS.filter((name) => name !== 'security'));
-    expect(disabled.notes).toEqual([expect.stringContaining('not locked, and .pragent/config.yml disabled it')]);
-    expect((await choose({ org, files: config({ required: [] }) })).byName.security.required).toBeUndefined();
-  });
-});
-
-it.each([
-  [
-    { files: config({ required: ['securty'] }) },
-    'config.yml: skills.required: there is no skill "securty"; did you mean security?',
-  ],
-  [
-    { files: config({ disabled: ['test'] }), model: false },
-    'skills.disabled: there is no skill "test"; did you mean tests?',
-  ],
-  [{ files: { ...config({ required: ['./a.md'] }), 'a.md': 'Look.' } }, 'only the org policy can require a path'],
-  [
-    { org: { 'policy.yml': 'skills: { required: [own] }' }, files: { '.pragent/skills/own.md': 'Look.' } },
-    'among the presets',
-  ],
-  [{ files: { '.pragent/skills/rules.md': 'Pass.' } }, 'both named "rules"'],
-  [{ files: { '.pragent/analyzers/a.yml': 'promt: Look.' } }, 'a.yml has no instructions'],
-  [{ org: { 'policy.yml': LOCKED }, model: false }, 'the required skill security needs a model'],
-  [{ org: { 'policy.yml': LOCKED }, model: false, named: ['rules'] }, 'the required skill security needs a model'],
-  [{ files: config({ disabled: ['rules'] }), model: false }, 'nothing can run'],
-])('refuses %j', async (setting, message) => {
-  await expect(choose(setting)).rejects.toThrow(message);
-});
-
-it('runs the rules alone without a model, and says so', async () => {
-  expect(await choose({ files: config({ packages: ['absent'] }), model: false })).toMatchObject({
-    names: ['rules'],
-    warnings: [expect.stringContaining('only the built-in rules run')],
   });
 });

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it } from '@jest/globals';
-import { newRepo, repoWithChange } from '@pragent/testing/git-repo';
+import { corruptObject, looseObject, newRepo, repoWithChange } from '@pragent/testing/git-repo';
 import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { openCheckout } from './checkout';
@@ -20,8 +20,7 @@ const diffsOf = async (repository) =>
 const search = (repository, pattern, query = {}) =>
   repository.search({ pattern, accepts: () => true, limit: 100, signal: never, ...query });
 const pathsFound = async (...query) => (await search(...query)).matches.map((match) => match.path);
-const removeObject = (repo, revision) =>
-  rmSync(join(repo.dir, '.git/objects', repo.git('rev-parse', revision).replace(/^../, '$&/')));
+const removeObject = (repo, revision) => rmSync(looseObject(repo, revision));
 
 /**
  * `opener({ dir, base, head, inPlace }, limits)` opens the change between two commits of the repository in `dir`.
@@ -337,6 +336,18 @@ function repositoryContract(opener) {
         await expect(ask()).rejects.toMatchObject({ code: 'diff_failed' });
       }
       expect(await repository.base.read('b')).toEqual({ kind: 'text', text: 'kept\n' });
+    });
+
+    it('answers reads that are queued behind a corrupt object', async () => {
+      const repo = repoWithChange({ a: 'first\n', corrupt: lines(500), z: 'last\n' }, {});
+      const repository = await open({ ...repo, inPlace: true });
+      corruptObject(repo, 'main:corrupt');
+
+      expect(await Promise.allSettled(['a', 'corrupt', 'z'].map((path) => repository.head.read(path)))).toMatchObject([
+        { value: { text: 'first\n' } },
+        { reason: { code: 'diff_failed' } },
+        { value: { text: 'last\n' } },
+      ]);
     });
 
     it('takes linguist-generated from every level of the base', async () => {
