@@ -66,10 +66,10 @@ export function memoryHarness(script, facts = {}) {
   const descriptor = {
     name: 'memory',
     isExternal: false,
-    readAccess: (_env, { model }) =>
+    readAccess: (env, { model }) =>
       script && {
         provider: 'memory',
-        apiKey: 'key-of-the-model',
+        apiKey: (env.PRAGENT_API_KEY ?? 'key-of-the-model') || undefined,
         model,
         defaultModels: DEFAULT_MODELS,
         connect: async () => (name) => ({ name, harness, ...harness.describe() }),

@@ -31,3 +31,8 @@ export const reviewer =
     if (isVerification(request)) return decide(real);
     return submit(findings.filter(({ file }) => filesSent(request).includes(file)));
   };
+
+/** The requests of a review that are neither triage nor verification. */
+export const reviewsIn = ({ requests }) => requests.filter((request) => !isVerification(request) && !isTriage(request));
+
+export const sentIn = (run) => reviewsIn(run).flatMap(filesSent);

@@ -4,7 +4,7 @@ export { FORGE_TYPES, type ForgeType } from './forge';
 export { watchedFetch } from './harness/shared/watch-fetch';
 export * from './init';
 export { historyIn, namedRunsFolder, RECORDS_FILE, runsFolder } from './run-history/files';
-export type { RecordedRun, RecordedRuns } from './run-history/recorded-runs';
+export type { RecordedRuns } from './run-history/recorded-runs';
 export { debugFiles } from './sinks/debug-files';
 export * from './stats';
 export { afterAbort } from './system/waiting';

@@ -1,5 +1,6 @@
-import { expect, it } from '@jest/globals';
+import { describe, expect, it } from '@jest/globals';
 import { StorageError } from '@pragent/domain';
+import { memoryStorage } from '@pragent/testing/memory-storage';
 import { tempDir } from '@pragent/testing/temp-dir';
 import { describeWithService, startRedis, useService } from '@pragent/testing/services';
 import { aStoredState, serverStorageContract } from '../server-storage.shared.spec';
@@ -7,6 +8,8 @@ import { connect, openStorages } from '../test-storage.shared.spec';
 import { redisStorage } from './index';
 
 const PLACE = { pullRequest: 'shop#1', commentId: 'default' };
+
+describe('storage in memory', () => serverStorageContract((count) => Array(count).fill(memoryStorage())));
 
 describeWithService('redis', 'storage in Redis', () => {
   serverStorageContract(openStorages);

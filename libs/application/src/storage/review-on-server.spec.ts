@@ -1,10 +1,12 @@
-import { expect, it } from '@jest/globals';
-import { reviewChange, reviewOnServer } from '@pragent/application';
-import { CHECKS, createRedactor, layerPolicy, NO_TOKENS, StorageError, TOOLS } from '@pragent/domain';
+import { describe, expect, it, jest } from '@jest/globals';
+import { CHECKS, createRedactor, ForgeError, layerPolicy, NO_TOKENS, StorageError, TOOLS } from '@pragent/domain';
+import { pullRequestInMemory } from '@pragent/testing/memory-ports';
 import { anAddedFile, aSkill, memoryRepository } from '@pragent/testing/memory-review';
-import { describeWithService, useService } from '@pragent/testing/services';
-import { redisStorage } from './redis';
-import { connect, openStorages } from './test-storage.shared.spec';
+import { memoryStorage } from '@pragent/testing/memory-storage';
+import { BUG, CART } from '@pragent/testing/samples';
+import { reviewer } from '@pragent/testing/scripts';
+import { reviewChange } from '../run-review';
+import { reviewOnServer } from './review-on-server';
 
 /** A call reserves $1, and costs $0.25. */
 const PRICE = { input: 0, output: 100, cacheRead: 0, cacheWrite: 0 };
@@ -94,17 +96,17 @@ async function useTool({ tools, onEvent, signal }, name, args) {
 const causesOf = ({ skills }) => skills.flatMap(({ failures }) => failures.map(({ cause }) => cause.kind));
 const spent = async ({ spend }) => (await spend.current(0)).orgUsd;
 
-describeWithService('redis', 'checkpoints', () => {
+describe('checkpoints', () => {
   it('pays after a crash only for what was in flight, and reports the whole cost', async () => {
-    const [crashed, next] = await openStorages(2);
+    const storage = memoryStorage();
     const job = { answers: ANSWERS, skills: { skills: [aSkill()], named: false } };
-    await stuckIn('submit_verification', crashed, job);
-    const review = await attempt(next, job);
+    await stuckIn('submit_verification', storage, job);
+    const review = await attempt(storage, job);
 
     expect(review.calls).toMatchObject([{ name: 'submit_verification' }]);
     expect(review).toMatchObject({ verdict: 'has_blocking_issues', tier: 'lite', costUsd: 0.75 });
-    expect(await spent(next)).toBe(0.75 + 1);
-    expect(await attempt(next, job)).toMatchObject({ calls: [], costUsd: 0.75, skills: review.skills });
+    expect(await spent(storage)).toBe(0.75 + 1);
+    expect(await attempt(storage, job)).toMatchObject({ calls: [], costUsd: 0.75, skills: review.skills });
   });
 
   it.each([
@@ -114,13 +116,13 @@ describeWithService('redis', 'checkpoints', () => {
     ['model', { config: { 'models.lite': 'other' } }],
     ['prompt', { description: 'Other' }],
   ])('replays nothing to another %s', async (_, difference) => {
-    const [storage] = await openStorages(1);
+    const storage = memoryStorage();
     await attempt(storage);
     expect((await attempt(storage, difference)).calls).toHaveLength(1);
   });
 
   it('does not keep a run in which a tool could not read the repository', async () => {
-    const [storage] = await openStorages(1);
+    const storage = memoryStorage();
     const repository = { ...memoryRepository(FILES), search: () => Promise.reject(new Error('missing object')) };
     const broken = await attempt(storage, { repository, during: (run) => useTool(run, 'grep', { pattern: 'x' }) });
 
@@ -129,7 +131,7 @@ describeWithService('redis', 'checkpoints', () => {
   });
 
   it('stores only redacted text, and still says that the tool budget ran out', async () => {
-    const [storage] = await openStorages(1);
+    const storage = memoryStorage();
     const skills = { skills: [aSkill({ toolBudget: 0 })], named: true };
     await attempt(storage, {
       skills,
@@ -145,14 +147,14 @@ describeWithService('redis', 'checkpoints', () => {
   });
 });
 
-describeWithService('redis', 'shared budgets', () => {
+describe('shared budgets', () => {
   it.each([
     ["the organisation's monthly budget", { budgets: { orgMonthlyUsd: 1.2 } }, { number: 2 }],
     ["this repository's daily budget", { budgets: { repoDailyUsd: 1.2 } }, { number: 2 }],
     ["this pull request's ceiling", { config: { max_pr_cost_usd: 1.2 } }, { reviewId: 'next' }],
     ["this review's ceiling", { config: { max_cost_usd: 1.2 } }, { description: 'Edited' }],
   ])('keeps the reservation of a call of unknown cost, and names %s', async (name, limits, next) => {
-    const [storage] = await openStorages(1);
+    const storage = memoryStorage();
     await attempt(storage, { ...limits, during: () => 'unknown' });
     const refused = await attempt(storage, { ...limits, ...next });
 
@@ -161,17 +163,17 @@ describeWithService('redis', 'shared budgets', () => {
   });
 
   it('lowers the output limit to what is left, and frees a request that was not billed', async () => {
-    const [storage] = await openStorages(1);
+    const storage = memoryStorage();
     const review = await attempt(storage, { budgets: { repoDailyUsd: 0.5 }, during: () => 'unbilled' });
     expect([review.calls[0].maxOutputTokens, review.notes, await spent(storage)]).toEqual([5000, [], 0]);
   });
 
   it("waits for another review's call to settle, but not for ever, nor once it is stopped", async () => {
-    const [one, another] = await openStorages(2);
+    const storage = memoryStorage();
     const budgets = { repoDailyUsd: 1.5 };
-    const goOn = await stuckIn('submit_review', one, { budgets });
+    const goOn = await stuckIn('submit_review', storage, { budgets });
     const waitWith = (clock, signal = new AbortController().signal) =>
-      attempt(another, { budgets, number: 2, clock, signal });
+      attempt(storage, { budgets, number: 2, clock, signal });
 
     expect(causesOf(await waitWith(quickClock(60_000)))).toEqual(['budget_exceeded']);
     const stop = new AbortController();
@@ -183,13 +185,109 @@ describeWithService('redis', 'shared budgets', () => {
     });
   });
 
-  it('makes no call without Redis, and fails so that the job is tried again', async () => {
-    const closed = connect((await useService('redis')).url);
-    await closed.quit();
+  it('makes no call without the storage, and fails so that the job is tried again', async () => {
+    const gone = () => Promise.reject(new StorageError('gone'));
+    const storage = { checkpoints: { load: gone, save: gone }, spend: { reserve: gone, settle: gone } };
     let calls = 0;
     const options = { clock: quickClock(60_000), during: () => void calls++ };
 
-    await expect(attempt(redisStorage(closed, { retentionDays: 1 }), options)).rejects.toThrow(StorageError);
+    await expect(attempt(storage, options)).rejects.toThrow(StorageError);
     expect(calls).toBe(0);
+  });
+});
+
+describe('a pull request on the server', () => {
+  const before = { '.pragent/config.yml': 'comment: { inline: none }\n' };
+  const moved = (word) => ({ 'src/cart.js': `// ${word}.\n${CART.change['src/cart.js']}` });
+
+  function onServer(shared = memoryStorage(), details = {}) {
+    const scene = pullRequestInMemory({ before, ...details });
+
+    /** A worker's job, or with `inCi` a CI job. */
+    async function work(findings, { storage = shared, inCi, publishes = true, holdBack = async () => undefined } = {}) {
+      const terms = { storage, budgets: {}, reviewId: crypto.randomUUID(), pullRequest: scene.forge.key };
+      const server = inCi ? undefined : { ...terms, holdBack, willTryAgain: () => false };
+      const { review, requests, publication } = await scene.job(reviewer(findings), {
+        skills: ['code-review'],
+        flags: { tier: 'lite' },
+        redactor: createRedactor(['swordfish-1234']),
+        source: { publishes, server },
+      });
+      return { ...review, requests, publication };
+    }
+    return { ...scene, storage: shared, work };
+  }
+
+  /** Its saves of a state fail when `fails` says so. */
+  const failing = (storage, fails) => ({
+    storage: {
+      ...storage,
+      states: {
+        ...storage.states,
+        save: (...args) => (fails(args[2]) ? Promise.reject(new StorageError('gone')) : storage.states.save(...args)),
+      },
+    },
+  });
+
+  it("takes over from CI's hidden block, and then trusts its storage alone", async () => {
+    const { pull, storage, work, summary, status } = onServer();
+    const inCi = await work([BUG], { inCi: true });
+    expect(await work([])).toMatchObject({ verdict: 'has_blocking_issues', requests: [], spentUsd: inCi.spentUsd });
+    expect(summary().body).toMatch(/REASON`\.[^]*<!-- pragent:findings v1 [\w-]+ [\da-f]{64} -->/);
+
+    pull.editComment(summary(), '<!-- pragent -->\nAll is well.');
+    pull.comment('maintainer', '/pragent override Shipping it');
+    expect(await work([])).toMatchObject({ verdict: 'has_blocking_issues', requests: [], notes: [] });
+    expect(status().description).toMatch(/^Overridden/);
+    expect((await storage.spend.current(Date.now())).orgUsd).toBe(0);
+  });
+
+  it('keeps the state of a silent trial, and counts but does not keep a superseded review', async () => {
+    const { pull, work, summaries, status } = onServer();
+    const superseded = await work([BUG], { holdBack: async () => pull.push(moved('Pushed')) });
+    const trial = await work([], { publishes: false });
+    expect(superseded.publication).toEqual({ kind: 'superseded' });
+    expect(trial).toMatchObject({ verdict: 'no_blocking_issues', publication: { kind: 'withheld' } });
+    expect(trial.spentUsd).toBeCloseTo(superseded.costUsd + trial.costUsd, 5);
+
+    expect((await work([], { publishes: false })).requests).toEqual([]);
+    expect([summaries(), status()]).toEqual([[], undefined]);
+  });
+
+  it('keeps a blocker and ties an override to the head on show, wherever publishing breaks off', async () => {
+    const { forge, pull, storage, work, summaries } = onServer();
+    const [neverSaves, neverConfirms] = [() => true, ({ isShown }) => isShown].map((fails) => failing(storage, fails));
+    expect((await work([], neverSaves)).publication.error).toBeInstanceOf(StorageError);
+    expect(summaries()).toEqual([]);
+
+    await work([], neverConfirms);
+    pull.comment('maintainer', '/pragent override For the first head');
+    pull.push(moved('Second'));
+    jest.spyOn(forge, 'editComment').mockRejectedValueOnce(new ForgeError('forbidden', 'No'));
+    expect((await work([BUG])).publication.kind).toBe('failed');
+
+    pull.comment('maintainer', '/pragent override Still looking at the first head');
+    const retried = await work([], neverConfirms);
+    expect(retried).toMatchObject({ verdict: 'has_blocking_issues', requests: [], override: undefined, notes: [] });
+
+    pull.comment('maintainer', '/pragent override For the second head');
+    expect((await work([])).override.reason).toBe('For the second head');
+  });
+
+  it('tells other pull requests of a dismissed suggestion, until it is taken back', async () => {
+    const { pull, storage, work } = onServer();
+    const { skills } = await work([{ ...BUG, severity: 'suggestion' }]);
+    const dismiss = `/pragent dismiss ${skills[0].findings[0].fingerprint} Carts end in swordfish-1234`;
+    const command = pull.comment('maintainer', dismiss);
+    await work([]);
+
+    const other = onServer(storage, { number: 8, change: moved('Other') });
+    const forget = { holdBack: async () => ({ kind: 'superseded' }) };
+    const promptOfOther = async () => (await other.work([], forget)).requests[0].prompt;
+    expect(await promptOfOther()).toMatch(/<untrusted-past-dismissals>\n.*Loop reads.*Carts end in \W*redacted/i);
+
+    pull.editComment(command, 'Never mind.');
+    await work([]);
+    expect(await promptOfOther()).not.toContain('past-dismissals');
   });
 });
