@@ -36,6 +36,10 @@ const SHAPES_FINDINGS: Readonly<Record<keyof Policy, boolean>> = {
   comment: false,
 };
 
+/** The policy's keys in release 0.1.0. Never add to them. */
+const FIRST_KEYS = `version skills models prices tiers min_confidence max_comments max_cost_usd max_pr_cost_usd cache_ttl
+  review_deleted sensitive_paths status on_incomplete waivers language comment`.split(/\s+/);
+
 const shapingValues = (policy: Policy) =>
   Object.entries(policy)
     .filter(([key]) => SHAPES_FINDINGS[key as keyof Policy])
@@ -52,7 +56,7 @@ export function setupIdsOf(
   const idOf = (...parts: unknown[]) => digest(...parts, version).slice(0, 16);
   const wording = { ...skill, source: undefined };
   const whole = {
-    ...layered.policy,
+    ...Object.fromEntries(Object.entries(layered.policy).filter(([key]) => FIRST_KEYS.includes(key))),
     max_cost_usd: 0,
     max_pr_cost_usd: 0,
     tiers: { ...layered.policy.tiers, force: 0 },
