@@ -4,6 +4,7 @@ import {
   readVariable,
   ReviewError,
   trueOrFalse,
+  usageError,
   wholeNumber,
   type Environment,
   type Redactor,
@@ -55,7 +56,7 @@ export const isCommitId = (text = ''): boolean => /^(?:[0-9a-f]{40}|[0-9a-f]{64}
 function commitId(flag: string, given: string | undefined): string {
   if (given !== undefined && isCommitId(given)) return given;
   const problem = given === undefined ? `${flag} is required` : `${flag}=${JSON.stringify(given)} is not a commit id`;
-  throw new ReviewError('usage', `${problem}; give all 40 or 64 lowercase hex digits, as git rev-parse prints them`);
+  throw usageError(`${problem}; give all 40 or 64 lowercase hex digits, as git rev-parse prints them`);
 }
 
 export function commentLimit({ maxCommentSize }: AgentFlags, env: Environment): SizeLimit | undefined {
@@ -65,9 +66,9 @@ export function commentLimit({ maxCommentSize }: AgentFlags, env: Environment): 
 
 export function requestOf(flags: AgentFlags, env: Environment): Omit<PreparedSource, 'signal' | 'log'> {
   const named = { skills: flags.skill ?? [], folders: flags.skillsDir ?? [] };
-  if (flags.repoPath === undefined) throw new ReviewError('usage', '--repo-path is required; give the top of a clone');
+  if (flags.repoPath === undefined) throw usageError('--repo-path is required; give the top of a clone');
   if (named.skills.length + named.folders.length === 0) {
-    throw new ReviewError('usage', 'no skill is named; pass --skills-dir, or --skill code-review');
+    throw usageError('no skill is named; pass --skills-dir, or --skill code-review');
   }
   return {
     kind: 'prepared',

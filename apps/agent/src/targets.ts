@@ -2,7 +2,15 @@ import { access, constants } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { postResult, writeResultFile, type Patience, type Receiver } from '@pragent/adapters';
 import { outsideOf } from '@pragent/application';
-import { aDuration, readVariable, ReviewError, showPath, type Disk, type Environment } from '@pragent/domain';
+import {
+  aDuration,
+  readVariable,
+  ReviewError,
+  showPath,
+  usageError,
+  type Disk,
+  type Environment,
+} from '@pragent/domain';
 import type { AgentFlags, AgentHost } from './request';
 
 const REQUEST_MS = 30_000;
@@ -39,11 +47,9 @@ export async function readTargets(
   await add(result, (path) => (path === '-' ? stdoutTarget(host) : fileTarget(path, repoPath, host.ports.disk)));
   await add(resultUrl, (address) => urlTarget(address, host));
   if (targets.length === 0)
-    mistake ??= usage('the result has nowhere to go; pass --result FILE, --result - or --result-url');
+    mistake ??= usageError('the result has nowhere to go; pass --result FILE, --result - or --result-url');
   return { targets, mistake };
 }
-
-const usage = (message: string) => new ReviewError('usage', message);
 
 const stdoutTarget = ({ stdout }: AgentHost): ResultTarget => ({
   name: 'stdout',
@@ -51,7 +57,7 @@ const stdoutTarget = ({ stdout }: AgentHost): ResultTarget => ({
 });
 
 async function fileTarget(path: string, checkout: string | undefined, disk: Disk): Promise<ResultTarget> {
-  if (path.startsWith('--')) throw usage('--result is followed by another flag; give it a file, or - for stdout');
+  if (path.startsWith('--')) throw usageError('--result is followed by another flag; give it a file, or - for stdout');
   if (checkout !== undefined) await outsideOf(checkout, disk).check('--result', path);
   const obstacle = await access(dirname(path), constants.W_OK).then(
     () => undefined,
@@ -69,13 +75,14 @@ function urlTarget(address: string, { env, signal, log }: AgentHost): ResultTarg
 function receiverAt(address: string, env: Environment): Receiver {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
-    throw usage('--result-url is not an http or https URL; write it like https://reviews.example.com/runs/7');
+    throw usageError('--result-url is not an http or https URL; write it like https://reviews.example.com/runs/7');
   }
-  if (url.username || url.password) throw usage('--result-url has a login; remove it, and set PRAGENT_RESULT_TOKEN');
+  if (url.username || url.password)
+    throw usageError('--result-url has a login; remove it, and set PRAGENT_RESULT_TOKEN');
   const token = readVariable(env, 'RESULT_TOKEN');
-  if (!token) throw usage('--result-url needs a bearer token; set PRAGENT_RESULT_TOKEN or PERGENT_RESULT_TOKEN');
+  if (!token) throw usageError('--result-url needs a bearer token; set PRAGENT_RESULT_TOKEN or PERGENT_RESULT_TOKEN');
   if (/[^ -~]/.test(token.value)) {
-    throw usage(`${token.name} holds a line break or another character that no header can carry; copy it again`);
+    throw usageError(`${token.name} holds a line break or another character that no header can carry; copy it again`);
   }
   return { url, token: token.value };
 }

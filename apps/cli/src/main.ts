@@ -5,11 +5,17 @@ import { version } from '../../../package.json';
 import { registerAgent } from './commands/agent';
 import { registerDoctor } from './commands/doctor';
 import { registerEval } from './commands/eval';
-import type { Executable } from './commands/executables';
 import { registerExplain } from './commands/explain';
 import { registerFeedback } from './commands/feedback';
 import { registerInit } from './commands/init';
-import { createInvocation, EXIT, interruptedExit, OutputError, type CliProcess } from './commands/invocation';
+import {
+  createInvocation,
+  EXIT,
+  interruptedExit,
+  OutputError,
+  type CliProcess,
+  type Executable,
+} from './commands/invocation';
 import { problemOf } from './commands/options';
 import { registerReplay } from './commands/replay';
 import { registerReview } from './commands/review';

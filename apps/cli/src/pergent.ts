@@ -1,4 +1,4 @@
-import { PERGENT } from './commands/executables';
+import { PERGENT } from './commands/invocation';
 import { fromGoFlags } from './go-flags';
 import { main } from './main';
 

@@ -1,4 +1,4 @@
-import { PRAGENT } from './commands/executables';
+import { PRAGENT } from './commands/invocation';
 import { main } from './main';
 
 await main(PRAGENT, process.argv.slice(2));

@@ -1,4 +1,4 @@
-import { firstSet, ReviewError } from '@pragent/domain';
+import { firstSet, usageError } from '@pragent/domain';
 
 const DEFAULT_PORTS: Partial<Record<string, number>> = {
   'http:': 80,
@@ -32,7 +32,7 @@ function proxyUrl({ name, value }: { name: string; value: string }): string {
   // An unescaped `/`, `?` or `#` in a password would turn the user's name into the host.
   if (!url?.hostname || !defaultPort || /[^/]/.test(url.pathname + url.search + url.hash) || !isEscaped(url)) {
     const fix = 'use http://HOST:PORT, with any USER:PASSWORD@ before the host percent-encoded';
-    throw new ReviewError('usage', `${name} is not the address of a proxy; ${fix}`);
+    throw usageError(`${name} is not the address of a proxy; ${fix}`);
   }
   const login = url.username && `${url.username}:${url.password}@`;
   return `${url.protocol}//${login}${url.hostname}:${url.port || defaultPort}`;

@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { INestApplication } from '@nestjs/common';
+import { BullModule } from '@nestjs/bullmq';
+import { Module, type DynamicModule, type INestApplication } from '@nestjs/common';
 import { NestApplicationContextOptions } from '@nestjs/common/interfaces/nest-application-context-options.interface.js';
 import { NestFactory } from '@nestjs/core';
 import { ExpressAdapter } from '@nestjs/platform-express';
@@ -16,18 +17,21 @@ import {
   redisStorage,
 } from '@pragent/adapters/server';
 import { prepareWorker, readOperator, type WorkerSetup } from '@pragent/application';
-import { createRedactor, messageOf, ReviewError, type Environment, type Redactor } from '@pragent/domain';
+import { createRedactor, messageOf, usageError, type Environment, type Redactor } from '@pragent/domain';
 import { pino, stdTimeFunctions, type Logger } from 'pino';
 import { readConfig, type Role } from './config/read-config';
 import { errorFilter } from './http/errors';
 import { mountApi } from './http/mount-api';
-import { ReviewQueue } from './queue/review-queue';
-import { connectRedis } from './redis/connect';
-import { startPrivateRedis } from './redis/private-redis';
-import { serverModule } from './server.module';
-import { connectForges } from './services/forges';
+import { OpenApiController } from './http/openapi';
+import { ProbesController } from './http/probes.controller';
+import { ReviewsController } from './http/reviews.controller';
+import { WebhooksController } from './http/webhooks.controller';
+import { reviewProcessor } from './queue/processor';
+import { QUEUE, ReviewQueue } from './queue/review-queue';
+import { connectRedis, startPrivateRedis } from './redis/connect';
+import { KEY_PREFIX } from './redis/keys';
 import { createMetrics } from './services/metrics';
-import type { Services, WorkerServices } from './services/services';
+import { connectForges, SERVICES, type Services, type WorkerServices } from './services/services';
 
 export interface ServeOptions {
   readonly config: string;
@@ -36,7 +40,7 @@ export interface ServeOptions {
   readonly port: number;
 }
 
-export interface ServerHost {
+interface ServerHost {
   readonly env: Environment;
   readonly version: string;
   readonly stderr: NodeJS.WritableStream;
@@ -63,7 +67,7 @@ export async function serve(options: ServeOptions, host: ServerHost): Promise<vo
   const forges = await connectForges(config.forges, operator.retryDelayMs);
   if (config.role !== 'api') {
     await mkdir(config.data_dir, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
-      throw new ReviewError('usage', `${options.config}: data_dir cannot be made (${messageOf(error)}); name another`);
+      throw usageError(`${options.config}: data_dir cannot be made (${messageOf(error)}); name another`);
     });
   }
 
@@ -133,7 +137,7 @@ async function listen(
   app.useGlobalFilters(errorFilter(services.log));
   if (services.config.role !== 'worker') mountApi(app, app.get(ReviewQueue).jobs, services);
   await app.listen(port, host).catch((error: unknown) => {
-    throw new ReviewError('usage', `cannot listen (${messageOf(error)}); pass another --host or --port`);
+    throw usageError(`cannot listen (${messageOf(error)}); pass another --host or --port`);
   });
   return app;
 }
@@ -147,3 +151,27 @@ const createLog = (stream: NodeJS.WritableStream, redactor: Redactor): Logger =>
     },
     stream,
   );
+
+const API_CONTROLLERS = [WebhooksController, ReviewsController, OpenApiController];
+
+/** A job fails only when Redis refuses its bookkeeping, so it keeps trying. Its review's record outlives it. */
+const JOB_OPTIONS = {
+  attempts: 1000,
+  backoff: { type: 'fixed', delay: 5000 },
+  removeOnComplete: { count: 1000 },
+  removeOnFail: true,
+};
+
+@Module({})
+class ServerModule {}
+
+function serverModule(services: Services, worker: WorkerServices | undefined): DynamicModule {
+  const { config, redis } = services;
+  const queue = { connection: redis, prefix: KEY_PREFIX, defaultJobOptions: JOB_OPTIONS, skipVersionCheck: true };
+  return {
+    module: ServerModule,
+    imports: [BullModule.registerQueue({ name: QUEUE, ...queue })],
+    controllers: [ProbesController, ...(config.role === 'worker' ? [] : API_CONTROLLERS)],
+    providers: [{ provide: SERVICES, useValue: services }, ReviewQueue, ...(worker ? [reviewProcessor(worker)] : [])],
+  };
+}

@@ -1,6 +1,6 @@
 import {
   readConfig,
-  ReviewError,
+  usageError,
   type OutcomeRecord,
   type Policy,
   type PullRequest,
@@ -26,7 +26,7 @@ export async function collectFeedbackAt(
   async function builtIn(): Promise<FoundForge> {
     const location = await runtime.ports.forges.locatePullRequest(clues);
     // A token is needed even to read, since it tells which comments are pragent's.
-    if (!location.token) throw new ReviewError('usage', location.whyNoToken);
+    if (!location.token) throw usageError(location.whyNoToken);
     return connectPullRequest(location, runtime);
   }
   const plugins = await loadPluginsOutside('.', runtime);
@@ -54,7 +54,7 @@ export async function collectFeedback(
   const context = await contextOf({ ...request, policy: await readPolicy(request, runtime) }, storage, runtime);
   const conversation = await readConversation(context);
   if (!conversation.posted) {
-    if (conversation.summary) throw new ReviewError('usage', UNSIGNED);
+    if (conversation.summary) throw usageError(UNSIGNED);
     return undefined;
   }
   const responses = await readResponses(context, conversation);

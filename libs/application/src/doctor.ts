@@ -5,6 +5,7 @@ import {
   plural,
   readProfile,
   ReviewError,
+  usageError,
   type LayeredPolicy,
 } from '@pragent/domain';
 import { chooseSkills } from './policy/choose-skills';
@@ -115,11 +116,7 @@ const noting = (topic: Diagnosis['topic'], runtime: Runtime, checkup: Checkup): 
 });
 
 function checkGit(version: string | undefined, checkup: Checkup): void {
-  const [major = 0, minor = 0] =
-    /(\d+)\.(\d+)/
-      .exec(version ?? '')
-      ?.slice(1)
-      .map(Number) ?? [];
+  const [major = 0, minor = 0] = (/\d+\.\d+/.exec(version ?? '')?.[0] ?? '').split('.').map(Number);
   const isRecent = major > OLDEST_GIT.major || (major === OLDEST_GIT.major && minor >= OLDEST_GIT.minor);
   const fix = `install git ${OLDEST_GIT.major}.${OLDEST_GIT.minor} or later`;
   if (version !== undefined && isRecent) checkup.note('git', 'ok', version);
@@ -128,7 +125,7 @@ function checkGit(version: string | undefined, checkup: Checkup): void {
 
 async function checkModel(layered: LayeredPolicy, runtime: Runtime, checkup: Checkup): Promise<void> {
   const result = await runModelTest(layered, noting('model', runtime, checkup));
-  if (!result.ok) throw new ReviewError('usage', `${result.model} did not answer. ${result.cause.message}`);
+  if (!result.ok) throw usageError(`${result.model} did not answer. ${result.cause.message}`);
   if (runtime.operator.harness?.isExternal) checkup.note('model', 'ok', `${result.model} answered`);
   else if (result.calledTool) checkup.note('model', 'ok', `${result.model} answered, and can call tools`);
   else checkup.note('model', 'warning', `${result.model} answered without calling its tool; choose a model that can`);
@@ -146,15 +143,10 @@ async function checkForge(
   const pullRequest = url === undefined ? undefined : await forges.locatePullRequest({ url, platform });
   const address = pullRequest ?? forges.locateRepository({ platform, remoteUrl });
   const ifMissing = (url ?? platform ?? forges.detectCi()) ? 'problem' : 'warning';
-  if (!address) {
-    checkup.note('forge', ifMissing, 'No forge was found. To check one, pass --platform or --pr URL.');
-    return;
-  }
+  if (!address)
+    return checkup.note('forge', ifMissing, 'No forge was found. To check one, pass --platform or --pr URL.');
   const { token } = address;
-  if (!token) {
-    checkup.note('forge', ifMissing, address.whyNoToken);
-    return;
-  }
+  if (!token) return checkup.note('forge', ifMissing, address.whyNoToken);
 
   const repository = await address.connect({ retryDelayMs: operator.retryDelayMs, signal });
   const { identity, checks } = await repository.checkAccess();

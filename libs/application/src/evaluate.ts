@@ -5,8 +5,8 @@ import {
   judgeCase,
   readConfig,
   readProfile,
-  ReviewError,
   treeFiles,
+  usageError,
   type EvalCase,
   type EvalProgress,
   type EvalReport,
@@ -36,7 +36,7 @@ interface EvalRequest {
   readonly onProgress: EvalProgress;
 }
 
-const needsModel = (what: string) => new ReviewError('usage', `${what} needs a model; ${HOW_TO_SET_A_MODEL}`);
+const needsModel = (what: string) => usageError(`${what} needs a model; ${HOW_TO_SET_A_MODEL}`);
 
 /** Rejects only before anything is spent. The report is redacted, and nothing goes to the run history or a sink. */
 export async function runEvaluation(request: EvalRequest, runtime: Runtime): Promise<EvalReport> {
@@ -44,10 +44,7 @@ export async function runEvaluation(request: EvalRequest, runtime: Runtime): Pro
   const { operator, ports, version, redactor, signal } = runtime;
   const { repositories, clock } = ports;
   if (minF1 !== undefined && cases.every(({ labels }) => labels.length === 0)) {
-    throw new ReviewError(
-      'usage',
-      'no case expects a finding, so F1 says nothing; add one that does, or drop --min-f1',
-    );
+    throw usageError('no case expects a finding, so F1 says nothing; add one that does, or drop --min-f1');
   }
   const reviewer = { named, org: await readOrgPolicy(runtime) };
   const layered = policyOf(operator, reviewer.org);
@@ -87,13 +84,7 @@ async function connectJudge(name: string, policy: Policy, runtime: Runtime): Pro
   const { operator, redactor, signal } = runtime;
   const models = await connectModels(policy, runtime);
   if (!models) throw needsModel('--judge');
-  const setup = {
-    model: models(name),
-    policy,
-    limits: operator.limits,
-    clock: runtime.ports.clock,
-    redact: redactor.text,
-  };
+  const setup = { ...runtime.ports, model: models(name), policy, limits: operator.limits, redact: redactor.text };
   return (pairs) => judgeCase(pairs, { ...setup, signal: follow(signal) });
 }
 

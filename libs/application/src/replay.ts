@@ -5,6 +5,7 @@ import {
   replayInputs,
   ReviewError,
   showPath,
+  usageError,
   type Bundle,
   type Comparison,
   type CountedOutcome,
@@ -30,7 +31,7 @@ interface ReplayRequest {
 /** The skills that replace the recorded ones, if any are named. It also checks that there is a model to replay with. */
 export async function skillsForReplay(named: SkillChoice, runtime: Runtime): Promise<SkillSet | undefined> {
   refuseExternalHarness('a replay', runtime);
-  if (!runtime.operator.harness) throw new ReviewError('usage', `a replay needs a model; ${HOW_TO_SET_A_MODEL}`);
+  if (!runtime.operator.harness) throw usageError(`a replay needs a model; ${HOW_TO_SET_A_MODEL}`);
   return hasNamedSkills(named)
     ? { skills: await skillLoaderFor(runtime).named(named, runtime.ports.disk.files), named: true }
     : undefined;

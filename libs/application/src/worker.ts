@@ -4,6 +4,7 @@ import {
   HOW_TO_SET_A_MODEL,
   messageOf,
   ReviewError,
+  usageError,
   type Forge,
   type Policy,
   type ReviewObserver,
@@ -55,7 +56,7 @@ export interface ReviewWorker extends WorkerSetup {
 /** Rejects if the model or the org policy would fail every review. */
 export async function prepareWorker(setup: WorkerSetup): Promise<ReviewWorker> {
   const { operator, ports } = setup;
-  if (!operator.harness) throw new ReviewError('usage', `no model is configured; ${HOW_TO_SET_A_MODEL}`);
+  if (!operator.harness) throw usageError(`no model is configured; ${HOW_TO_SET_A_MODEL}`);
   const org = await readOrgPolicy(setup);
   return { ...setup, orgPolicy: policyOf(operator, org).policy, plugins: await loadPlugins(org, ports) };
 }

@@ -1,5 +1,5 @@
 // The build derives the package's declarations from these exports. Functions and constants need a written type.
-export { dismissFindings } from './dismiss';
+export { dismissFindings } from './render';
 export { parseResult, ResultError, resultSchema, type ResultSchema } from './parse-result';
 export { renderComment, type FileLines, type RenderOptions } from './render';
 

@@ -1,16 +1,22 @@
 import {
+  commentIdOf,
+  dismissalOf,
   parseLayout,
   readHiddenBlock,
   renderComment as renderReview,
+  reviewVerdict,
+  skillVerdict,
   writeHiddenBlock,
   type CompletedResult,
+  type Dismissal,
   type FindingResult,
   type HiddenBlock,
   type Layout,
   type SizeLimit,
+  type SkillResult,
 } from '@pragent/domain';
 import { parseCompleted } from './parse-result';
-import { toReview } from './to-review';
+import { toReview, toSkillReview } from './to-review';
 
 export interface FileLines {
   /** The base for code that the change removes, else the head. */
@@ -60,4 +66,36 @@ export function renderComment(result: CompletedResult, options: RenderOptions = 
 function inBothSizes(whole: string): HiddenBlock {
   const state = readHiddenBlock(whole, undefined);
   return { whole, blockersOnly: state ? writeHiddenBlock(state).blockersOnly : whole };
+}
+
+/**
+ * A copy of the result with these findings, and the others of their rows, moved to `dismissed`. Its verdicts and
+ * `comment.markdown` follow. A dismissal that matches no finding does nothing.
+ */
+export function dismissFindings(result: CompletedResult, dismissals: readonly Dismissal[]): CompletedResult {
+  const checked = parseCompleted(result);
+  const standing = checked.skills.flatMap(({ findings }) => findings);
+  const applied = new Map<string | null, Dismissal | undefined>(
+    standing.map((finding) => [finding.fingerprint, dismissalOf(finding, dismissals)]),
+  );
+  const skills = checked.skills.map((skill) =>
+    setAside(skill, ({ fingerprint, duplicate_of }) => applied.get(fingerprint) ?? applied.get(duplicate_of)),
+  );
+  if (![...applied.values()].some(Boolean)) return checked;
+
+  const decided = { ...checked, skills, verdict: reviewVerdict(skills.map(toSkillReview)) };
+  const markdown = renderComment(decided, { showIds: true, commentId: commentIdOf(checked.comment.markdown) });
+  return { ...decided, comment: { ...checked.comment, markdown } };
+}
+
+function setAside(skill: SkillResult, dismissalFor: (finding: FindingResult) => Dismissal | undefined): SkillResult {
+  const moved = skill.findings.flatMap((finding) => {
+    const dismissal = dismissalFor(finding);
+    return dismissal ? [{ ...finding, by: dismissal.by, reason: dismissal.reason }] : [];
+  });
+  const findings = skill.findings.filter((finding) => !dismissalFor(finding));
+  const rest = { ...skill, findings, dismissed: [...skill.dismissed, ...moved] };
+  // No dismissal makes up for files that went unreviewed.
+  if (skill.verdict === 'failed') return rest;
+  return { ...rest, verdict: skillVerdict(toSkillReview(rest).findings, skill.failures) };
 }

@@ -1,5 +1,5 @@
 import type { AgentFlags, CommandLine } from '@pragent/agent';
-import { ReviewError } from '@pragent/domain';
+import { usageError } from '@pragent/domain';
 import { Command, CommanderError, Option } from 'commander';
 import { showProgress } from '../terminal/progress';
 import { EXIT, runtimeOf, type Register } from './invocation';
@@ -101,6 +101,6 @@ function readCommandLine(args: readonly string[], name: string): CommandLine & {
     const problem = reviewOnly
       ? `${reviewOnly} is a flag of ${name} review, and has no meaning here`
       : problemOf(error);
-    return { flags: flags(), mistake: new ReviewError('usage', `${problem}; see ${name} agent --help`) };
+    return { flags: flags(), mistake: usageError(`${problem}; see ${name} agent --help`) };
   }
 }

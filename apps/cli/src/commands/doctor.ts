@@ -1,10 +1,16 @@
 import type { ForgeType } from '@pragent/adapters';
-import { examine, type Diagnosis, type OperatorFlags } from '@pragent/application';
-import { DEFAULTS_LAYER, oneLine, ReviewError, valuesOf, visible, type LayeredPolicy } from '@pragent/domain';
-import { screenOf, spaced, type Screen, type Style } from '../terminal/screen';
+import {
+  examine,
+  readLocalPolicy,
+  runModelTest,
+  type Diagnosis,
+  type OperatorFlags,
+  type Runtime,
+} from '@pragent/application';
+import { DEFAULTS_LAYER, duration, oneLine, ReviewError, valuesOf, visible, type LayeredPolicy } from '@pragent/domain';
+import { spaced, type Screen, type Style } from '../terminal/screen';
 import { EXIT, runtimeOf, type Invocation, type Register } from './invocation';
 import { harnessOption, orgPolicyOption, platformOption, repoPathOption } from './options';
-import { modelTestCommand } from './test-model';
 
 interface DoctorFlags extends OperatorFlags {
   readonly repoPath?: string;
@@ -35,12 +41,11 @@ export const registerDoctor: Register = (program, invocation, exit) => {
 };
 
 async function doctor(flags: DoctorFlags, invocation: Invocation): Promise<number> {
-  const { stdout, env, redactor, print } = invocation;
+  const { screen, redactor, print } = invocation;
   const request = { path: flags.repoPath ?? '.', url: flags.pr, platform: flags.platform, skills: flags.skill ?? [] };
   const { runtime, problem } = runtimeDespiteModel(flags, invocation);
   const { diagnoses, layered } = await examine(request, runtime, problem);
 
-  const screen = screenOf(stdout, env);
   const report = spaced([
     layered ? settingsReport(layered, screen) : [],
     diagnoses.map((each) => diagnosisLine(each, screen)),
@@ -81,4 +86,25 @@ function settingsReport({ policy, origins, isLocked }: LayeredPolicy, { paint }:
       return layer === DEFAULTS_LAYER ? paint('dim', line) : line;
     }),
   ];
+}
+
+/** `--test`. It needs no repository. */
+export async function modelTestCommand(
+  { repoPath = '.' }: { readonly repoPath?: string },
+  runtime: Runtime,
+  { log, print }: Invocation,
+): Promise<number> {
+  const { operator, redactor } = runtime;
+  const { layered } = await readLocalPolicy(repoPath, runtime);
+  const started = Date.now();
+  const result = await runModelTest(layered, runtime);
+  const name = visible(redactor.text(`${result.model} (${operator.harness?.provider ?? "opencode's own config"})`));
+  if (!result.ok) {
+    log.error(`${name} did not answer. ${result.cause.message}`);
+    return EXIT.noReview;
+  }
+  if (!result.calledTool && !operator.harness?.isExternal)
+    log.warn('The model did not call the tool that it was given. A review needs tool calls.');
+  await print(`${name} answered in ${duration(Date.now() - started)}.`);
+  return EXIT.done;
 }

@@ -2,8 +2,7 @@ import { loadEvalCases } from '@pragent/adapters';
 import { runEvaluation, type OperatorFlags } from '@pragent/application';
 import { dollars, plural, TIERS, type EvalReport, type ReviewObserver } from '@pragent/domain';
 import { InvalidArgumentError, Option } from 'commander';
-import { screenOf } from '../terminal/screen';
-import { EXIT, interruptedExit, runtimeOf, type Invocation, type Register } from './invocation';
+import { EXIT, interruptedExit, json, runtimeOf, type Invocation, type Register } from './invocation';
 import { batchOption, limitOptions, orgPolicyOption, repeatable, reportFormatOption } from './options';
 
 interface EvalFlags extends OperatorFlags {
@@ -63,7 +62,7 @@ export const registerEval: Register = (program, invocation, exit) => {
 };
 
 async function evaluateCases(paths: readonly string[], flags: EvalFlags, invocation: Invocation): Promise<EvalReport> {
-  const { stdout, env, log, print } = invocation;
+  const { screen, log, print } = invocation;
   const { caseSummary, evalReport } = await import('../terminal/eval-report');
   const runtime = runtimeOf(flags, invocation, warnOnce(invocation));
   const report = await runEvaluation(
@@ -81,9 +80,7 @@ async function evaluateCases(paths: readonly string[], flags: EvalFlags, invocat
     },
     runtime,
   );
-  await print(
-    flags.format === 'json' ? JSON.stringify(report, undefined, 2) : evalReport(report, screenOf(stdout, env)),
-  );
+  await print(flags.format === 'json' ? json(report) : evalReport(report, screen));
   return report;
 }
 

@@ -1,9 +1,8 @@
 import { loadRunHistory, runsFolder } from '@pragent/adapters';
-import { screenOf } from '../terminal/screen';
-import type { Register } from './invocation';
+import { json, type Register } from './invocation';
 import { reportFormatOption, runsDirOption } from './options';
 
-export const registerExplain: Register = (program, { env, stdout, print }) => {
+export const registerExplain: Register = (program, { env, screen, print }) => {
   program
     .command('explain')
     .description('Tell why a review said what it said, and what it cost')
@@ -14,8 +13,8 @@ export const registerExplain: Register = (program, { env, stdout, print }) => {
       const { RecordedRuns, readBundle } = await loadRunHistory();
       const run = await (await RecordedRuns.open(runsFolder(flags.runsDir, env))).find(name);
       const bundle = await readBundle(run);
-      if (flags.format === 'json') return print(JSON.stringify(bundle, undefined, 2));
+      if (flags.format === 'json') return print(json(bundle));
       const { explainReport } = await import('../terminal/explain-report');
-      return print(explainReport(bundle, run.path, screenOf(stdout, env)));
+      return print(explainReport(bundle, run.path, screen));
     });
 };

@@ -1,7 +1,7 @@
 import type { ForgeType } from '@pragent/adapters';
 import { collectFeedbackAt, type OperatorFlags } from '@pragent/application';
 import { oneLine, plural, readVariable, visible, type OutcomeRecord } from '@pragent/domain';
-import { EXIT, runtimeOf, type Invocation, type Register } from './invocation';
+import { EXIT, json, runtimeOf, type Invocation, type Register } from './invocation';
 import { orgPolicyOption, platformOption, reportFormatOption, runsDirOption } from './options';
 
 interface FeedbackFlags extends OperatorFlags {
@@ -35,7 +35,7 @@ async function feedback(flags: FeedbackFlags, invocation: Invocation): Promise<n
   if (!collected) log.warn("The token's account has posted no review here. Use the token that the reviews use.");
 
   const outcomes = collected ?? [];
-  await print(flags.format === 'json' ? JSON.stringify({ schema_version: 1, outcomes }, null, 2) : report(outcomes));
+  await print(flags.format === 'json' ? json({ schema_version: 1, outcomes }) : report(outcomes));
   // Recording is all that this command is for.
   for (const failure of failures) log.error(failure);
   return failures.length > 0 ? EXIT.notDelivered : EXIT.done;

@@ -1,5 +1,5 @@
 import { createPorts, debugFiles, historyIn, knownSecrets, namedRunsFolder, runsFolder } from '@pragent/adapters';
-import { readOperator, type OperatorFlags, type Ports, type Runtime } from '@pragent/application';
+import { readOperator, type Defaults, type OperatorFlags, type Ports, type Runtime } from '@pragent/application';
 import {
   createRedactor,
   readVariable,
@@ -10,7 +10,7 @@ import {
 } from '@pragent/domain';
 import type { Command } from 'commander';
 import { createLog, type TerminalLog } from '../terminal/log';
-import type { Executable } from './executables';
+import { screenOf, type Screen } from '../terminal/screen';
 
 export const EXIT = {
   done: 0,
@@ -43,6 +43,8 @@ export interface Invocation extends CliProcess {
   readonly log: TerminalLog;
   /** Writes the command's output, which must already be redacted. Rejects with `OutputError`. */
   readonly print: (output: string) => Promise<void>;
+  /** Lays text out for stdout. */
+  readonly screen: Screen;
 }
 
 export class OutputError extends Error {}
@@ -53,6 +55,7 @@ export function createInvocation(host: CliProcess): Invocation {
     ...host,
     ports: createPorts(host.env),
     redactor,
+    screen: screenOf(host.stdout, host.env),
     log: createLog(host.executable.name, host.stderr, host.env, (text) => visible(redactor.text(text))),
     print: (output) =>
       new Promise((resolve, reject) => {
@@ -79,3 +82,47 @@ export function runtimeOf(flags: OperatorFlags, invocation: Invocation, showEven
 
 /** Adds a command to the program. Its action passes `exit` any code but 0, or throws. */
 export type Register = (program: Command, invocation: Invocation, exit: (code: number) => void) => void;
+
+/** A name that the program is called by, and the defaults that go with it. */
+export interface Executable {
+  readonly name: string;
+  readonly layers: readonly Defaults[];
+  readonly previousReview: boolean;
+  /** Without a folder having been named for it. */
+  readonly keepsHistory: boolean;
+  readonly defaultBase?: string;
+  /** Corrects the defaults that the help states. */
+  readonly helpNote?: string;
+  /** Why a review cannot go on when it has neither a provider nor opencode, if it cannot. */
+  readonly withoutModel?: string;
+}
+
+export const PRAGENT: Executable = { name: 'pragent', layers: [], previousReview: true, keepsHistory: true };
+
+/** The defaults of the Go tool, so that a pipeline written for it meets no surprise. */
+export const PERGENT: Executable = {
+  name: 'pergent',
+  layers: [
+    {
+      name: 'the defaults of pergent',
+      externalHarnessOnLaptop: true,
+      values: {
+        'comment.inline': 'none',
+        status: false,
+        max_cost_usd: 'none',
+        max_pr_cost_usd: 'none',
+        review_deleted: false,
+      },
+    },
+  ],
+  previousReview: false,
+  keepsHistory: false,
+  defaultBase: 'main',
+  helpNote: `
+As pergent, the defaults differ: base main, no spend ceiling, no previous review, no run history, and on a laptop
+without a provider, opencode's own config.`,
+  withoutModel:
+    "OPENCODE_PROVIDER is not set; set it with OPENCODE_MODEL and OPENCODE_API_KEY, or PERGENT_USE_OPENCODE_CONFIG=true for opencode's own config, which has no sandbox",
+};
+
+export const json = (value: unknown): string => JSON.stringify(value, undefined, 2);

@@ -1,9 +1,16 @@
 import { loadRunHistory, runsFolder, type RecordedRuns } from '@pragent/adapters';
 import { modelTookPart, replayRuns, skillsForReplay, type OperatorFlags } from '@pragent/application';
-import { readSetting, readVariable, ReviewError, summarizeReplays, wholeNumber, type Bundle } from '@pragent/domain';
+import {
+  readSetting,
+  readVariable,
+  ReviewError,
+  summarizeReplays,
+  usageError,
+  wholeNumber,
+  type Bundle,
+} from '@pragent/domain';
 import { showProgress } from '../terminal/progress';
-import { screenOf } from '../terminal/screen';
-import { EXIT, interruptedExit, runtimeOf, type Invocation, type Register } from './invocation';
+import { EXIT, interruptedExit, json, runtimeOf, type Invocation, type Register } from './invocation';
 import { batchOption, limitOptions, repeatable, reportFormatOption, runsDirOption } from './options';
 
 interface ReplayFlags extends OperatorFlags {
@@ -40,10 +47,10 @@ export const registerReplay: Register = (program, invocation, exit) => {
 };
 
 async function replayCommand(names: string[], flags: ReplayFlags, invocation: Invocation): Promise<number> {
-  const { env, log, stdout, print } = invocation;
+  const { env, log, screen, print } = invocation;
   const last = readSetting('last', flags.last, {}, wholeNumber(1));
   if (names.length > 0 === (last !== undefined)) {
-    throw new ReviewError('usage', 'name the runs, as in `replay last`, or else pass --last N');
+    throw usageError('name the runs, as in `replay last`, or else pass --last N');
   }
   const { RecordedRuns, readBundle } = await loadRunHistory();
   const recorded = await RecordedRuns.open(runsFolder(flags.runsDir, env));
@@ -67,9 +74,7 @@ async function replayCommand(names: string[], flags: ReplayFlags, invocation: In
 
   const { replayReport } = await import('../terminal/replay-report');
   const report = invocation.redactor.deep(summarizeReplays(replays));
-  await print(
-    flags.format === 'json' ? JSON.stringify(report, undefined, 2) : replayReport(report, screenOf(stdout, env)),
-  );
+  await print(flags.format === 'json' ? json(report) : replayReport(report, screen));
   return report.total.compared === 0 ? EXIT.noReview : EXIT.done;
 }
 
@@ -84,7 +89,6 @@ async function newest(wanted: number, recorded: RecordedRuns, { log }: Invocatio
     if (bundle && modelTookPart(bundle)) bundles.push(bundle);
     if (bundles.length === wanted) break;
   }
-  if (bundles.length === 0)
-    throw new ReviewError('usage', 'no model took part in any recorded run; name one, with --skill');
+  if (bundles.length === 0) throw usageError('no model took part in any recorded run; name one, with --skill');
   return bundles;
 }

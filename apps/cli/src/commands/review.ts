@@ -1,32 +1,128 @@
+import type { ForgeType } from '@pragent/adapters';
 import {
   chooseSource,
   dryRun,
   runReview,
   type ChangeSource,
+  type OperatorFlags,
   type Publication,
   type Runtime,
 } from '@pragent/application';
 import {
+  FAIL_ON,
   fails,
   readSetting,
-  ReviewError,
+  TIERS,
   toResult,
   toSarif,
   trueOrFalse,
+  usageError,
   type DryRun,
+  type FailOn,
   type RenderedComment,
   type Review,
 } from '@pragent/domain';
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { dryRunReport } from '../terminal/dry-run-report';
 import type { TerminalLog } from '../terminal/log';
 import { showProgress } from '../terminal/progress';
 import { reviewReport } from '../terminal/review-report';
-import { screenOf } from '../terminal/screen';
-import { EXIT, interruptedExit, runtimeOf, type CliProcess, type Invocation, type Register } from './invocation';
-import { warnOfMaxTokens } from './options';
-import { REVIEW_EXAMPLES, reviewOptions, type Format, type ReviewFlags } from './review-flags';
-import { modelTestCommand } from './test-model';
+import { EXIT, interruptedExit, json, runtimeOf, type CliProcess, type Invocation, type Register } from './invocation';
+import {
+  batchOption,
+  harnessOption,
+  helpGroup,
+  limitOptions,
+  maxTokensOption,
+  orgPolicyOption,
+  platformOption,
+  repeatable,
+  repoPathOption,
+  runsDirOption,
+  warnOfMaxTokens,
+} from './options';
+import { modelTestCommand } from './doctor';
+
+const FORMATS = ['text', 'markdown', 'json', 'sarif'] as const;
+type Format = (typeof FORMATS)[number];
+
+interface ReviewFlags extends OperatorFlags {
+  readonly pr?: string;
+  readonly platform?: ForgeType;
+  readonly publish: boolean;
+  readonly full?: boolean;
+  readonly previousReview?: boolean;
+  readonly base?: string;
+  readonly baseBranch?: string;
+  readonly head?: string;
+  readonly uncommitted?: boolean;
+  readonly repoPath?: string;
+  readonly skill?: readonly string[];
+  readonly skillsDir?: readonly string[];
+  readonly format?: Format;
+  readonly failOn: FailOn;
+  readonly maxTokens?: string;
+  readonly dryRun?: boolean;
+  readonly test?: boolean;
+}
+
+const reviewOptions = (): Option[] => [
+  ...helpGroup(
+    'The change:',
+    new Option('--base <rev>', "where it starts (default: the remote's default branch, else main, else master)"),
+    new Option('--base-branch <name>', 'as --base, but ignored for a pull request').conflicts('base'),
+    new Option('--head <rev>', 'where it ends (default: HEAD)'),
+    new Option('--uncommitted', 'review the work tree, against HEAD unless --base is given'),
+    repoPathOption(),
+    new Option('--local', 'review from git and only print, even in CI'),
+  ),
+  ...helpGroup(
+    'A pull request:',
+    new Option('--pr <url>', 'review this one, from anywhere').conflicts(['local', 'base', 'head', 'uncommitted']),
+    platformOption(),
+    new Option('--no-publish', 'only print the review'),
+    new Option('--full', 'review every file again; earlier blockers still stand'),
+    new Option('--previous-review', 'build on the last review (the default)'),
+    new Option('--no-previous-review', 'forget the last review, and its blockers'),
+  ),
+  ...helpGroup(
+    'The review:',
+    repeatable(
+      '--skill <name|path>',
+      'run this skill whatever the tier: a preset, a file, or a folder with a SKILL.md',
+    ),
+    repeatable('--skills-dir <dir>', 'a folder of skills'),
+    new Option('--tier <tier>', 'how much review, in place of the rules that choose').choices(TIERS),
+    new Option('--model <name>', 'the model, for every tier and skill'),
+    harnessOption(),
+    orgPolicyOption(),
+    batchOption(),
+    new Option('--dry-run', 'print the plan and its estimated cost; calls no model'),
+    new Option('--test', 'check that the model answers; reviews nothing').conflicts('dryRun'),
+  ),
+  ...helpGroup('Limits:', ...limitOptions(), maxTokensOption()),
+  ...helpGroup(
+    'The output:',
+    new Option('--format <format>', 'text on a terminal, else markdown').choices(FORMATS),
+    new Option('--fail-on <what>', 'when to exit 1; failure includes blocking').choices(FAIL_ON).default('never'),
+    runsDirOption(),
+  ),
+];
+
+const REVIEW_EXAMPLES = `
+Examples:
+  pragent                                    this branch, against the default branch
+  pragent --uncommitted                      work that is not committed yet
+  pragent --base v1.2.0 --head v1.3.0        a range
+  pragent --skill code-review --skill ./api.md
+  pragent --pr https://github.com/acme/shop/pull/7 --no-publish
+  pragent --dry-run                          what would run, and what it would cost
+  pragent --format sarif --fail-on blocking > review.sarif
+
+Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or PRAGENT_BASE_URL and PRAGENT_MODEL for any compatible endpoint.
+Without a model only the built-in rules run: secrets, conflict markers and hidden characters.
+
+Exit codes: 0 done, 1 --fail-on was met, 2 usage or config, 3 no review was possible, 4 publishing failed.`;
 
 export const registerReview: Register = (program, invocation, exit) => {
   const { name, helpNote = '' } = invocation.executable;
@@ -39,7 +135,7 @@ export const registerReview: Register = (program, invocation, exit) => {
     .action(async (flags: ReviewFlags, { args: [stray] }: Command) => {
       if (stray !== undefined) {
         const fix = `name revisions with --base and --head, or see ${name} --help`;
-        throw new ReviewError('usage', `${JSON.stringify(stray)} is neither a command nor a flag; ${fix}`);
+        throw usageError(`${JSON.stringify(stray)} is neither a command nor a flag; ${fix}`);
       }
       const code = await reviewCommand(flags, invocation);
       exit(interruptedExit(invocation.signal) ?? code);
@@ -75,7 +171,7 @@ async function reviewCommand(flags: ReviewFlags, invocation: Invocation): Promis
 
 async function sourceOf(flags: ReviewFlags, runtime: Runtime, { executable, env }: Invocation): Promise<ChangeSource> {
   const { uncommitted = false, previousReview } = flags;
-  if (!runtime.operator.harness && executable.withoutModel) throw new ReviewError('usage', executable.withoutModel);
+  if (!runtime.operator.harness && executable.withoutModel) throw usageError(executable.withoutModel);
   const source = await chooseSource(
     {
       path: flags.repoPath ?? '.',
@@ -94,7 +190,7 @@ async function sourceOf(flags: ReviewFlags, runtime: Runtime, { executable, env 
     runtime,
   );
   if (source.kind === 'local' && previousReview) {
-    throw new ReviewError('usage', '--previous-review needs a pull request; drop it, or pass --pr');
+    throw usageError('--previous-review needs a pull request; drop it, or pass --pr');
   }
   return source;
 }
@@ -109,26 +205,19 @@ function logPublication(publication: Publication, log: TerminalLog): void {
 
 function chooseFormat({ format, dryRun }: ReviewFlags, { stdout }: CliProcess): Format {
   if (dryRun && format === 'sarif') {
-    throw new ReviewError('usage', 'a dry run has no findings for SARIF; use --format text or json');
+    throw usageError('a dry run has no findings for SARIF; use --format text or json');
   }
   return format ?? (stdout.isTTY ? 'text' : 'markdown');
 }
 
-const json = (value: unknown) => JSON.stringify(value, undefined, 2);
-
-function formatReview(
-  review: Review,
-  format: Format,
-  comment: () => RenderedComment,
-  { stdout, env }: CliProcess,
-): string {
-  if (format === 'text') return reviewReport(review, screenOf(stdout, env));
+function formatReview(review: Review, format: Format, comment: () => RenderedComment, { screen }: Invocation): string {
+  if (format === 'text') return reviewReport(review, screen);
   if (format === 'sarif') return json(toSarif(review));
   return format === 'markdown' ? comment().markdown : json(toResult(review, comment()));
 }
 
-function formatDryRun(plan: DryRun, format: Format, { stdout, env }: CliProcess): string {
-  if (format !== 'json') return dryRunReport(plan, screenOf(stdout, env));
+function formatDryRun(plan: DryRun, format: Format, { screen }: Invocation): string {
+  if (format !== 'json') return dryRunReport(plan, screen);
   return json({ schema_version: 1, status: 'dry_run', ...(snakeCased(plan) as object) });
 }
 

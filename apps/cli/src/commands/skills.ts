@@ -1,7 +1,7 @@
 import { listSkills, type ListedSkill, type SkillList } from '@pragent/application';
 import { instructionsOf, TIERS, type ModelSkill } from '@pragent/domain';
-import { screenOf, spaced, type Screen } from '../terminal/screen';
-import { runtimeOf, type Register } from './invocation';
+import { spaced, type Screen } from '../terminal/screen';
+import { json, runtimeOf, type Register } from './invocation';
 import { orgPolicyOption, repoPathOption, reportFormatOption } from './options';
 
 interface SkillsFlags {
@@ -45,7 +45,7 @@ function asJson(list: SkillList): string {
     ...(entry.skill.kind === 'model' ? settingsOf(entry.skill) : {}),
   });
   const lists = { skills: inForce(list).map(describe), disabled: disabled(list).map(describe) };
-  return JSON.stringify({ schema_version: 1, ...lists, notes: list.notes }, undefined, 2);
+  return json({ schema_version: 1, ...lists, notes: list.notes });
 }
 
 function skillLines(entry: ListedSkill, { paint, paragraph }: Screen): string[] {
@@ -81,11 +81,11 @@ export const registerSkills: Register = (program, invocation) => {
     .addOption(orgPolicyOption())
     .addOption(reportFormatOption())
     .action(async ({ repoPath = '.', orgPolicy, format }: SkillsFlags) => {
-      const { env, stdout, log, redactor, print } = invocation;
+      const { screen, log, redactor, print } = invocation;
       const runtime = runtimeOf({ orgPolicy }, invocation, (event) => {
         if (event.type === 'warning') log.warn(event.message);
       });
       const list = redactor.deep(await listSkills(repoPath, runtime));
-      await print(format === 'json' ? asJson(list) : asText(list, screenOf(stdout, env)));
+      await print(format === 'json' ? asJson(list) : asText(list, screen));
     });
 };

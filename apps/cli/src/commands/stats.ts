@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { findHistories, readHistories, RECORDS_FILE, runsFolder, statsPage } from '@pragent/adapters';
-import { GROUPINGS, messageOf, readSince, ReviewError, type Grouping } from '@pragent/domain';
+import { GROUPINGS, messageOf, readSince, usageError, type Grouping } from '@pragent/domain';
 import { Option } from 'commander';
-import { screenOf } from '../terminal/screen';
+import { some } from '../terminal/screen';
 import { statsReport } from '../terminal/stats-report';
-import { some } from '../terminal/wording';
-import { OutputError, type Invocation, type Register } from './invocation';
+import { json, OutputError, type Invocation, type Register } from './invocation';
 import { reportFormatOption, runsDirOption } from './options';
 
 interface StatsFlags {
@@ -32,7 +31,7 @@ export const registerStats: Register = (program, invocation) => {
 };
 
 async function statsCommand(paths: readonly string[], flags: StatsFlags, invocation: Invocation): Promise<void> {
-  const { env, stdout, signal, redactor, log, print } = invocation;
+  const { screen, signal, redactor, log, print } = invocation;
   const { by, format, html } = flags;
   checkPageTarget(flags);
   const since = flags.since === undefined ? undefined : readSince(flags.since, Date.now());
@@ -42,7 +41,7 @@ async function statsCommand(paths: readonly string[], flags: StatsFlags, invocat
   const report = redactor.deep(reading.report);
 
   if (html === true) return print(await statsPage(report));
-  await print(format === 'json' ? JSON.stringify(report, undefined, 2) : statsReport(report, screenOf(stdout, env)));
+  await print(format === 'json' ? json(report) : statsReport(report, screen));
   if (html === undefined) return;
   await writeFile(html, await statsPage(report)).catch((cause: unknown) => {
     throw new OutputError(`cannot write the page: ${messageOf(cause)}`, { cause });
@@ -52,11 +51,11 @@ async function statsCommand(paths: readonly string[], flags: StatsFlags, invocat
 
 function checkPageTarget({ html, format }: StatsFlags): void {
   if (html === true && format === 'json') {
-    throw new ReviewError('usage', '--html and --format json would share stdout; name a file, as in --html stats.html');
+    throw usageError('--html and --format json would share stdout; name a file, as in --html stats.html');
   }
   // `stats --html runs.jsonl` must not write over the history that it was meant to read.
   if (typeof html === 'string' && !/\.html?$/i.test(html)) {
-    throw new ReviewError('usage', `--html takes the .html file to write, not ${html}; put histories before it`);
+    throw usageError(`--html takes the .html file to write, not ${html}; put histories before it`);
   }
 }
 
@@ -65,7 +64,7 @@ async function filesToRead(paths: readonly string[], { runsDir }: StatsFlags, { 
   if (named.length > 0) {
     const files = await findHistories(named);
     if (files.length > 0) return files;
-    throw new ReviewError('usage', `found no ${RECORDS_FILE} in ${some(named, 3)}; unpack any archives there first`);
+    throw usageError(`found no ${RECORDS_FILE} in ${some(named, 3)}; unpack any archives there first`);
   }
   // Before the first review there is no folder, which is not a mistake.
   const folder = runsFolder(undefined, env);

@@ -1,6 +1,5 @@
 import { ASSUMED_RUN, count, dollars, plural, totalTokens, type DryRun, type PlannedSkill } from '@pragent/domain';
-import { spaced, type Screen } from './screen';
-import { skipLines, somePaths } from './wording';
+import { skipLines, somePaths, spaced, type Screen } from './screen';
 
 export function dryRunReport(plan: DryRun, screen: Screen): string {
   const title = `Dry run: ${plural(plan.files, 'changed file')} in ${plan.base.slice(0, 7)}..${plan.head.slice(0, 7)}`;

@@ -10,8 +10,7 @@ import {
   type FindingResult,
   type SkillResult,
 } from '@pragent/domain';
-import { spaced, type Screen } from './screen';
-import { money, placeOf, skipLines, somePaths, subjectOf } from './wording';
+import { money, placeOf, skipLines, somePaths, spaced, subjectOf, type Screen } from './screen';
 
 /** A line, and those that are indented under it. */
 type Indented = string | readonly [string, ...string[]];

@@ -7,8 +7,7 @@ import {
   type ReplaySide,
   type ReplaySummary,
 } from '@pragent/domain';
-import { spaced, type Screen, type Style } from './screen';
-import { money, placeOf, subjectOf } from './wording';
+import { money, placeOf, spaced, subjectOf, type Screen, type Style } from './screen';
 
 export const replayReport = (summary: ReplaySummary, screen: Screen): string =>
   spaced([...summary.replays.map((replay) => replayLines(replay, screen)), totalLines(summary, screen)]).join('\n');

@@ -22,8 +22,7 @@ import {
   type SkippedFile,
   type Verdict,
 } from '@pragent/domain';
-import { spaced, type Screen, type Style } from './screen';
-import { skipLines, some, somePaths } from './wording';
+import { skipLines, some, somePaths, spaced, type Screen, type Style } from './screen';
 
 type Look = readonly [mark: string, style: Style];
 

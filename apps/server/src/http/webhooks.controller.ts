@@ -14,8 +14,7 @@ import { waitsUntilReady } from '@pragent/application';
 import type { Request, Response } from 'express';
 import * as z from 'zod';
 import { ReviewQueue } from '../queue/review-queue';
-import type { ServedForge } from '../services/forges';
-import { SERVICES, type Services } from '../services/services';
+import { SERVICES, type ServedForge, type Services } from '../services/services';
 import { orUnavailable } from './errors';
 import { Operation } from './openapi';
 

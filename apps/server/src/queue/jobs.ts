@@ -11,11 +11,10 @@ import type { RunRecord } from '@pragent/domain';
 import * as z from 'zod';
 import type { PullName } from '../redis/keys';
 import type { WorkerServices } from '../services/services';
-import { takeLease, type Lease, type ReviewEnding } from './lease';
+import { takeLease, watchReview, type Interruption, type Lease, type ReviewEnding } from './lease';
 import { CANCELLED, type ReviewQueue } from './review-queue';
 import { scriptRunner } from './scripts';
 import { findReview } from './stored-reviews';
-import { watchReview, type Interruption } from './watch';
 
 export interface JobContext extends WorkerServices {
   readonly queue: ReviewQueue;

@@ -1,13 +1,13 @@
 import { InjectQueue } from '@nestjs/bullmq';
 import { Inject } from '@nestjs/common';
 import { isUrgent } from '@pragent/application';
-import type { Person } from '@pragent/domain';
+import { DAY_MS, type Person } from '@pragent/domain';
 import type { Queue } from 'bullmq';
 import * as z from 'zod';
 import { keys, type PullName } from '../redis/keys';
 import { SERVICES, type Services } from '../services/services';
 import { scriptRunner, type RunScript } from './scripts';
-import { DAY_MS, firstIdAt, newReviewId, reasonField, type StoredReview } from './stored-reviews';
+import { firstIdAt, newReviewId, reasonField, type StoredReview } from './stored-reviews';
 
 export const QUEUE = 'reviews';
 /** The name of a job that collects feedback. A review's job is named for its pull request. */

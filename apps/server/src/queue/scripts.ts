@@ -1,7 +1,7 @@
+import { DAY_MS } from '@pragent/domain';
 import type { Redis } from 'ioredis';
 import type { Config } from '../config/read-config';
 import { keys, type PullName } from '../redis/keys';
-import { DAY_MS } from './stored-reviews';
 
 // Every change to a review's state is one of these scripts, so any number of processes can make them at once.
 

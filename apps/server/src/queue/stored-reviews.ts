@@ -2,12 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import { reasonOf, type ReviewReasons } from '@pragent/application';
-import type { Person, ReviewResult } from '@pragent/domain';
+import { DAY_MS, type Person, type ReviewResult } from '@pragent/domain';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
 import { keys } from '../redis/keys';
-
-export const DAY_MS = 86_400_000;
 
 const END_STATES = ['completed', 'superseded', 'cancelled', 'error'] as const;
 export type EndState = (typeof END_STATES)[number];

@@ -1,11 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { waitsUntilReady } from '@pragent/application';
-import { messageOf } from '@pragent/domain';
+import { DAY_MS, messageOf } from '@pragent/domain';
 import { keys } from '../redis/keys';
-import type { ServedForge } from '../services/forges';
-import type { Services } from '../services/services';
+import type { ServedForge, Services } from '../services/services';
 import type { ReviewQueue } from './review-queue';
-import { DAY_MS } from './stored-reviews';
 
 /** Its presence among a repository's heads says that the repository is enrolled. */
 const ENROLLED = 'enrolled';

@@ -1,3 +1,5 @@
+import { dayOf } from '@pragent/domain';
+
 export const KEY_PREFIX = 'pragent:v1:server';
 
 export interface RepoName {
@@ -27,5 +29,5 @@ export const keys = {
   heads: (name: RepoName) => `${KEY_PREFIX}:heads:${repoOf(name)}`,
   sweepTurn: (forge: string) => `${KEY_PREFIX}:sweep-turn:${forge}`,
   sweptAt: (forge: string) => `${KEY_PREFIX}:swept-at:${forge}`,
-  figures: (time: number) => `${KEY_PREFIX}:figures:${new Date(time).toISOString().slice(0, 10)}`,
+  figures: (time: number) => `${KEY_PREFIX}:figures:${dayOf(time)}`,
 };

@@ -13,9 +13,8 @@ import {
 } from '@pragent/domain';
 import { skillLoader } from '@pragent/skills';
 import { Container, type ServiceIdentifier } from 'inversify';
-import { disk } from '../disk/disk';
-import { installedPackages } from '../disk/packages';
-import { builtInForges } from '../forge/port';
+import { disk, installedPackages } from '../disk/disk';
+import { builtInForges } from '../forge/locate';
 import { forgeSecrets } from '../forge/token';
 import { gitRepositories } from '../git/repositories';
 import { HARNESSES } from '../harness/harnesses';

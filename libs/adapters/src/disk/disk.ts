@@ -1,7 +1,10 @@
 import { readFile, readlink, realpath, stat } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { createRequire } from 'node:module';
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { LIMITS, megabytes, type Disk } from '@pragent/domain';
+import type { Packages } from '@pragent/application';
+import { LIMITS, megabytes, unlessThrown, type Disk, type Environment } from '@pragent/domain';
 import { diskFiles } from '@pragent/skills';
 import { workTree } from '../git/work-tree';
 
@@ -60,4 +63,25 @@ async function leadsInto(root: string, path: string): Promise<boolean> {
     if (isAbsolute(target)) at = sep;
   }
   return isWithin(root, at);
+}
+
+export const installedPackages = (env: Environment): Packages => ({
+  searchPath: (folder) => [
+    ...(folder === undefined ? [] : moduleFolders(folder)),
+    ...moduleFolders(dirname(fileURLToPath(import.meta.url))),
+    ...(env.NODE_PATH ?? '').split(delimiter).filter((each) => each !== ''),
+  ],
+  locate,
+  load: (path) => import(pathToFileURL(path).href) as Promise<{ default?: unknown }>,
+});
+
+function moduleFolders(folder: string): string[] {
+  const parent = dirname(folder);
+  return [join(folder, 'node_modules'), ...(parent === folder ? [] : moduleFolders(parent))];
+}
+
+function locate(name: string, folder: string): string | undefined {
+  const isPath = name.startsWith('.') || isAbsolute(name);
+  const places = [join(folder, 'policy'), ...(isPath ? [] : [import.meta.url])];
+  return places.map((from) => unlessThrown(() => createRequire(from).resolve(name))).find(Boolean);
 }

@@ -2,13 +2,13 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { megabytes, readAacrCases, readWrittenCase, ReviewError, showPath, type EvalCase } from '@pragent/domain';
+import { megabytes, readAacrCases, readWrittenCase, showPath, usageError, type EvalCase } from '@pragent/domain';
 
 const STARTER = 'starter';
 const MAX_FILE_BYTES = 10 * 1024 * 1024;
 const YAML = /\.ya?ml$/i;
 
-const refusal = (path: string, problem: string) => new ReviewError('usage', `${showPath(path)} ${problem}`);
+const refusal = (path: string, problem: string) => usageError(`${showPath(path)} ${problem}`);
 
 const unreadable =
   (path: string) =>
@@ -33,7 +33,7 @@ export async function loadCases(paths: readonly string[], only: readonly string[
   const unmatched = only.find((part) => !cases.some(({ name }) => name.includes(part)));
   if (unmatched !== undefined) {
     const fix = `give a part of one, such as ${showPath(cases[0]?.name ?? '')}`;
-    throw new ReviewError('usage', `--case ${JSON.stringify(unmatched)} is in no case's name; ${fix}`);
+    throw usageError(`--case ${JSON.stringify(unmatched)} is in no case's name; ${fix}`);
   }
   return cases.filter(({ name }) => only.length === 0 || only.some((part) => name.includes(part)));
 }

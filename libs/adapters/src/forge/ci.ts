@@ -1,8 +1,7 @@
 import type { Environment } from '@pragent/domain';
 import { FORGES, oneOf } from './connect';
-import { asNumber, valueOf } from './shared/ci';
 import { isRepoName, type ForgeType } from './shared/connection';
-import type { CiSystem } from './shared/descriptor';
+import { asNumber, valueOf, type CiSystem } from './shared/descriptor';
 import { readPullRequestUrl, readRepositoryUrl, webAddress, type RepositoryHint } from './urls';
 
 const woodpecker: CiSystem = {

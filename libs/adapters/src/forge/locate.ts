@@ -1,7 +1,9 @@
-import { ReviewError, type Environment } from '@pragent/domain';
-import { repositoryOfJob, runningCi } from './ci';
-import { descriptorOf, FORGE_TYPES, FORGES, oneOf } from './connect';
+import type { ForgeLocation, Forges } from '@pragent/application';
+import { usageError, type Environment } from '@pragent/domain';
+import { detectCi, repositoryOfJob, runningCi } from './ci';
+import { connectForge, descriptorOf, FORGE_TYPES, FORGES, oneOf } from './connect';
 import type { ForgeType, PullRequestAddress, RepositoryAddress } from './shared/connection';
+import { forgeToken, whyNoToken } from './token';
 import {
   apiUrlOf,
   readPullRequestUrl,
@@ -24,7 +26,7 @@ export async function locatePullRequest(
   const hint = options.url === undefined ? await fromCi(options) : fromUrl(options.url, options);
   const address = addressOf(hint, options.platform);
   if (address) return { ...address, number: hint.number };
-  throw usage(`cannot tell which kind of forge ${hint.webUrl} is; pass --platform ${oneOf(FORGE_TYPES)}`);
+  throw usageError(`cannot tell which kind of forge ${hint.webUrl} is; pass --platform ${oneOf(FORGE_TYPES)}`);
 }
 
 /** The repository of this CI job, or else that of a git remote, if the type of its forge can be told. */
@@ -35,8 +37,6 @@ export function locateRepository(
   const hint = repositoryOfJob(runningCi(env), env, platform) ?? readRepositoryUrl(remoteUrl?.trim(), options);
   return hint && addressOf(hint, platform);
 }
-
-const usage = (message: string): ReviewError => new ReviewError('usage', message);
 
 function addressOf(hint: RepositoryHint, platform?: ForgeType): RepositoryAddress | undefined {
   const { webUrl, repo } = hint;
@@ -52,7 +52,7 @@ function fromUrl(url: string, { platform, env }: LocateOptions): PullRequestHint
   if (hint) return hint;
   const paths = FORGES.flatMap(({ urls }) => urls.pullRequestPaths[0]?.path ?? []).sort((a, b) => a.length - b.length);
   const forms = paths.map((path, index) => `${index === 0 ? 'https://HOST/OWNER/REPO' : '…'}/${path}/7`);
-  throw usage(`--pr is not the address of a pull request; write it as ${oneOf(forms)}`);
+  throw usageError(`--pr is not the address of a pull request; write it as ${oneOf(forms)}`);
 }
 
 async function fromCi({ platform, env }: LocateOptions): Promise<PullRequestHint> {
@@ -60,12 +60,39 @@ async function fromCi({ platform, env }: LocateOptions): Promise<PullRequestHint
   const ofPlatform = platform === undefined ? undefined : descriptorOf(platform).ci.systems.at(-1);
   const ci = runningCi(env) ?? (repositoryOfJob(ofPlatform, env) && ofPlatform);
   const otherWays = 'pass --pr URL, or review a branch with --base REV or --local';
-  if (!ci) throw usage(`no CI system names a pull request here; ${otherWays}`);
+  if (!ci) throw usageError(`no CI system names a pull request here; ${otherWays}`);
 
   const number = await ci.number(env);
-  if (!number) throw usage(`this ${ci.name} job is not for a pull request; run it on pull requests, ${otherWays}`);
+  if (!number) throw usageError(`this ${ci.name} job is not for a pull request; run it on pull requests, ${otherWays}`);
   const repository = repositoryOfJob(ci, env, platform);
   if (repository) return { ...repository, number };
   const forges = oneOf(FORGES.map(({ name }) => name));
-  throw usage(`found no ${forges} repository in ${ci.needs}; pass on what ${ci.name} sets, or pass --pr URL`);
+  throw usageError(`found no ${forges} repository in ${ci.needs}; pass on what ${ci.name} sets, or pass --pr URL`);
+}
+
+/** The built-in forges, as this environment lets them be reached. */
+export function builtInForges(env: Environment): Forges {
+  function locationOf<Address extends RepositoryAddress>(
+    address: Address,
+    platform?: ForgeType,
+  ): Address & ForgeLocation {
+    const token = forgeToken(address, env, platform);
+    return {
+      ...address,
+      token,
+      whyNoToken: whyNoToken(address, env, platform),
+      connect: (options) => connectForge({ ...address, ...options, token: token?.value }),
+    };
+  }
+  const typeOf = (platform: string | undefined) => FORGE_TYPES.find((type) => type === platform);
+
+  return {
+    detectCi: () => detectCi(env)?.name,
+    locatePullRequest: async ({ url, platform }) =>
+      locationOf(await locatePullRequest({ url, platform: typeOf(platform), env }), typeOf(platform)),
+    locateRepository({ remoteUrl, platform }) {
+      const address = locateRepository({ remoteUrl, platform: typeOf(platform), env });
+      return address && locationOf(address, typeOf(platform));
+    },
+  };
 }

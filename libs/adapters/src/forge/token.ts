@@ -1,7 +1,7 @@
 import { firstSet, type Environment, type Variable } from '@pragent/domain';
 import { repositoryOfJob, runningCi } from './ci';
 import { descriptorOf, FORGES } from './connect';
-import { valueOf } from './shared/ci';
+import { valueOf } from './shared/descriptor';
 import { originOf, type ForgeType, type RepositoryAddress } from './shared/connection';
 import { namedForges, typeOfHost } from './urls';
 

@@ -1,6 +1,6 @@
-import { firstSet, readVariable, ReviewError, type Environment } from '@pragent/domain';
+import { firstSet, readVariable, usageError, type Environment } from '@pragent/domain';
 import { descriptorOf, FORGES } from './connect';
-import { asNumber } from './shared/ci';
+import { asNumber } from './shared/descriptor';
 import { isRepoName, originOf, splitNested, type ForgeType } from './shared/connection';
 
 /** A forge, as far as something tells of it. */
@@ -52,7 +52,7 @@ export function namedForges(env: Environment): ForgeHint[] {
     if (!variable) return [];
     const webUrl = webAddress(variable.value.includes('://') ? variable.value : `https://${variable.value}`);
     if (webUrl) return [{ type, webUrl }];
-    throw new ReviewError('usage', `${variable.name} is not a web address; write it as https://git.example.com`);
+    throw usageError(`${variable.name} is not a web address; write it as https://git.example.com`);
   });
 }
 

@@ -1,12 +1,17 @@
+import { randomUUID } from 'node:crypto';
 import { lstatSync } from 'node:fs';
+import { lstat, mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { policyOf, warnerOf, type OrgPolicy, type Runtime } from '@pragent/application';
 import {
+  CONFIG_PATHS,
   parseProfile,
   PROFILE_PATH,
   readConfig,
-  ReviewError,
+  readProfileText,
   showPath,
+  unlessThrown,
+  usageError,
   type Profile,
   type ProfileEnricher,
 } from '@pragent/domain';
@@ -15,10 +20,9 @@ import { openCheckout } from '../git/checkout';
 import { onGitError, type Git } from '../git/git-process';
 import { locateRepository } from '../git/local-repository';
 import { workTree } from '../git/work-tree';
-import { ensureConfig, existingProfile, STARTER_PATH, writeProfile } from './pragent-folder';
 import { profileText } from './profile-text';
 import { recipeFor, type Recipe } from './recipes';
-import { readLedger } from './refresh/ledger';
+import { readLedger } from './refresh/facts';
 import { scan } from './scan';
 import { surveyOf } from './scan/survey';
 import { described, enriched, scanned } from './sources';
@@ -55,18 +59,10 @@ async function warnIfIgnored(git: Git, root: string, runtime: Runtime): Promise<
   if (isIgnored) warnerOf(runtime)(`git ignores ${PROFILE_PATH}, so CI would not get it; add it with git add --force`);
 }
 
-function sizeOnDisk(path: string): number {
-  try {
-    return lstatSync(path).size;
-  } catch {
-    return TYPICAL_BYTES;
-  }
-}
-
 async function profileToRefresh(root: string, refresh: boolean): Promise<string | undefined> {
   const text = await existingProfile(root);
   if (text === undefined || refresh) return text;
-  throw new ReviewError('usage', `${PROFILE_PATH} exists; pass --refresh to update it and keep your edits`);
+  throw usageError(`${PROFILE_PATH} exists; pass --refresh to update it and keep your edits`);
 }
 
 /** Whatever can refuse does so before the model is paid, and nothing is written before the end. */
@@ -77,7 +73,7 @@ export async function initialize(request: InitRequest, runtime: Runtime): Promis
     locateRepository(path, env),
     openCheckout(path, env),
   ]);
-  if (!hasWorkTree) throw new ReviewError('usage', `${showPath(root)} has no work tree; run pragent init in a clone`);
+  if (!hasWorkTree) throw usageError(`${showPath(root)} has no work tree; run pragent init in a clone`);
   const before = await profileToRefresh(root, refresh);
   const earlier = before === undefined ? undefined : { profile: parseProfile(before), ledger: readLedger(before) };
   const layered = useModel ? policyOf(operator, org, await readConfig(workTree(root))) : undefined;
@@ -85,7 +81,7 @@ export async function initialize(request: InitRequest, runtime: Runtime): Promis
   const repository = await checkout.openChange({ uncommitted: true, signal });
   try {
     const [survey, forge] = await Promise.all([surveyOf(repository.head), forgeOf(git, runtime)]);
-    const sizeOf = (file: string) => sizeOnDisk(join(root, file));
+    const sizeOf = (file: string) => unlessThrown(() => lstatSync(join(root, file)).size) ?? TYPICAL_BYTES;
     const facts = await scan(survey, { forge, sizeOf, warn: warnerOf(runtime) });
     const known = await enriched(scanned(facts), enrichers, { root, paths: survey.paths }, runtime);
     const { note: modelNote, ...found } = layered
@@ -105,4 +101,55 @@ export async function initialize(request: InitRequest, runtime: Runtime): Promis
   } finally {
     await repository.close();
   }
+}
+
+const FOLDER = '.pragent';
+const STARTER_PATH = `${FOLDER}/config.yml`;
+
+const STARTER_CONFIG = `# Every key is optional. The values below are the defaults; pragent doctor prints those in force.
+version: 1
+
+# max_cost_usd: 5 # the most that one review may spend
+# max_comments: 10 # suggestions shown; blockers are never capped
+# language: en
+# comment:
+#   inline: blocking # or none, or all
+# skills:
+#   required: [] # these run on every change, such as [security]
+#   disabled: []
+`;
+
+const statsOf = (path: string) => lstat(path).catch(() => undefined);
+
+/** Refuses a link in the place of the folder or the profile, so that nothing is written through one. */
+async function existingProfile(root: string): Promise<string | undefined> {
+  if ((await statsOf(join(root, FOLDER)))?.isDirectory() === false) {
+    throw usageError(`${FOLDER} must be an ordinary folder, not a link or a file; replace or remove it`);
+  }
+  return readProfileText(workTree(root));
+}
+
+const cannotWrite = (path: string) => (cause: unknown) => {
+  const { code = 'unknown error' } = cause as NodeJS.ErrnoException;
+  throw usageError(`cannot write ${path} (${code}); check that it can be a file, and the permissions`, {
+    cause,
+  });
+};
+
+/** By renaming, so that a full disk leaves the old profile whole. */
+async function writeProfile(root: string, text: string): Promise<void> {
+  const draft = join(root, `${PROFILE_PATH}.${randomUUID()}`);
+  await mkdir(join(root, FOLDER), { recursive: true })
+    .then(() => writeFile(draft, text, { flag: 'wx' }))
+    .then(() => rename(draft, join(root, PROFILE_PATH)))
+    .catch(cannotWrite(PROFILE_PATH))
+    .finally(() => rm(draft, { force: true }));
+}
+
+/** Whether it had to write one. */
+async function ensureConfig(root: string): Promise<boolean> {
+  const existing = await Promise.all(CONFIG_PATHS.map((path) => statsOf(join(root, path))));
+  if (existing.some(Boolean)) return false;
+  await writeFile(join(root, STARTER_PATH), STARTER_CONFIG, { flag: 'wx' }).catch(cannotWrite(STARTER_PATH));
+  return true;
 }

@@ -1,8 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { parseProfile, profileSchema } from '@pragent/domain';
 import fc from 'fast-check';
-import { profileText } from './profile-text';
-import { compact } from './refresh/edit-yaml';
+import { compact, profileText } from './profile-text';
 import { scanned } from './sources';
 
 const [MONDAY, FRIDAY] = ['2026-08-03T00:00:00Z', '2026-08-07T00:00:00Z'];

@@ -15,8 +15,7 @@ import {
 import type * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
 import type { Findings } from './profile-text';
-import { factOf, factsIn } from './refresh/facts';
-import type { Ledger } from './refresh/ledger';
+import { factOf, factsIn, type Ledger } from './refresh/facts';
 
 const ENRICHER_TIMEOUT_MS = 60_000;
 const MODEL = 'model';
@@ -86,18 +85,13 @@ export async function described(
   }
 
   const model = modelToUse('lite', { layered, models: await connectModels(layered.policy, runtime) }, 'init');
+  const { limits } = operator;
+  const means = { repository, policy: layered.policy, model, limits, redact: redactor.text, signal, observe };
   const result = await describeRepository({
+    ...runtime.ports,
+    ...means,
     profile: found.profile,
     earlier: earlier?.profile,
-    repository,
-    policy: layered.policy,
-    model,
-    limits: operator.limits,
-    clock: runtime.ports.clock,
-    tools: runtime.ports.tools,
-    redact: redactor.text,
-    signal,
-    observe,
   });
   signal.throwIfAborted();
   if (!result.ok) {

@@ -8,6 +8,7 @@ import {
   readSetting,
   readVariable,
   ReviewError,
+  usageError,
   wholeNumber,
   type Environment,
 } from '@pragent/domain';
@@ -39,7 +40,7 @@ const LONGEST_LINE = 1024 * 1024;
 export function unreadable(path: string, cause: unknown): ReviewError {
   const missing = cause instanceof Error && 'code' in cause && cause.code === 'ENOENT';
   const problem = missing ? `${path} does not exist` : `cannot read ${path} (${messageOf(cause)})`;
-  return new ReviewError('usage', `${problem}; name a ${RECORDS_FILE}, or a folder that has some below it`, { cause });
+  return usageError(`${problem}; name a ${RECORDS_FILE}, or a folder that has some below it`, { cause });
 }
 
 /** Many lines at a time, since an `await` for each is slow. */

@@ -7,8 +7,8 @@ import {
   isFirstCollected,
   lineReader,
   messageOf,
-  ReviewError,
   showPath,
+  usageError,
   type Bundle,
   type CountedOutcome,
   type Reading,
@@ -39,7 +39,7 @@ export class RecordedRuns {
     const listed = await readdir(folder, { recursive: true })
       .catch(unlessMissing)
       .catch((error: unknown) => {
-        throw new ReviewError('usage', `the run history cannot be read (${messageOf(error)}); check --runs-dir`);
+        throw usageError(`the run history cannot be read (${messageOf(error)}); check --runs-dir`);
       });
     const byId = new Map<string, RecordedRun>();
     for (const path of listed ?? []) {
@@ -64,19 +64,19 @@ export class RecordedRuns {
     if (run && found.length === 1) return run;
 
     const [quoted, place] = [JSON.stringify(name), showPath(this.folder)];
-    if (run) throw new ReviewError('usage', `${quoted} starts ${found.length} run ids, such as ${listed(found)}`);
+    if (run) throw usageError(`${quoted} starts ${found.length} run ids, such as ${listed(found)}`);
     for await (const record of this.records(`"run_id":"${typed}`)) {
       if (record.type !== 'run') continue;
       const why = 'it has expired, or was not kept; PRAGENT_RUNS_KEEP_DAYS sets for how long';
-      throw new ReviewError('usage', `the run ${record.run_id} is in ${RECORDS_FILE}, but its bundle is gone: ${why}`);
+      throw usageError(`the run ${record.run_id} is in ${RECORDS_FILE}, but its bundle is gone: ${why}`);
     }
     if (this.runs.length === 0) {
-      throw new ReviewError('usage', `${place} holds no run; review something first, or pass --runs-dir`);
+      throw usageError(`${place} holds no run; review something first, or pass --runs-dir`);
     }
     const startOf = ({ id }: RecordedRun) => id.slice(0, typed.length);
     const starts = byLikeness(typed, [...new Set(this.runs.map(startOf))]).slice(0, NEAREST);
     const nearest = starts.flatMap((start) => this.runs.filter((each) => startOf(each) === start));
-    throw new ReviewError('usage', `${place} holds no run ${quoted}; the nearest are ${listed(nearest)}`);
+    throw usageError(`${place} holds no run ${quoted}; the nearest are ${listed(nearest)}`);
   }
 
   /** Each once, as it was first collected. */
@@ -117,7 +117,7 @@ const listed = (runs: readonly RecordedRun[]) =>
     .join(', ');
 
 export async function readBundle({ id, path }: RecordedRun): Promise<Bundle> {
-  const refusal = (problem: string) => new ReviewError('usage', `the bundle of run ${id} ${problem}`);
+  const refusal = (problem: string) => usageError(`the bundle of run ${id} ${problem}`);
   const data = await readFile(path, 'utf8')
     .then((text) => JSON.parse(text) as { format_version?: number } | null)
     .catch((error: unknown) => {

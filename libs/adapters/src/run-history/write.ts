@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGzip } from 'node:zlib';
 import type { RunHistory } from '@pragent/application';
-import type { Bundle, JournalRun, Redactor, ReviewRecord } from '@pragent/domain';
+import { DAY_MS, dayOf, type Bundle, type JournalRun, type Redactor, type ReviewRecord } from '@pragent/domain';
 import { unlessMissing } from '../system/files';
 import { BUNDLES_FOLDER, RECORDS_FILE } from './files';
 
@@ -32,10 +32,7 @@ async function endsTorn(file: FileHandle): Promise<boolean> {
   return buffer[0] !== NEWLINE;
 }
 
-const DAY_MS = 86_400_000;
 const PRIVATE = { mode: 0o600 };
-
-const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10);
 
 /** The lines of a transcript file: one that names the run, and then all that was sent and received. */
 export function transcriptLines(run: Pick<JournalRun, 'label' | 'cause' | 'transcript'>, redactor: Redactor): string {

@@ -1,6 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { lineReader, plural, ReviewError, StatsCounter, type StatsQuery, type StatsReport } from '@pragent/domain';
+import { lineReader, plural, StatsCounter, usageError, type StatsQuery, type StatsReport } from '@pragent/domain';
 import { BUNDLES_FOLDER, linesOf, RECORDS_FILE, unreadable } from '../run-history/files';
 
 /** Each file that `paths` name, whatever it is called, and each `runs.jsonl` below the folders that they name. */
@@ -64,7 +64,7 @@ export async function readHistories(
   const { malformed, newer } = firstSkipped;
   if (malformed && counts.malformed_lines === counts.lines) {
     const fix = 'a history is JSON Lines in UTF-8, so unpack or convert it first';
-    throw new ReviewError('usage', `no line from ${malformed} on is a record of pragent's; ${fix}`);
+    throw usageError(`no line from ${malformed} on is a record of pragent's; ${fix}`);
   }
   const warnings = [
     malformed && `Skipped ${plural(counts.malformed_lines, 'torn or malformed line')}, the first at ${malformed}.`,

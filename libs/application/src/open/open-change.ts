@@ -1,11 +1,19 @@
-import { HOW_TO_SET_A_MODEL, messageOf, ReviewError, type ChangeRequest, type SkillChoice } from '@pragent/domain';
-import { loadPluginsOutside } from '../policy/plugins';
-import { hasNamedSkills } from '../policy/skill-sources';
+import {
+  HOW_TO_SET_A_MODEL,
+  messageOf,
+  readProfile,
+  usageError,
+  type ChangeRequest,
+  type SkillChoice,
+} from '@pragent/domain';
+import { chooseSkills } from '../policy/choose-skills';
+import { loadPlugins, loadPluginsOutside } from '../policy/plugins';
+import { readLocalPolicy, staleProfileWarning } from '../policy/policy';
+import { hasNamedSkills, localSkillSources } from '../policy/skill-sources';
 import type { CarryOptions } from '../pull-request/conversation';
 import { connectPullRequest, findPluginForge } from '../pull-request/find-forge';
-import { warnerOf, type Runtime } from '../runtime/runtime';
-import type { OpenChange } from './change';
-import { openLocal, type LocalSource } from './local';
+import { orClose, warnerOf, type Runtime } from '../runtime/runtime';
+import type { OpenChange, SourceOptions } from './change';
 import { openPrepared, type PreparedSource } from './prepared';
 import { openPullRequest, type PullRequestSource } from './pull-request';
 
@@ -51,19 +59,53 @@ export async function chooseSource(choice: SourceChoice, runtime: Runtime): Prom
   // In a pipeline, a secret that was never defined must not quietly turn the review off.
   if (!operator.harness && !hasNamedSkills(named) && (ci ?? (!isLocal && publishes))) {
     const where = ci ? ' in this CI job' : '';
-    throw new ReviewError('usage', `no model is configured${where}; ${HOW_TO_SET_A_MODEL}, or pass --skill rules`);
+    throw usageError(`no model is configured${where}; ${HOW_TO_SET_A_MODEL}, or pass --skill rules`);
   }
   if (isLocal) return { ...choice, kind: 'local' };
   if (operator.batch && publishes) {
-    throw new ReviewError(
-      'usage',
-      '--batch may take a day, so it cannot publish a review; drop it, or pass --no-publish',
-    );
+    throw usageError('--batch may take a day, so it cannot publish a review; drop it, or pass --no-publish');
   }
 
   const source = { ...choice, kind: 'pull_request', plugins, checkoutPath: path } as const;
   if (byPlugin) return { ...source, ...byPlugin };
   const location = await ports.forges.locatePullRequest({ url, platform });
-  if (!location.token && publishes) throw new ReviewError('usage', `${location.whyNoToken}, or pass --no-publish`);
+  if (!location.token && publishes) throw usageError(`${location.whyNoToken}, or pass --no-publish`);
   return { ...source, ...(await connectPullRequest(location, runtime)) };
+}
+
+interface LocalSource extends SourceOptions, Omit<ChangeRequest, 'signal'> {
+  readonly kind: 'local';
+  readonly path: string;
+}
+
+/** A change in a repository on this machine, under the rules in its work tree. */
+async function openLocal(source: LocalSource, runtime: Runtime): Promise<OpenChange> {
+  const { ports, signal } = runtime;
+  const checkout = await ports.repositories.openCheckout(source.path);
+  const { root } = checkout;
+  const policy = await readLocalPolicy(root, runtime);
+  await source.onPolicy?.(policy.layered.policy);
+  const repository = await checkout.openChange({ ...source, signal });
+
+  async function explainEmpty(): Promise<string> {
+    if (source.uncommitted) return `The work tree does not differ from ${repository.baseName}.`;
+    const fix = (await checkout.hasUncommittedWork()) ? '--uncommitted for the work tree' : '--base, such as HEAD~1';
+    return `No commit differs from ${repository.baseName}. Pass ${fix}.`;
+  }
+
+  return orClose(repository, async () => {
+    const trusted = ports.disk.workTree(root);
+    const { sinks } = await loadPlugins(policy.org, ports);
+    const profile = await readProfile(trusted);
+    const stale = profile && (await staleProfileWarning(profile, root, runtime));
+    if (stale) warnerOf(runtime)(stale);
+    const skills = await chooseSkills(localSkillSources(root, source.named, policy, ports.disk), runtime);
+    return {
+      inputs: { repository, layered: policy.layered, skills, profile, notes: skills.notes, instructions: trusted },
+      origin: { repo: ports.disk.path.basename(root), pr: null },
+      checkoutPath: root,
+      sinks,
+      explainEmpty,
+    };
+  });
 }

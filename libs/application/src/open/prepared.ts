@@ -10,8 +10,8 @@ import {
   readPrevious,
   readRejections,
   readVariable,
-  ReviewError,
   showPath,
+  usageError,
   type Disk,
   type History,
   type Instructions,
@@ -63,7 +63,7 @@ export async function openPrepared(source: PreparedSource, runtime: Runtime): Pr
   const [operatorFiles, checkoutRoot] = [outside.files('the skill path'), await disk.realPath(path)];
   const skills = await chooseSkills({ named, layered, org, operatorFiles, checkoutRoot }, runtime);
   if (!operator.harness && skills.skills.some(({ kind }) => kind === 'model')) {
-    throw new ReviewError('usage', `no model is configured; ${HOW_TO_SET_A_MODEL}`);
+    throw usageError(`no model is configured; ${HOW_TO_SET_A_MODEL}`);
   }
   const { sinks } = await loadPlugins(org, ports, checkoutRoot);
   const hiddenFromTools = source.scrubInstructions ? isInstructionFile : undefined;
@@ -88,7 +88,7 @@ async function readInstructions(
     const text = await outside.files('--instructions').read(path);
     return { source: disk.path.basename(path), text: text.replaceAll('\r\n', '\n').trim() };
   } catch (error) {
-    throw error instanceof FileError ? new ReviewError('usage', `--instructions ${error.message}`) : error;
+    throw error instanceof FileError ? usageError(`--instructions ${error.message}`) : error;
   }
 }
 

@@ -1,4 +1,4 @@
-import { ForgeError, labelLayer, readTargetRules, ReviewError, treeFiles, type PullRequest } from '@pragent/domain';
+import { ForgeError, labelLayer, readTargetRules, treeFiles, usageError, type PullRequest } from '@pragent/domain';
 import { chooseSkills } from '../policy/choose-skills';
 import type { Plugins } from '../policy/plugins';
 import { policyOf, readOrgPolicy } from '../policy/policy';
@@ -42,7 +42,7 @@ export async function openPullRequest(source: PullRequestSource, runtime: Runtim
     const operatorFiles = targetFiles(repository, ports.disk);
     const org = await readOrgPolicy(runtime, operatorFiles);
     if (org?.plugins.length && (await ports.disk.pathInCheckout(org.folder, checkoutRoot)) !== undefined) {
-      throw new ReviewError('usage', 'an org policy inside the checkout cannot name plugins; keep it outside');
+      throw usageError('an org policy inside the checkout cannot name plugins; keep it outside');
     }
     const { config, profile, notes: onRules } = await readTargetRules(repository);
     const { policy } = policyOf(operator, org, config);

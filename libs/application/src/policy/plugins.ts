@@ -1,4 +1,4 @@
-import { messageOf, ReviewError, type Plugin } from '@pragent/domain';
+import { messageOf, usageError, type Plugin } from '@pragent/domain';
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
 import type { Ports } from '../runtime/ports';
@@ -24,7 +24,7 @@ async function loadPlugin(
   { packages, disk }: Ports,
   checkoutRoot?: string,
 ): Promise<Plugin> {
-  const refusal = (problem: string) => new ReviewError('usage', `the plugin ${JSON.stringify(name)} ${problem}`);
+  const refusal = (problem: string) => usageError(`the plugin ${JSON.stringify(name)} ${problem}`);
   const path = packages.locate(name, folder);
   if (path === undefined)
     throw refusal('was not found; install it beside the org policy, or give a path from there, starting with ./');

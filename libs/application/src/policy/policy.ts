@@ -4,7 +4,7 @@ import {
   parseOrgPolicy,
   profileWarning,
   readConfig,
-  ReviewError,
+  usageError,
   type Files,
   type Layer,
   type LayeredPolicy,
@@ -26,7 +26,7 @@ export async function readOrgPolicy(
 ): Promise<OrgPolicy | undefined> {
   if (path === undefined) return undefined;
   const text = await files.read(path).catch((error: unknown) => {
-    throw error instanceof FileError ? new ReviewError('usage', `the org policy ${error.message}`) : error;
+    throw error instanceof FileError ? usageError(`the org policy ${error.message}`) : error;
   });
   return { ...parseOrgPolicy(path, text), folder: disk.path.resolve(path, '..') };
 }

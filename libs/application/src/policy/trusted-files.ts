@@ -1,8 +1,8 @@
 import {
   FileError,
-  ReviewError,
   showPath,
   treeFiles,
+  usageError,
   type Disk,
   type Files,
   type PullRequestRepository,
@@ -51,7 +51,7 @@ export function outsideOf(checkout: string, disk: Disk): Outside {
   async function check(what: string, path: string): Promise<void> {
     if (!(await disk.leadsInto(await disk.realPath(checkout), path))) return;
     const problem = `${what} ${showPath(path)} leads into the checkout, which the change controls`;
-    throw new ReviewError('usage', `${problem}; use a path outside --repo-path`);
+    throw usageError(`${problem}; use a path outside --repo-path`);
   }
 
   const files = (what: string): Files => ({

@@ -1,7 +1,6 @@
 import type {
   Bundle,
   Checkout,
-  Clock,
   CommitRange,
   Disk,
   Environment,
@@ -16,12 +15,10 @@ import type {
   PullRequestRepository,
   Redactor,
   ReviewRecord,
-  RuleCheck,
+  ReviewSetup,
   RunRecord,
-  SecretScanner,
   SkillLoader,
   SkillLoaderOptions,
-  Tool,
   Variable,
 } from '@pragent/domain';
 
@@ -104,18 +101,14 @@ export interface BuiltInSink {
 }
 
 /** All that the use cases reach the world through. None keeps anything of a review. */
-export interface Ports {
-  readonly clock: Clock;
+export interface Ports extends Pick<ReviewSetup, 'clock' | 'scanner' | 'tools' | 'checks'> {
   readonly newId: () => string;
   readonly disk: Disk;
   readonly repositories: Repositories;
   readonly forges: Forges;
   readonly packages: Packages;
   readonly skillLoader: (options: SkillLoaderOptions) => SkillLoader;
-  readonly scanner: SecretScanner;
   /** The first is the default. */
   readonly harnesses: readonly HarnessDescriptor[];
-  readonly tools: readonly Tool[];
-  readonly checks: readonly RuleCheck[];
   readonly sinks: readonly BuiltInSink[];
 }

@@ -1,27 +1,21 @@
 import {
-  ReviewError,
+  usageError,
   type Environment,
   type LayeredPolicy,
   type Models,
   type OpenRepository,
   type Policy,
-  type Redactor,
   type ReviewInputs,
-  type ReviewObserver,
   type ReviewSetup,
 } from '@pragent/domain';
 import { externalLayer, type Operator } from './operator';
 import type { Ports, RunHistory } from './ports';
 
 /** What an app gives one use case. Nothing in it is shared with another review but the ports. */
-export interface Runtime {
+export interface Runtime extends Pick<ReviewSetup, 'version' | 'redactor' | 'signal' | 'observe'> {
   readonly ports: Ports;
   readonly operator: Operator;
   readonly env: Environment;
-  readonly version: string;
-  readonly redactor: Redactor;
-  readonly signal: AbortSignal;
-  readonly observe: ReviewObserver;
   /** Absent when none is kept. */
   readonly history?: RunHistory;
 }
@@ -53,10 +47,7 @@ export function admitHarness({ isLocked }: LayeredPolicy, runtime: Runtime): voi
   const locked = Object.keys(externalLayer(harness).values).find(isLocked);
   if (locked !== undefined) {
     const problem = `the org policy locks ${locked}, which ${name} (chosen by ${chosenBy}) would not keep to`;
-    throw new ReviewError(
-      'usage',
-      `${problem}; set a provider and pass --harness ${runtime.ports.harnesses[0]?.name ?? ''}`,
-    );
+    throw usageError(`${problem}; set a provider and pass --harness ${runtime.ports.harnesses[0]?.name ?? ''}`);
   }
   const warn = warnerOf(runtime);
   warn(
@@ -70,21 +61,12 @@ export function admitHarness({ isLocked }: LayeredPolicy, runtime: Runtime): voi
 /** For what compares costs, which an external harness does not report. */
 export function refuseExternalHarness(what: string, { operator: { harness } }: Runtime): void {
   if (!harness?.isExternal) return;
-  throw new ReviewError(
-    'usage',
-    `${what} cannot use ${harness.name} (chosen by ${harness.chosenBy}); set a provider instead`,
-  );
+  throw usageError(`${what} cannot use ${harness.name} (chosen by ${harness.chosenBy}); set a provider instead`);
 }
 
 /** Closes what is open if the rest of the opening fails. */
-export async function orClose<Result>(
-  open: Pick<OpenRepository, 'close'>,
-  rest: () => Promise<Result>,
-): Promise<Result> {
-  try {
-    return await rest();
-  } catch (error) {
+export const orClose = <Result>(open: Pick<OpenRepository, 'close'>, rest: () => Promise<Result>): Promise<Result> =>
+  rest().catch(async (error: unknown) => {
     await open.close();
     throw error;
-  }
-}
+  });

@@ -1,5 +1,13 @@
-export type ErrorCode =
-  'usage' | 'checkout_missing' | 'commit_missing' | 'head_mismatch' | 'diff_failed' | 'skills_invalid' | 'internal';
+export const ERROR_CODES = [
+  'usage',
+  'checkout_missing',
+  'commit_missing',
+  'head_mismatch',
+  'diff_failed',
+  'skills_invalid',
+  'internal',
+] as const;
+export type ErrorCode = (typeof ERROR_CODES)[number];
 
 /** No review is possible. The message is one plain line that names the cause and the fix. */
 export class ReviewError extends Error {
@@ -15,3 +23,16 @@ export class ReviewError extends Error {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export const usageError = (message: string, options?: ErrorOptions) => new ReviewError('usage', message, options);
+
+/** For a parser that can only say no by throwing. */
+export function unlessThrown<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+export const parseJson = (text: string): unknown => unlessThrown((): unknown => JSON.parse(text));

@@ -1,5 +1,6 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { parseJson } from './errors';
 
 export const count = (amount: number): string => String(amount).replace(/\B(?=(?:\d{3})+$)/g, ',');
 
@@ -38,14 +39,8 @@ export function showPath(path: string): string {
 }
 
 /** The reverse of `showPath`. */
-export function readShownPath(shown: string): string {
-  if (!/^".*"$/.test(shown)) return shown;
-  try {
-    return JSON.parse(shown) as string;
-  } catch {
-    return shown;
-  }
-}
+export const readShownPath = (shown: string): string =>
+  /^".*"$/.test(shown) ? ((parseJson(shown) as string | undefined) ?? shown) : shown;
 
 /** The candidates, from the one most like `word`. */
 export function byLikeness(word: string, candidates: readonly string[]): string[] {

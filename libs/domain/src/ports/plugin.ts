@@ -1,7 +1,7 @@
 import type { Profile } from '../model/config/profile';
 import type { Environment } from '../model/config/settings';
+import type { ReviewRecord } from '../model/records';
 import type { Forge } from './forge';
-import type { Sink } from './sink';
 
 export interface ForgeRequest {
   /** The value of `--pr`, if it was given. */
@@ -32,4 +32,10 @@ export interface Plugin {
   readonly forges?: readonly ForgePlugin[];
   readonly sinks?: readonly Sink[];
   readonly enrichers?: readonly ProfileEnricher[];
+}
+
+export interface Sink {
+  readonly name: string;
+  /** Gets each review's records once, already redacted. A failure is a warning, and never fails the review. */
+  write(records: readonly ReviewRecord[], signal: AbortSignal): void | Promise<void>;
 }

@@ -3,17 +3,14 @@ import { ceilingOf } from '../agent/budget/ceiling';
 import { fenceData, sections } from '../agent/prompts/prefix';
 import { answerForm } from '../agent/runs/answers';
 import { Runner } from '../agent/runs/runner';
-import { Scheduler, type RunLimits } from '../agent/runs/scheduler';
-import type { Tool } from '../agent/tools/tool';
+import { Scheduler } from '../agent/runs/scheduler';
 import type { Policy } from '../model/config/policy';
 import { folderOfModule, type Profile } from '../model/config/profile';
 import type { Cause } from '../model/review';
 import { oneLine, shorten, visible } from '../model/text';
-import type { Clock } from '../ports/clock';
 import type { Model } from '../ports/harness';
-import type { Repository } from '../ports/repository';
 import { readChange } from './classify';
-import type { ReviewObserver } from './context';
+import type { ReviewSetup } from './context';
 
 const TOOL_BUDGET = 30;
 const ROLE_LENGTH = 160;
@@ -53,19 +50,16 @@ const profileForm = () => {
   );
 };
 
-interface DescribeRequest {
+interface DescribeRequest extends Pick<
+  ReviewSetup,
+  'repository' | 'tools' | 'limits' | 'clock' | 'signal' | 'observe'
+> {
   readonly profile: Profile;
   /** The profile that is being refreshed. */
   readonly earlier?: Profile;
-  readonly repository: Repository;
   readonly policy: Policy;
   readonly model: Model;
-  readonly tools: readonly Tool[];
-  readonly limits: RunLimits;
-  readonly clock: Clock;
-  readonly signal: AbortSignal;
   readonly redact: (text: string) => string;
-  readonly observe: ReviewObserver;
 }
 
 type Description =

@@ -9,7 +9,7 @@ import { REVIEW_SHARE } from '../agent/runs/scheduler';
 import { describeTool } from '../agent/tools/toolbox';
 import { batchTokens, CHARACTERS_PER_TOKEN, estimateTokens, pathsOf, tokensOf } from '../model/batch';
 import { ASSUMED_PRICE, costOf, NO_TOKENS, sumTokens, totalCost, type Price, type Tokens } from '../model/cost';
-import type { Failure, SkippedFile, Tier } from '../model/review';
+import type { Tier } from '../model/review';
 import { dollars, plural } from '../model/text';
 import type { Model } from '../ports/harness';
 import type { ReviewContext } from './context';
@@ -17,18 +17,7 @@ import { needsCrossBatchRun, planReview, usesModel, type SkillPlan } from './pla
 import { prefixIdOf, termsFor } from './run-batches';
 import { tierWithoutModel } from './tier';
 
-export interface PlannedSkill {
-  readonly name: string;
-  readonly model: string | null;
-  readonly files: number;
-  readonly carried: number;
-  readonly batches: readonly { readonly files: readonly string[]; readonly tokens: number }[];
-  readonly crossBatch: boolean;
-  /** Whether it runs only as far as the budget lasts. */
-  readonly extra: boolean;
-  readonly skipped: readonly SkippedFile[];
-  readonly failures: readonly Failure[];
-}
+export type PlannedSkill = ReturnType<typeof describe>;
 
 export interface DryRun {
   readonly base: string;
@@ -94,13 +83,14 @@ export function estimateReview(context: ReviewContext): DryRun {
   };
 }
 
-const describe = (plan: SkillPlan): PlannedSkill => ({
+const describe = (plan: SkillPlan) => ({
   name: plan.skill.name,
   model: plan.model?.name ?? null,
   files: plan.files.length,
   carried: plan.carried.length,
   batches: plan.batches.map(({ pieces }) => ({ files: pathsOf(pieces), tokens: tokensOf(pieces) })),
   crossBatch: needsCrossBatchRun(plan),
+  /** Whether it runs only as far as the budget lasts. */
   extra: plan.isExtra,
   skipped: plan.skipped,
   failures: plan.failures,

@@ -1,7 +1,7 @@
 import { batchTokens, type Batch } from '../model/batch';
 import type { ChangedFile } from '../model/change';
 import type { ModelUse, Policy } from '../model/config/policy';
-import { ReviewError } from '../model/errors';
+import { usageError } from '../model/errors';
 import { NO_HISTORY, type Memory } from '../model/history';
 import type { Failure, Tier } from '../model/review';
 import type { ModelSkill, Skill } from '../model/skill';
@@ -95,14 +95,11 @@ function modelFor(skill: ModelSkill, tier: Tier | null, setup: ModelSetup): Mode
 }
 
 export function modelToUse(use: ModelUse, { layered, models }: ModelSetup, user: string, own?: string): Model {
-  if (!models) throw new ReviewError('usage', `${user} needs a model; ${HOW_TO_SET_A_MODEL}`);
+  if (!models) throw usageError(`${user} needs a model; ${HOW_TO_SET_A_MODEL}`);
   const { lite, full } = layered.policy.models;
   const name = own ?? layered.policy.models[use] ?? (use === 'oversized' ? (full ?? lite) : (lite ?? full));
   if (name === undefined) {
-    throw new ReviewError(
-      'usage',
-      'this provider has no default model, as only Anthropic and OpenAI do; set PRAGENT_MODEL',
-    );
+    throw usageError('this provider has no default model, as only Anthropic and OpenAI do; set PRAGENT_MODEL');
   }
   return models(name);
 }

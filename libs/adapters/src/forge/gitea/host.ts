@@ -1,9 +1,15 @@
 import * as z from 'zod';
-import { listedPull, summaryOf } from '../github/listed-pull';
-import { connectionWith, rememberAnswer, type ForgeHost, type HostSettings } from '../shared/host';
+import {
+  connectionWith,
+  listedPull,
+  rememberAnswer,
+  summaryOf,
+  type ForgeHost,
+  type HostSettings,
+} from '../shared/host';
+import * as hook from '../shared/webhook';
 import { readDelivery } from '../shared/webhook';
 import { giteaApi, PAGE, personReply } from './api';
-import { GITEA_WEBHOOKS } from './webhook';
 
 const listedRepository = z.object({
   id: z.number(),
@@ -31,3 +37,74 @@ export function giteaHost(settings: HostSettings, token: string): ForgeHost {
     },
   };
 }
+
+const envelope = z.object({
+  action: z.string(),
+  repository: z.object({ full_name: hook.repoName }),
+  sender: personReply,
+});
+const earlier = z.object({ from: z.string() }).nullish();
+
+const pullPayload = envelope.extend({
+  pull_request: z.object({
+    number: hook.pullNumber,
+    title: z.string(),
+    draft: z.boolean().default(false),
+    merged: z.boolean(),
+    // It is empty once the source branch is deleted.
+    head: z.object({ sha: hook.commitId.or(z.literal('')) }),
+  }),
+  changes: z.object({ title: earlier, ref: earlier }).nullish(),
+});
+
+const commentPayload = envelope.extend({
+  issue: z.object({ number: hook.pullNumber, pull_request: z.object({ draft: z.boolean().default(false) }).nullish() }),
+  comment: z.object({ body: z.string() }),
+  changes: hook.commentChanges,
+});
+
+type PullPayload = z.infer<typeof pullPayload>;
+
+/** A prefix of the title makes a draft. A server may have prefixes of its own, so the loss of any one counts. */
+function becameReady({ pull_request: { title, draft }, changes }: PullPayload): boolean {
+  const before = changes?.title?.from;
+  return !draft && before !== undefined && (/^(?:WIP:|\[WIP\])/i.test(before) || before.endsWith(title));
+}
+
+function pullIntent(payload: PullPayload): hook.Intent {
+  const titleEdited = becameReady(payload) ? hook.review('ready') : hook.TEXT_EDITED;
+  return hook.byAction(payload.action, {
+    opened: hook.review('open'),
+    synchronized: hook.review('push'),
+    reopened: hook.review('reopen'),
+    edited: payload.changes?.ref ? hook.review('retarget') : titleEdited,
+    // The payload does not say which label came or went, and the loss of `pragent:skip` must not go unnoticed.
+    label_updated: hook.review('label'),
+    label_cleared: hook.review('label'),
+    closed: hook.close(payload.pull_request.merged),
+  });
+}
+
+/** Forgejo sends these headers beside its own. */
+const GITEA_WEBHOOKS: hook.WebhookFormat = {
+  signatureHeader: 'x-gitea-signature',
+  signatureFor: hook.hmacOf,
+  eventName: 'x-gitea-event',
+  events: {
+    pull_request(json) {
+      const payload = pullPayload.parse(json);
+      const { number, draft, head } = payload.pull_request;
+      const subject = { repo: payload.repository.full_name, number, sender: payload.sender, draft };
+      return hook.eventOf(pullIntent(payload), { ...subject, ...(head.sha && { headId: head.sha }) });
+    },
+    // Replies in an inline thread come this way too.
+    issue_comment(json) {
+      const { action, repository, sender, issue, comment, changes } = commentPayload.parse(json);
+      if (!issue.pull_request) return hook.ON_AN_ISSUE;
+      const subject = { repo: repository.full_name, number: issue.number, sender, draft: issue.pull_request.draft };
+      return hook.eventOf(hook.commentIntent(action, comment.body, changes), subject);
+    },
+    pull_request_comment: () =>
+      hook.ignored("Gitea does not send the text of a review's comments; post a command as a comment or a reply"),
+  },
+};

@@ -1,6 +1,5 @@
 import { actions } from '../github/actions';
-import { exampleRecipe } from '../shared/ci';
-import type { CiSystem, ForgeDescriptor } from '../shared/descriptor';
+import { exampleRecipe, type CiSystem, type ForgeDescriptor } from '../shared/descriptor';
 
 const likeGitHub = (name: string, marker: string): CiSystem => ({
   ...actions('gitea', name, marker, ['GITHUB', 'FORGEJO']),

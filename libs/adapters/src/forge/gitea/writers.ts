@@ -1,6 +1,6 @@
 import type { Person } from '@pragent/domain';
 import * as z from 'zod';
-import { answered, encodeSegment, unlessAnswered } from '../http';
+import { encodeSegment, unlessAnswered } from '../http';
 import { PAGE, personReply, type GiteaApi } from './api';
 
 /** How Gitea declines to tell this token. */
@@ -29,7 +29,7 @@ export async function canWrite(api: GiteaApi, { id }: Person): Promise<boolean> 
   const person = assignees?.find((assignee) => assignee.id === id);
   if (!person) return false;
 
-  const teams = await listTeams(api);
+  const teams = await unlessAnswered(NOT_TOLD, listTeams(api));
   if (teams?.every(pushes)) return true;
   return (
     (await hasWriteRole(api, person, teams)) ||
@@ -39,15 +39,9 @@ export async function canWrite(api: GiteaApi, { id }: Person): Promise<boolean> 
   );
 }
 
-async function listTeams({ http, repoPath }: GiteaApi): Promise<Team[] | undefined> {
-  try {
-    return await unlessAnswered(NOT_TOLD, http.list(`${repoPath}/teams`, teamReply));
-  } catch (error) {
-    // A person owns the repository.
-    if (answered(error, 405)) return [];
-    throw error;
-  }
-}
+/** 405 means that a person owns the repository. */
+const listTeams = async ({ http, repoPath }: GiteaApi): Promise<Team[]> =>
+  (await unlessAnswered([405], http.list(`${repoPath}/teams`, teamReply))) ?? [];
 
 /** Only an administrator of the repository is told, and a team with rights by unit counts as none. */
 async function hasWriteRole(

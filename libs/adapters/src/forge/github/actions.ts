@@ -1,8 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import { firstSet, ReviewError, showPath, type Environment, type Variable } from '@pragent/domain';
+import { firstSet, showPath, usageError, type Environment, type Variable } from '@pragent/domain';
 import * as z from 'zod';
-import { valueOf } from '../shared/ci';
-import type { CiSystem } from '../shared/descriptor';
+import { valueOf, type CiSystem } from '../shared/descriptor';
 
 /** GitHub Actions, or a system that copies it. `prefixes` start the names of its variables. */
 export function actions(type: string, name: string, marker: string, prefixes: readonly string[]): CiSystem {
@@ -34,6 +33,6 @@ async function readEventNumber(file: Variable | undefined): Promise<number | und
   } catch (cause) {
     const reason = (cause as NodeJS.ErrnoException).code ?? 'it is not JSON';
     const message = `cannot read ${showPath(file.value)}, which ${file.name} names (${reason}); make it readable here, or pass --pr URL`;
-    throw new ReviewError('usage', message, { cause });
+    throw usageError(message, { cause });
   }
 }

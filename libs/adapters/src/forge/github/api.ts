@@ -65,3 +65,11 @@ export async function graphql<Data>(
   if (parsed.success) return parsed.data;
   throw fault('unavailable', z.prettifyError(parsed.error), "Check the API's address and the type of forge.");
 }
+
+/** `GET /user` is closed to apps. */
+export const VIEWER = {
+  purpose: 'learn whose token it is',
+  needs: 'to be a personal, app or Actions token',
+  document: 'query { viewer { databaseId login } }',
+  data: z.object({ viewer: z.object({ databaseId: z.number(), login: z.string() }) }),
+};

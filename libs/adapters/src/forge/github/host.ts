@@ -1,27 +1,20 @@
-import { createPrivateKey, sign, type KeyObject } from 'node:crypto';
-import { ForgeError } from '@pragent/domain';
+import { createPrivateKey, sign } from 'node:crypto';
+import { ForgeError, unlessThrown } from '@pragent/domain';
 import * as z from 'zod';
 import { answered, unlessAnswered } from '../http';
 import {
   connectionWith,
   instant,
+  listedPull,
   rememberAnswer,
+  summaryOf,
   type AppCredentials,
   type ForgeHost,
   type HostSettings,
 } from '../shared/host';
 import { readDelivery } from '../shared/webhook';
-import { githubApi, graphql, type GitHubApi } from './api';
-import { listedPull, summaryOf } from './listed-pull';
+import { githubApi, graphql, VIEWER, type GitHubApi } from './api';
 import { GITHUB_WEBHOOKS } from './webhook';
-
-/** `GET /user` is closed to apps. */
-const VIEWER = {
-  purpose: 'learn whose token it is',
-  needs: 'to be a personal or app token',
-  document: 'query { viewer { databaseId login } }',
-  data: z.object({ viewer: z.object({ databaseId: z.number(), login: z.string() }) }),
-};
 
 export function githubHost(settings: HostSettings, login: string | AppCredentials): ForgeHost {
   const api: ApiWith = (token, signal, repo) => githubApi(connectionWith(settings, token, signal, repo));
@@ -131,19 +124,10 @@ function appAccount(api: ApiWith, credentials: AppCredentials): GitHubAccount {
 
 const encoded = (part: object) => Buffer.from(JSON.stringify(part)).toString('base64url');
 
-function rsaKeyIn(pem: string): KeyObject | undefined {
-  try {
-    const key = createPrivateKey(pem);
-    return key.asymmetricKeyType === 'rsa' ? key : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** Checks the key at once, and returns what makes the short-lived tokens by which the app itself signs in. */
 function appSigner({ appId, privateKey }: AppCredentials): () => string {
-  const key = rsaKeyIn(privateKey);
-  if (!key) {
+  const key = unlessThrown(() => createPrivateKey(privateKey));
+  if (key?.asymmetricKeyType !== 'rsa') {
     const fix = 'Give the whole .pem file that GitHub made, with its line breaks.';
     throw new ForgeError('unauthorized', `The private key of GitHub App ${appId} is not an RSA key. ${fix}`);
   }

@@ -1,5 +1,4 @@
-import { exampleRecipe } from '../shared/ci';
-import type { ForgeDescriptor } from '../shared/descriptor';
+import { exampleRecipe, type ForgeDescriptor } from '../shared/descriptor';
 import { actions } from './actions';
 
 export const github: ForgeDescriptor = {

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { encodePath, encodeSegment, gitRemote, pullRequestKey, unlessAnswered } from '../http';
 import type { ForgeConnection } from '../shared/connection';
 import { github } from '.';
-import { githubApi, graphql, type GitHubApi, type GitHubPullApi } from './api';
+import { githubApi, graphql, VIEWER, type GitHubApi, type GitHubPullApi } from './api';
 import { createComment, editComment, listComments } from './comments';
 import { canWrite, whoLabelled } from './people';
 import { branchTip, ensureStatus, readPullRequest } from './pull-request';
@@ -40,13 +40,6 @@ function githubPullRequest(api: GitHubPullApi): Forge {
     ensureStatus: (commit, status) => ensureStatus(api, commit, status),
   };
 }
-
-const VIEWER = {
-  purpose: 'learn whose token it is',
-  needs: 'to be a personal, app or Actions token',
-  document: 'query { viewer { login } }',
-  data: z.object({ viewer: z.object({ login: z.string() }) }),
-};
 
 const repositoryReply = z.object({
   default_branch: z.string(),

@@ -1,6 +1,5 @@
-import { asNumber, exampleRecipe, valueOf } from '../shared/ci';
 import { splitNested } from '../shared/connection';
-import type { CiSystem, ForgeDescriptor } from '../shared/descriptor';
+import { asNumber, exampleRecipe, valueOf, type CiSystem, type ForgeDescriptor } from '../shared/descriptor';
 
 const gitlabCi: CiSystem = {
   name: 'GitLab CI',

@@ -1,6 +1,6 @@
+import { parseJson } from '@pragent/domain';
 import * as z from 'zod';
 import type { ForgeConnection } from '../shared/connection';
-import { parseJson } from '../shared/json';
 import { fault, isWebPage, type ApiReply, type ApiRequest, type HttpSettings } from './faults';
 import { sendWithRetries } from './retry';
 

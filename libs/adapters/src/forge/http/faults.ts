@@ -1,7 +1,15 @@
-import { duration, ForgeError, messageOf, oneLine, shorten, visible, type ForgeErrorKind } from '@pragent/domain';
+import {
+  duration,
+  ForgeError,
+  messageOf,
+  oneLine,
+  parseJson,
+  shorten,
+  visible,
+  type ForgeErrorKind,
+} from '@pragent/domain';
 import * as z from 'zod';
 import type { ForgeConnection } from '../shared/connection';
-import { parseJson } from '../shared/json';
 
 export interface ApiRequest {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -59,17 +67,14 @@ export const answered = (error: unknown, ...statuses: readonly number[]): error 
   error instanceof HttpFault && statuses.some((status) => status === error.facts.status);
 
 /** Resolves to `undefined` where the forge refuses with one of these statuses. */
-export async function unlessAnswered<Result>(
+export const unlessAnswered = <Result>(
   statuses: readonly number[],
   work: Promise<Result>,
-): Promise<Result | undefined> {
-  try {
-    return await work;
-  } catch (error) {
+): Promise<Result | undefined> =>
+  work.catch((error: unknown) => {
     if (answered(error, ...statuses)) return undefined;
     throw error;
-  }
-}
+  });
 
 export const cancelled = (request: ApiRequest, cause: unknown): ForgeError =>
   fault('unavailable', request, 'was cancelled', '', { cause });

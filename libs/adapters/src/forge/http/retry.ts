@@ -72,13 +72,8 @@ async function attemptOnce(
   }
 }
 
-async function pause({ signal }: HttpSettings, request: ApiRequest, milliseconds: number): Promise<void> {
-  try {
-    await sleep(milliseconds, undefined, { signal });
-  } catch (error) {
-    throw cancelled(request, error);
-  }
-}
+const pause = ({ signal }: HttpSettings, request: ApiRequest, milliseconds: number): Promise<void> =>
+  sleep(milliseconds, undefined, { signal }).catch((error: unknown) => Promise.reject(cancelled(request, error)));
 
 /** GitHub asks for a minute when it names no time, which this makes of a first delay of one second. */
 const UNTIMED_FACTOR = 60;

@@ -1,4 +1,4 @@
-import type { Environment, ForgeRepository, ForgeTraits } from '@pragent/domain';
+import { firstSet, type Environment, type ForgeRepository, type ForgeTraits } from '@pragent/domain';
 import type { ForgeConnection, ForgeType } from './connection';
 import type { AppCredentials, ForgeHost, HostSettings } from './host';
 
@@ -87,4 +87,15 @@ export interface CiSystem {
   repository(env: Environment, platform?: ForgeType): CiRepository | undefined;
   /** Nothing in a job that is not for a pull request. */
   number(env: Environment): Promise<number | undefined> | number | undefined;
+}
+
+export const valueOf = (env: Environment, ...names: string[]): string | undefined => firstSet(env, ...names)?.value;
+
+export const asNumber = (text: string | undefined): number | undefined =>
+  /^[1-9]\d{0,14}$/.test(text ?? '') ? Number(text) : undefined;
+
+/** The bundler embeds examples/ci, so that the recipe that is printed is the example itself. */
+export async function exampleRecipe(file: string): Promise<string> {
+  const text: unknown = await import(`../../../../../examples/ci/${file}`, { with: { type: 'text' } });
+  return (text as { default: string }).default;
 }

@@ -1,9 +1,8 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
-import { commandsIn, shorten, visible } from '@pragent/domain';
+import { commandsIn, parseJson, shorten, visible } from '@pragent/domain';
 import * as z from 'zod';
 import { isRepoName } from './connection';
 import type { WebhookDelivery, WebhookEvent, WebhookReading } from './host';
-import { parseJson } from './json';
 
 type Ignored = Extract<WebhookEvent, { kind: 'ignored' }>;
 type Wanted = Exclude<WebhookEvent, Ignored>;

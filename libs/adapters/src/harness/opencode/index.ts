@@ -56,11 +56,9 @@ export function createOpencodeHarness({ env, model, contextLimit, retryDelayMs }
   };
 }
 
-interface Installation {
+interface Installation extends Pick<OpencodeOptions, 'model' | 'retryDelayMs'> {
   readonly program: string;
   readonly own: OwnSettings;
-  readonly model: string | undefined;
-  readonly retryDelayMs: number;
   readonly newFolder: (purpose: string) => Promise<string>;
   readonly exportOf: (snapshot: Snapshot) => Promise<Export>;
 }

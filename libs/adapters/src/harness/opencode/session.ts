@@ -1,5 +1,12 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Parsed, RunFailure, RunRequest, Tokens, ToolDefinition } from '@pragent/domain';
+import {
+  parseJson,
+  type Parsed,
+  type RunFailure,
+  type RunRequest,
+  type Tokens,
+  type ToolDefinition,
+} from '@pragent/domain';
 import * as z from 'zod';
 import type { OpencodeExit } from './process';
 
@@ -34,22 +41,6 @@ const record = z.looseObject({ type: z.string(), sessionID: z.string() });
 
 type OpencodeError = z.output<typeof error>;
 type OpencodeEvent = z.output<typeof event>;
-
-interface Line {
-  readonly record: z.output<typeof record>;
-  /** Absent for the kinds that decide nothing. */
-  readonly event: OpencodeEvent | undefined;
-}
-
-/** One line of `opencode run --format json`. `undefined` for anything else, such as what a plugin prints. */
-function readLine(line: string): Line | undefined {
-  try {
-    const parsed = record.parse(JSON.parse(line));
-    return { record: parsed, event: event.safeParse(parsed).data };
-  } catch {
-    return undefined;
-  }
-}
 
 export const answerRule = ({ name }: ToolDefinition): string =>
   `There is no ${name} tool in this run. In its place, end your last message with one fenced json block that holds its arguments.`;
@@ -98,12 +89,14 @@ export class Session<Answer> {
     private readonly retryDelayMs: number,
   ) {}
 
+  /** Takes one line of `opencode run --format json`, and passes over anything else, such as what a plugin prints. */
   read(text: string): 'continue' | 'stop' {
-    const line = readLine(text);
+    const line = record.safeParse(parseJson(text)).data;
     if (!line) return 'continue';
-    this.records.push(line.record);
-    this.id ??= line.record.sessionID;
-    if (line.event) this.result = this.follow(line.event);
+    this.records.push(line);
+    this.id ??= line.sessionID;
+    const known = event.safeParse(line).data;
+    if (known) this.result = this.follow(known);
     return this.result ? 'stop' : 'continue';
   }
 

@@ -1,4 +1,4 @@
-import { globList, matcherFor, type PathTest } from '@pragent/domain';
+import { globList, matcherFor, unlessThrown, type PathTest } from '@pragent/domain';
 import type { CodeOwnersSyntax } from '../../forge';
 
 export interface CodeOwners {
@@ -39,12 +39,9 @@ const literalPaths = (rules: readonly Rule[]) =>
 
 function expressionTest(pattern: string): PathTest | undefined {
   const source = pattern.replace(/^\(\?i\)/, '');
-  try {
-    const expression = new RegExp(`^${source.replace(/^\//, '')}$`, source === pattern ? '' : 'i');
-    return (path) => expression.test(path);
-  } catch {
-    return undefined;
-  }
+  const flags = source === pattern ? '' : 'i';
+  const expression = unlessThrown(() => new RegExp(`^${source.replace(/^\//, '')}$`, flags));
+  return expression && ((path) => expression.test(path));
 }
 
 /** Each rule is a regular expression for the whole path, and every rule that matches counts. */

@@ -1,3 +1,4 @@
+import { parseJson } from '@pragent/domain';
 import * as z from 'zod';
 import { declarationsIn } from './survey';
 
@@ -42,14 +43,7 @@ const jsonManifest = z
   .catch(undefined);
 
 /** A manifest that does not parse declares nothing. */
-async function readJson({ text }: Project, path: string): Promise<z.output<typeof jsonManifest>> {
-  const json = await text(path);
-  try {
-    return jsonManifest.parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
-}
+const readJson = async ({ text }: Project, path: string) => jsonManifest.parse(parseJson(await text(path)));
 
 const NODE_LOCKFILES = {
   pnpm: ['pnpm-lock.yaml'],

@@ -7,9 +7,8 @@ import {
   type SkillFeedback,
   type StatsReport,
 } from '@pragent/domain';
-import { bar, columnChart, legend, markup, type Markup } from './charts';
+import { bar, columnChart, legend, markup, timelineCards, type Markup } from './charts';
 import { STYLE } from './style';
-import { timelineCards } from './timeline';
 
 /** The page has no script, and asks for nothing. This has the browser hold it to that. */
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'";

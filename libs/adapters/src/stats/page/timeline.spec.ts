@@ -1,6 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { axisTop } from './charts';
-import { timelineOf } from './timeline';
+import { axisTop, timelineOf } from './charts';
 
 const timeline = (...dates) => timelineOf(dates.map((date) => ({ date, runs: 2, cost_usd: 1.5, unpriced_runs: 0 })));
 const costs = ({ periods }) => Object.fromEntries(periods.map(({ date, cost_usd: usd }) => [date, usd]));

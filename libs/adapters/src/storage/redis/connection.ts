@@ -1,8 +1,7 @@
-import { messageOf, StorageError } from '@pragent/domain';
+import { messageOf, parseJson, StorageError } from '@pragent/domain';
 import type { Redis } from 'ioredis';
 import type * as z from 'zod';
 
-export const DAY_MS = 86_400_000;
 const ANSWER_WITHIN_MS = 10_000;
 
 /** The version changes when a value's form does, so that two releases can run side by side. */
@@ -26,10 +25,5 @@ export const runScript = (
 ): Promise<unknown> => answered(client.eval(script, keys.length, ...keys, ...args));
 
 /** `undefined` when it is missing or damaged. */
-export function parseStored<Value>(schema: z.ZodType<Value>, json: string | null): Value | undefined {
-  try {
-    return json === null ? undefined : schema.parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
-}
+export const parseStored = <Value>(schema: z.ZodType<Value>, json: string | null): Value | undefined =>
+  schema.safeParse(parseJson(json ?? '')).data;

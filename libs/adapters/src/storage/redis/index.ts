@@ -1,5 +1,6 @@
 import {
   checkpointSchema,
+  DAY_MS,
   storedStateSchema,
   type CheckpointStore,
   type RejectionStore,
@@ -9,7 +10,7 @@ import {
 } from '@pragent/domain';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
-import { answered, DAY_MS, keyOf, parseStored, runScript } from './connection';
+import { answered, keyOf, parseStored, runScript } from './connection';
 import { redisSpend } from './spend';
 
 /** The caller owns `client`, which must be of a single Redis: one script charges several budgets' keys. */

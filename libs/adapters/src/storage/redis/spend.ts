@@ -1,7 +1,15 @@
-import type { Budget, BudgetScope, CurrentSpend, Reservation, SpendLedger } from '@pragent/domain';
+import {
+  DAY_MS,
+  dayOf,
+  type Budget,
+  type BudgetScope,
+  type CurrentSpend,
+  type Reservation,
+  type SpendLedger,
+} from '@pragent/domain';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
-import { answered, DAY_MS, keyOf, runScript } from './connection';
+import { answered, keyOf, runScript } from './connection';
 
 /** Whole billionths of a dollar add up exactly. */
 const UNITS_PER_USD = 1e9;
@@ -48,7 +56,6 @@ const replySchema = z.union([
   z.tuple([z.enum(['busy', 'short']), z.enum(['organisation', 'repository', 'pull_request', 'review']), storedUsd]),
 ]);
 
-const dayOf = (at: number) => new Date(at).toISOString().slice(0, 10);
 const monthOf = (at: number) => dayOf(at).slice(0, 7);
 
 /** All repositories of a day share a hash, so that one command lists them. */

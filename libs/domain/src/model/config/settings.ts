@@ -1,5 +1,5 @@
 import parseDuration from 'parse-duration';
-import { ReviewError } from '../errors';
+import { usageError } from '../errors';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -63,5 +63,5 @@ export function readSetting<Value>(
   if (!source) return undefined;
   const value = form.parse(source.value.trim());
   if (value !== undefined) return value;
-  throw new ReviewError('usage', `${source.name}=${JSON.stringify(source.value)} is not ${form.expected}`);
+  throw usageError(`${source.name}=${JSON.stringify(source.value)} is not ${form.expected}`);
 }

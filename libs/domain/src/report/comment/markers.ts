@@ -4,6 +4,7 @@ import { hmac } from '@noble/hashes/hmac.js';
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex } from '@noble/hashes/utils.js';
 import { deflateSync, inflateSync, strFromU8, strToU8 } from 'fflate/browser';
+import { unlessThrown } from '../../model/errors';
 import { stateSchema, type ReviewState } from '../../model/state';
 import { blockersOf } from '../../review/carry';
 import { percentEncode } from '../../review/redaction/encodings';
@@ -52,9 +53,5 @@ export function writeHiddenBlock(state: ReviewState, seal?: Seal): HiddenBlock {
 export function readHiddenBlock(comment: string, seal: Seal | undefined): ReviewState | undefined {
   const [, payload, signature] = BLOCK.exec(comment) ?? [];
   if (payload === undefined || signature !== sign(payload, seal)) return undefined;
-  try {
-    return stateSchema.parse(JSON.parse(strFromU8(inflateSync(fromBase64url(payload)))));
-  } catch {
-    return undefined;
-  }
+  return unlessThrown(() => stateSchema.parse(JSON.parse(strFromU8(inflateSync(fromBase64url(payload))))));
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { listOf } from '../../model/config/fields';
 import { readYaml } from '../../model/config/read-yaml';
 import { linesOf } from '../../model/diff';
-import { messageOf, ReviewError } from '../../model/errors';
+import { messageOf, usageError } from '../../model/errors';
 import type { DraftFinding } from '../../model/finding';
 import { plural, showPath } from '../../model/text';
 import { findQuote } from '../../review/findings/quotes';
@@ -185,7 +185,7 @@ export function readAacrCases(file: string, text: string): EvalCase[] {
 
 function entriesIn(name: string, text: string): unknown[] {
   const notCases = (problem: string) =>
-    new ReviewError('usage', `${name} ${problem}; give AACR-Bench's positive_samples.json, or cases in YAML`);
+    usageError(`${name} ${problem}; give AACR-Bench's positive_samples.json, or cases in YAML`);
   let data: unknown;
   try {
     data = JSON.parse(text);

@@ -1,7 +1,7 @@
 import { sumCosts } from '../../model/cost';
 import type { Finding } from '../../model/finding';
 import { rowsOf, type Review, type SkillFinding, type SkillReview } from '../../model/review';
-import { share } from '../stats/report';
+import { share } from '../stats/feedback';
 import type { EvalCase, Label, LabelPlace } from './cases';
 import type { Judgement } from './judge';
 

@@ -18,21 +18,8 @@ export function recordsOf(review: Review, origin: Origin): [RunRecord, ...Findin
       (fate: FindingRecord['fate']) =>
       (finding: Finding & { reason?: string }): FindingRecord => {
         const { fingerprint, file, line, severity, category, confidence, title, verified, reason = null } = finding;
-        return {
-          type: 'finding',
-          ...common,
-          skill: name,
-          fingerprint,
-          file,
-          line,
-          severity,
-          category,
-          confidence,
-          title,
-          verified,
-          fate,
-          reason,
-        };
+        const facts = { fingerprint, file, line, severity, category, confidence, title, verified };
+        return { type: 'finding', ...common, skill: name, ...facts, fate, reason };
       };
     return [...findings.map(as('posted')), ...suppressed.map(as('suppressed')), ...dismissed.map(as('dismissed'))];
   });

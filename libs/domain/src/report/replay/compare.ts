@@ -1,5 +1,5 @@
 import { sumCosts } from '../../model/cost';
-import type { Review, Verdict } from '../../model/review';
+import type { Review } from '../../model/review';
 import type { Bundle } from '../history/bundle';
 import type { FindingResult, SkillResult } from '../result/schema';
 import { toResult } from '../result/to-result';
@@ -15,24 +15,8 @@ export interface ComparedFinding extends Pick<FindingResult, 'fingerprint' | 'fi
   readonly people: 'accepted' | 'rejected' | null;
 }
 
-export interface ReplaySide {
-  readonly verdict: Verdict;
-  readonly models: readonly string[];
-  /** Of the skills that are compared. */
-  readonly cost_usd: number | null;
-}
-
-export interface Comparison {
-  readonly before: ReplaySide;
-  readonly after: ReplaySide;
-  readonly gained: readonly ComparedFinding[];
-  readonly lost: readonly ComparedFinding[];
-  readonly kept: readonly (ComparedFinding & { readonly severity_before: FindingResult['severity'] })[];
-  /** Findings in files that the other side failed to review. They are neither gained nor lost. */
-  readonly unknown: readonly ComparedFinding[];
-  /** Why the replay left files unreviewed. */
-  readonly failures: readonly string[];
-}
+export type Comparison = ReturnType<typeof compareReplay>;
+export type ReplaySide = Comparison['before'];
 
 type ReplayFinding = FindingResult & { readonly skill: string; readonly wasDismissed: boolean };
 
@@ -73,7 +57,7 @@ function pair(before: readonly ReplayFinding[], after: readonly ReplayFinding[])
 }
 
 /** Skills that all ran before are compared with themselves. A new one is compared with the whole of the old review. */
-export function compareReplay(bundle: Bundle, replay: Review, outcomes: readonly CountedOutcome[]): Comparison {
+export function compareReplay(bundle: Bundle, replay: Review, outcomes: readonly CountedOutcome[]) {
   const now = modelSkills(toResult(replay, { markdown: '', findingsBlock: '' }).skills);
   const recorded = modelSkills(bundle.result.skills);
   const namesakes = recorded.filter(({ name }) => now.some((skill) => skill.name === name));
@@ -102,6 +86,7 @@ export function compareReplay(bundle: Bundle, replay: Review, outcomes: readonly
     gained: fresh.filter((finding) => !unknown.includes(finding)).map(shown),
     lost: gone.filter((finding) => !unknown.includes(finding)).map(shown),
     kept: [...pairs].map(([old, { severity }]) => ({ ...shown(old), severity, severity_before: old.severity })),
+    /** In files that the other side failed to review, so neither gained nor lost. */
     unknown: unknown.map(shown),
     failures: now.flatMap(({ name, failures }) => failures.map(({ message }) => `${name}: ${message}`)),
   };
@@ -114,30 +99,17 @@ export type Replayed = {
   readonly head: string;
 } & (Comparison | { readonly error: string });
 
-export interface FindingCounts {
-  readonly findings: number;
-  readonly accepted: number;
-  readonly rejected: number;
-}
+export type ReplaySummary = ReturnType<typeof summarizeReplays>;
+export type FindingCounts = ReturnType<typeof counts>;
 
-export interface ReplaySummary {
-  readonly schema_version: 1;
-  readonly replays: readonly Replayed[];
-  readonly total: Readonly<Record<'gained' | 'lost' | 'kept', FindingCounts>> & {
-    /** The replays that finished. Only they are counted, since one that failed would look cheap. */
-    readonly compared: number;
-    readonly cost_before_usd: number | null;
-    readonly cost_after_usd: number | null;
-  };
-}
-
-const counts = (findings: readonly ComparedFinding[]): FindingCounts => ({
+const counts = (findings: readonly ComparedFinding[]) => ({
   findings: findings.length,
   accepted: findings.filter(({ people }) => people === 'accepted').length,
   rejected: findings.filter(({ people }) => people === 'rejected').length,
 });
 
-export function summarizeReplays(replays: readonly Replayed[]): ReplaySummary {
+/** Only the replays that finished are counted, since one that failed would look cheap. */
+export function summarizeReplays(replays: readonly Replayed[]) {
   const whole = replays.flatMap((replay) => ('error' in replay || replay.failures.length > 0 ? [] : replay));
   return {
     schema_version: 1,

@@ -1,6 +1,6 @@
 /** Each schema is built by a function, so that a run which parses no result builds none. */
 import * as z from 'zod';
-import type { ErrorCode } from '../../model/errors';
+import { ERROR_CODES } from '../../model/errors';
 import { FAILURE_KINDS, SKIP_RULES, TIERS } from '../../model/review';
 
 export type ReviewResult = z.infer<ReturnType<typeof resultSchema>>;
@@ -10,16 +10,6 @@ export type SkillResult = CompletedResult['skills'][number];
 export type FindingResult = SkillResult['findings'][number];
 
 const SKILL_VERDICTS = ['no_blocking_issues', 'has_blocking_issues', 'failed'] as const;
-
-const ERROR_CODES = [
-  'usage',
-  'checkout_missing',
-  'commit_missing',
-  'head_mismatch',
-  'diff_failed',
-  'skills_invalid',
-  'internal',
-] as const satisfies readonly ErrorCode[];
 
 const text = (description: string) => z.string().describe(description);
 const texts = (description: string) => z.array(z.string()).describe(description);

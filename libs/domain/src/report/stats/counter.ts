@@ -1,16 +1,30 @@
-import { decidingOutcome, feedbackFigures, isFirstCollected, skillFeedback } from './feedback';
+import * as z from 'zod';
+import { usageError } from '../../model/errors';
+import { decidingOutcome, feedbackFigures, isFirstCollected, share, skillFeedback } from './feedback';
 import type { CountedOutcome, CountedRun } from './read-record';
-import {
-  share,
-  type DayFigures,
-  type GroupFigures,
-  type Grouping,
-  type RunFigures,
-  type StatsQuery,
-  type StatsReport,
-} from './report';
 
-type GroupName = GroupFigures['name'];
+export const GROUPINGS = ['repo', 'skill', 'model', 'month'] as const;
+export type Grouping = (typeof GROUPINGS)[number];
+
+export interface StatsQuery {
+  readonly by: Grouping;
+  /** In milliseconds since 1970. */
+  readonly since?: number;
+}
+
+/** What `stats --format json` prints. Version 1 only gains fields. `input` counts all that was read, whatever its date. */
+export type StatsReport = ReturnType<StatsCounter['report']> & { readonly input: Record<InputCount, number> };
+type InputCount = 'files' | 'lines' | 'repeated_runs' | 'repeated_outcomes' | 'malformed_lines' | 'newer_lines';
+export type RunFigures = ReturnType<RunTotals['figures']>;
+export type Figures = StatsReport['total'];
+export type DayFigures = ReturnType<typeof dayFigures>;
+
+/** `null` is the model of the rules. */
+type GroupName = string | null;
+type GroupFigures = Figures & { readonly name: GroupName };
+
+/** What the shares of tiers and failures are taken of. */
+export const finishedRuns = ({ runs, superseded_runs: superseded = 0 }: RunFigures): number => runs - superseded;
 
 /** Takes the records of any number of histories, in any order, and counts each once. */
 export class StatsCounter {
@@ -42,7 +56,7 @@ export class StatsCounter {
     return !known;
   }
 
-  report(): Omit<StatsReport, 'input'> {
+  report() {
     const { by, since } = this.query;
     const findings = this.judgedFindings();
     return {
@@ -78,7 +92,7 @@ export class StatsCounter {
     return [...deciding.values()].filter((outcome) => this.covers(outcome.collected_at));
   }
 
-  private groupFigures(findings: readonly CountedOutcome[]): GroupFigures[] {
+  private groupFigures(findings: readonly CountedOutcome[]) {
     const { by } = this.query;
     const judged = groupBy(findings, (each) => (by === 'month' ? monthOf(each.collected_at) : each[by]));
     const groups = [...new Set([...this.groups.keys(), ...judged.keys()])].map((name) => ({
@@ -99,14 +113,14 @@ function partsOf(run: CountedRun, by: Grouping): Iterable<readonly [GroupName, r
 const dayOf = (moment: string) => (moment.endsWith('Z') ? moment : new Date(moment).toISOString()).slice(0, 10);
 const monthOf = (moment: string) => dayOf(moment).slice(0, 7);
 
-function dayFigures(date: string, totals: RunTotals): DayFigures {
+function dayFigures(date: string, totals: RunTotals) {
   const { runs, cost_usd, unpriced_runs } = totals.figures();
   return { date, runs, cost_usd, unpriced_runs };
 }
 
 const byName = (a: { name: GroupName }, b: { name: GroupName }) => ((a.name ?? '') < (b.name ?? '') ? -1 : 1);
 
-const byCost = (a: GroupFigures, b: GroupFigures) =>
+const byCost = (a: RunFigures & { name: GroupName }, b: typeof a) =>
   (b.cost_usd ?? 0) - (a.cost_usd ?? 0) || b.runs - a.runs || byName(a, b);
 
 function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
@@ -170,7 +184,7 @@ class RunTotals {
     for (const cause of new Set(parts.flatMap(({ failures }) => failures))) increment(this.causes, cause);
   }
 
-  figures(): RunFigures {
+  figures() {
     const { runs, superseded, unpriced, millionths, tokens, tiers, latencies } = this;
     const priced = runs - unpriced;
     return {
@@ -205,4 +219,20 @@ function percentile(counts: ReadonlyMap<number, number>, percent: number): numbe
   const total = [...counts.values()].reduce((sum, amount) => sum + amount, 0);
   let toGo = Math.ceil((total * percent) / 100);
   return [...counts].sort(([a], [b]) => a - b).find(([, amount]) => (toGo -= amount) <= 0)?.[0] ?? 0;
+}
+
+const HOUR_MS = 3_600_000;
+// No `m`: it could be minutes or months.
+const UNIT_MS: Readonly<Record<string, number>> = { h: HOUR_MS, d: 24 * HOUR_MS, w: 7 * 24 * HOUR_MS };
+
+/** The moment that `--since` names. A date starts at midnight UTC, as the report's days and months do. */
+export function readSince(text: string, now: number): number {
+  const [, amount, unit = ''] = /^(\d{1,4}) ?([a-z])$/.exec(text.trim().toLowerCase()) ?? [];
+  const unitMs = UNIT_MS[unit];
+  if (unitMs) return now - Number(amount) * unitMs;
+
+  const moment = z.union([z.iso.date(), z.iso.datetime({ offset: true })]).safeParse(text.trim());
+  if (moment.success) return Date.parse(moment.data);
+  const forms = 'a date such as 2026-03-01 or 2026-03-01T09:00:00Z, or an age such as 12h, 30d or 8w';
+  throw usageError(`--since takes ${forms}, not ${JSON.stringify(text)}`);
 }

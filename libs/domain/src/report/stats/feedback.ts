@@ -1,6 +1,5 @@
 import type { OutcomeRecord } from '../../model/records';
 import type { CountedOutcome } from './read-record';
-import { share, type ConfidenceBand, type FeedbackFigures, type GateAdvice, type SkillFeedback } from './report';
 
 type Feedback = 'accepted' | 'rejected';
 
@@ -51,12 +50,18 @@ export const GATE_ADVICE = {
 
 const steps = (parts: number) => Array.from({ length: parts }, (_, index) => index / parts);
 
-export function feedbackFigures(findings: readonly JudgedFinding[]): FeedbackFigures {
+export const share = (part: number, whole: number): number | null => (whole === 0 ? null : part / whole);
+
+export type FeedbackFigures = ReturnType<typeof feedbackFigures>;
+export type SkillFeedback = ReturnType<typeof skillFeedback>;
+export type GateAdvice = SkillFeedback['advice'];
+
+export function feedbackFigures(findings: readonly JudgedFinding[]) {
   const rejected = findings.filter(({ outcome }) => FEEDBACK_OF[outcome] === 'rejected').length;
   return { accepted: findings.length - rejected, rejected, false_positive_rate: share(rejected, findings.length) };
 }
 
-export function skillFeedback(name: string, findings: readonly JudgedFinding[]): SkillFeedback {
+export function skillFeedback(name: string, findings: readonly JudgedFinding[]) {
   const ofModels = findings.filter(({ model }) => model !== null);
   // `min_confidence` never holds back a blocker.
   const suggestions = ofModels.filter(({ severity }) => severity === 'suggestion');
@@ -64,11 +69,12 @@ export function skillFeedback(name: string, findings: readonly JudgedFinding[]):
     name,
     ...feedbackFigures(findings),
     suggestions_by_confidence: bandsOf(suggestions),
-    advice: ofModels.length === 0 ? { kind: 'not_gated' } : adviseGate(suggestions),
+    advice: ofModels.length === 0 ? ({ kind: 'not_gated' } as const) : adviseGate(suggestions),
   };
 }
 
-function bandsOf(suggestions: readonly JudgedFinding[]): ConfidenceBand[] {
+/** Each band holds the confidences from its `from` up to the next one's. */
+function bandsOf(suggestions: readonly JudgedFinding[]) {
   const starts = steps(10);
   return starts.flatMap((from, index) => {
     const to = starts[index + 1] ?? Infinity;
@@ -80,18 +86,18 @@ function bandsOf(suggestions: readonly JudgedFinding[]): ConfidenceBand[] {
 const meetsTarget = ({ false_positive_rate: rate }: FeedbackFigures) => rate !== null && rate <= GATE_ADVICE.targetRate;
 
 /** The lowest gate that meets the target. Nobody judges what a gate suppressed, so lowering one is never advised. */
-function adviseGate(suggestions: readonly JudgedFinding[]): GateAdvice {
+function adviseGate(suggestions: readonly JudgedFinding[]) {
   const { leastJudged, leastKept } = GATE_ADVICE;
   const judged = suggestions.length;
-  if (judged < leastJudged) return { kind: 'too_little_data', judged, needed: leastJudged };
-  if (meetsTarget(feedbackFigures(suggestions))) return { kind: 'keep' };
+  if (judged < leastJudged) return { kind: 'too_little_data', judged, needed: leastJudged } as const;
+  if (meetsTarget(feedbackFigures(suggestions))) return { kind: 'keep' } as const;
 
   for (const gate of steps(20)) {
     const kept = feedbackFigures(suggestions.filter(({ confidence }) => confidence >= gate));
     if (kept.accepted + kept.rejected < leastKept) break;
     if (!meetsTarget(kept)) continue;
     const hidden = feedbackFigures(suggestions.filter(({ confidence }) => confidence < gate));
-    return { kind: 'raise', min_confidence: gate, kept, hidden };
+    return { kind: 'raise', min_confidence: gate, kept, hidden } as const;
   }
-  return { kind: 'no_gate_helps' };
+  return { kind: 'no_gate_helps' } as const;
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { parseJson } from '../../model/errors';
 import { TIERS } from '../../model/review';
 
 /** Only the fields that the figures need. A failure may have a cause that a later release added. */
@@ -67,12 +68,4 @@ export function lineReader(): (line: string) => Reading[] {
     // `cat` joins a torn last line to the first line of the next file, which must not be lost with it.
     return text.split(RECORD_START).map((part) => read(parseJson(part)));
   };
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

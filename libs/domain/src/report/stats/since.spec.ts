@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { readSince } from './since';
+import { readSince } from './counter';
 
 const NOW = Date.parse('2026-03-31T12:00:00Z');
 

@@ -1,7 +1,7 @@
 /** Plain text that the terminal and the page share. */
 import { count, dollars, duration, plural, showPath } from '../../model/text';
-import { GATE_ADVICE } from './feedback';
-import type { FeedbackFigures, Figures, GateAdvice, Grouping, RunFigures, StatsReport } from './report';
+import type { Figures, Grouping, RunFigures, StatsReport } from './counter';
+import { GATE_ADVICE, type FeedbackFigures, type GateAdvice } from './feedback';
 
 const NOTHING = '–';
 
