@@ -28,7 +28,10 @@ const layers = (pure) => [
     sourceTag: 'layer:app',
     onlyDependOnLibsWithTags: ['layer:domain', 'layer:application', 'layer:skills', 'layer:adapters', 'layer:app'],
   },
-  { sourceTag: 'layer:tools', onlyDependOnLibsWithTags: ['layer:domain', 'layer:application', 'layer:tools'] },
+  {
+    sourceTag: 'layer:tools',
+    onlyDependOnLibsWithTags: ['layer:domain', 'layer:application', 'layer:skills', 'layer:tools'],
+  },
 ];
 
 // The boundary rule reads Nx's cached project graph, and is skipped without one. `npm run lint` makes it first,
@@ -44,7 +47,12 @@ export default ts.config(
     rules: {
       '@nx/enforce-module-boundaries': [
         'error',
-        { allow: ['../../../package.json'], depConstraints: layers({ allowedExternalImports: PURE_LIBRARIES }) },
+        {
+          allow: ['../../../package.json'],
+          // Specs use the test tools, which use the source.
+          ignoredCircularDependencies: [['tools', '*']],
+          depConstraints: layers({ allowedExternalImports: PURE_LIBRARIES }),
+        },
       ],
       'no-restricted-syntax': [
         'error',

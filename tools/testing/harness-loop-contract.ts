@@ -271,7 +271,7 @@ export function loopContract(protocol, connect) {
 
   describe('an abort', () => {
     it.each([
-      ['step', ANSWER, []],
+      ['step', ANSWER, ['unbilled']],
       ['first_token', { ...ANSWER, fault: 'stall' }, ['unknown']],
       ['retry', { status: 500 }, ['unbilled']],
       ['tool', { ...LOOK, usage: USAGE }, [USAGE]],

@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import { corruptObject, looseObject, repoWithChange } from '@pragent/testing/git-repo';
 import { batchesThat } from '@pragent/testing/message-batches';

@@ -4,13 +4,13 @@ import { jest } from '@jest/globals';
 import { watchedFetch } from '@pragent/adapters';
 import * as started from '@pragent/testing/pragent';
 import { tempDir } from '@pragent/testing/temp-dir';
+import { PERGENT, PRAGENT } from './commands/invocation';
 import { fromGoFlags } from './go-flags';
-import { PERGENT, PRAGENT } from './persona';
 
 // Only a bundler gives JSON named exports.
 const { version } = JSON.parse(readFileSync(`${started.WORKSPACE}/package.json`, 'utf8'));
 jest.unstable_mockModule('../../../package.json', () => ({ version }));
-const { run } = await import('./program');
+const { run } = await import('./main');
 
 const send = globalThis.fetch;
 globalThis.fetch = watchedFetch(async (input, init) => {
@@ -27,13 +27,13 @@ const newStream = () => ({
   },
 });
 
-async function runIn(cwd, persona, args, variables) {
+async function runIn(cwd, executable, args, variables) {
   const [stdout, stderr, home] = [newStream(), newStream(), tempDir()];
   const env = { PATH: process.env.PATH, HOME: home, XDG_STATE_HOME: home, PRAGENT_RETRY_DELAY: '1ms', ...variables };
   const before = process.cwd();
   process.chdir(cwd);
   try {
-    const code = await run(args, { persona, env, stdout, stderr, signal: new AbortController().signal });
+    const code = await run(args, { executable, version, env, stdout, stderr, signal: new AbortController().signal });
     return { stdout: stdout.text, stderr: stderr.text, code };
   } finally {
     process.chdir(before);

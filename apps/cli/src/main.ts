@@ -78,7 +78,7 @@ function interruption(): AbortSignal {
 }
 
 /** Runs one command line, and gives its exit code. */
-async function run(args: readonly string[], host: CliProcess): Promise<number> {
+export async function run(args: readonly string[], host: CliProcess): Promise<number> {
   const invocation = createInvocation(host);
   let exitCode: number = EXIT.done;
 

@@ -4,7 +4,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BullModule } from '@nestjs/bullmq';
-import { Module, type DynamicModule, type INestApplication } from '@nestjs/common';
+import type { DynamicModule, INestApplication } from '@nestjs/common';
 import { NestApplicationContextOptions } from '@nestjs/common/interfaces/nest-application-context-options.interface.js';
 import { NestFactory } from '@nestjs/core';
 import { ExpressAdapter } from '@nestjs/platform-express';
@@ -162,7 +162,7 @@ const JOB_OPTIONS = {
   removeOnFail: true,
 };
 
-@Module({})
+// eslint-disable-next-line @typescript-eslint/no-extraneous-class -- Nest names a module by its class.
 class ServerModule {}
 
 function serverModule(services: Services, worker: WorkerServices | undefined): DynamicModule {

@@ -102,12 +102,8 @@ export class ReviewAttempt {
       throw new ReviewError('internal', 'its worker died, and no attempt is left; check the memory of the workers');
     }
 
-    const objects = await worker.cache.lease({
-      ...pullRequest,
-      key: job.cacheKey,
-      remote: forge.remote,
-      signal: job.signal,
-    });
+    const { cacheKey: key, signal } = job;
+    const objects = await worker.cache.lease({ ...pullRequest, key, remote: forge.remote, signal });
     const outcome = await runReview(this.sourceOf(found, objects.path), runtime).finally(() => objects.release());
     return this.judge(outcome, head.revision);
   }

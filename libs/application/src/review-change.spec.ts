@@ -1,4 +1,4 @@
-import { sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import { reviewLocally, skillFiles, withBug } from '@pragent/testing/memory-ports';
 import { BUG, numberedLines } from '@pragent/testing/samples';

@@ -11,6 +11,7 @@ export * from './model/diff';
 export * from './model/errors';
 export * from './model/finding';
 export * from './model/globs';
+export * from './model/group-by';
 export * from './model/history';
 export * from './model/languages';
 export * from './model/limits';

@@ -1,6 +1,11 @@
-import { resultSchema as buildSchema, reviewVerdict, type CompletedResult, type ReviewResult } from '@pragent/domain';
+import {
+  firstIssue,
+  resultSchema as buildSchema,
+  reviewVerdict,
+  type CompletedResult,
+  type ReviewResult,
+} from '@pragent/domain';
 import type * as z from 'zod';
-import { toDotPath } from 'zod/v4/core';
 import { toSkillReview } from './to-review';
 
 export interface ResultSchema {
@@ -22,11 +27,7 @@ export class ResultError extends Error {
 export function parseResult(value: unknown): ReviewResult {
   const isOlder = isFromPergent(value);
   const parsed = resultSchema.safeParse(isOlder ? withOurFields(value) : value);
-  if (!parsed.success) {
-    const [{ path, message }] = (parsed.error as z.ZodError).issues as [z.core.$ZodIssue];
-    const place = path.length > 0 ? `${toDotPath(path)}: ` : '';
-    throw new ResultError(`not a version 1 result: ${place}${message.replace('Invalid input: ', '')}`);
-  }
+  if (!parsed.success) throw new ResultError(`not a version 1 result: ${firstIssue(parsed.error as z.ZodError)}`);
   const result = parsed.data;
   if (result.status === 'error') return result;
   checkIdentities(result);

@@ -1,16 +1,9 @@
 import { createPorts, debugFiles, historyIn, knownSecrets, namedRunsFolder, runsFolder } from '@pragent/adapters';
-import { readOperator, type Defaults, type OperatorFlags, type Ports, type Runtime } from '@pragent/application';
-import {
-  createRedactor,
-  readVariable,
-  visible,
-  type Environment,
-  type Redactor,
-  type ReviewObserver,
-} from '@pragent/domain';
+import { readOperator, type Defaults, type OperatorFlags, type Runtime } from '@pragent/application';
+import { createRedactor, readVariable, visible, type Environment, type ReviewObserver } from '@pragent/domain';
 import type { Command } from 'commander';
-import { createLog, type TerminalLog } from '../terminal/log';
-import { screenOf, type Screen } from '../terminal/screen';
+import { createLog } from '../terminal/log';
+import { screenOf } from '../terminal/screen';
 
 export const EXIT = {
   done: 0,
@@ -36,29 +29,23 @@ export interface CliProcess {
   readonly signal: AbortSignal;
 }
 
-export interface Invocation extends CliProcess {
-  readonly ports: Ports;
-  readonly redactor: Redactor;
-  /** stderr, redacted. */
-  readonly log: TerminalLog;
-  /** Writes the command's output, which must already be redacted. Rejects with `OutputError`. */
-  readonly print: (output: string) => Promise<void>;
-  /** Lays text out for stdout. */
-  readonly screen: Screen;
-}
+export type Invocation = ReturnType<typeof createInvocation>;
 
 export class OutputError extends Error {}
 
-export function createInvocation(host: CliProcess): Invocation {
+export function createInvocation(host: CliProcess) {
   const redactor = createRedactor(knownSecrets(host.env));
   return {
     ...host,
     ports: createPorts(host.env),
     redactor,
+    /** Lays text out for stdout. */
     screen: screenOf(host.stdout, host.env),
+    /** stderr, redacted. */
     log: createLog(host.executable.name, host.stderr, host.env, (text) => visible(redactor.text(text))),
-    print: (output) =>
-      new Promise((resolve, reject) => {
+    /** Writes the command's output, which must already be redacted. Rejects with `OutputError`. */
+    print: (output: string) =>
+      new Promise<void>((resolve, reject) => {
         host.stdout.write(output.endsWith('\n') ? output : `${output}\n`, (error?: NodeJS.ErrnoException | null) => {
           // A reader such as `head` may leave when it has seen enough.
           if (error && error.code !== 'EPIPE') reject(new OutputError(`cannot write the output: ${error.message}`));

@@ -7,22 +7,9 @@ export interface StatusLine {
 }
 
 /** stderr. Each message is one line. */
-export interface TerminalLog {
-  /** Whether a person is watching, on a terminal that can redraw. */
-  readonly isLive: boolean;
-  readonly info: (message: string) => void;
-  readonly warn: (message: string) => void;
-  readonly error: (message: string) => void;
-  /** Replaces the lines that stay below the messages. Only when live. */
-  readonly status: (lines: readonly StatusLine[]) => void;
-}
+export type TerminalLog = ReturnType<typeof createLog>;
 
-export function createLog(
-  name: string,
-  stream: NodeJS.WriteStream,
-  env: Environment,
-  clean: (text: string) => string,
-): TerminalLog {
+export function createLog(name: string, stream: NodeJS.WriteStream, env: Environment, clean: (text: string) => string) {
   const { paint } = screenOf(stream, env);
   let status: readonly string[] = [];
 
@@ -39,10 +26,12 @@ export function createLog(
     paint(style, shorten(clean(text).replace(/[\t\n]/g, ' '), stream.columns || 80));
 
   return {
+    /** Whether a person is watching, on a terminal that can redraw. */
     isLive: stream.isTTY && env.TERM !== 'dumb' && !firstSet(env, 'CI'),
-    info: (message) => write('', message),
-    warn: (message) => write(paint('yellow', 'warning: '), message),
-    error: (message) => write(paint('red', `${name}: `), message),
-    status: (lines) => draw('', lines.map(fitted)),
+    info: (message: string) => write('', message),
+    warn: (message: string) => write(paint('yellow', 'warning: '), message),
+    error: (message: string) => write(paint('red', `${name}: `), message),
+    /** Replaces the lines that stay below the messages. Only when live. */
+    status: (lines: readonly StatusLine[]) => draw('', lines.map(fitted)),
   };
 }

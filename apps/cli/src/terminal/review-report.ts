@@ -6,6 +6,7 @@ import {
   failureText,
   findingFlags,
   findingPlace,
+  groupBy,
   headline,
   notesOf,
   oneLine,
@@ -75,8 +76,7 @@ function skillReport(skill: SkillReview, screen: Screen): string[] {
 
 /** Batches that failed for one cause, as all do on a wrong key, are one entry. */
 function failureReports({ name, failures }: SkillReview, screen: Screen): string[][] {
-  return [...new Set(failures.map(({ cause }) => cause.message))].flatMap((message) => {
-    const alike = failures.filter(({ cause }) => cause.message === message);
+  return [...groupBy(failures, ({ cause }) => cause.message)].flatMap(([message, alike]) => {
     const files = [...new Set(alike.flatMap((failure) => failure.files))];
     return alike.slice(0, 1).map((first) => {
       const text = `${name} failed: ${failureText(alike.length > 1 ? { ...first, message } : first)}`;

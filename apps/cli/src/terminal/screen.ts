@@ -3,24 +3,20 @@ import { firstSet, showPath, visible, type Environment, type SkippedFile } from 
 
 export type Style = Parameters<typeof styleText>[0];
 
-export interface Screen {
-  readonly width: number;
-  readonly paint: (style: Style, text: string) => string;
-  /** Someone else's text, made harmless, wrapped to the screen and indented. */
-  readonly paragraph: (text: string, indent?: string) => string[];
-}
+export type Screen = ReturnType<typeof screenOf>;
 
 const MAX_WIDTH = 110;
 const MIN_WIDTH = 40;
 
-export function screenOf(stream: NodeJS.WriteStream, env: Environment): Screen {
+export function screenOf(stream: NodeJS.WriteStream, env: Environment) {
   const forced = firstSet(env, 'FORCE_COLOR');
   const colours = forced ? forced.value !== '0' : stream.isTTY && !firstSet(env, 'NO_COLOR') && env.TERM !== 'dumb';
   const width = Math.max(Math.min(stream.columns || MAX_WIDTH, MAX_WIDTH), MIN_WIDTH);
   return {
     width,
-    paint: (style, text) => (colours ? styleText(style, text, { validateStream: false }) : text),
-    paragraph: (text, indent = '') =>
+    paint: (style: Style, text: string) => (colours ? styleText(style, text, { validateStream: false }) : text),
+    /** Someone else's text, made harmless, wrapped to the screen and indented. */
+    paragraph: (text: string, indent = '') =>
       visible(text)
         .split('\n')
         .flatMap((line) => wrap(line, width - indent.length))

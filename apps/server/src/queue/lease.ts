@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AttemptSpend, PullRequestHead, ReviewReasons } from '@pragent/application';
+import type { AttemptSpend, PullRequestHead } from '@pragent/application';
 import { DAY_MS, type ReviewResult } from '@pragent/domain';
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
@@ -21,21 +21,7 @@ export interface ReviewEnding {
 }
 
 /** One attempt's sole right to review a pull request. Once it is lost, nothing that the attempt stores counts. */
-export interface Lease {
-  readonly attempts: number;
-  readonly reasons: ReviewReasons;
-  /** The revision that was last reviewed. */
-  readonly reviewed: string;
-  /** Of the pull request. */
-  readonly eventCount: string;
-  /** `ended` when the review was cancelled. */
-  renew(head: string | undefined): Promise<{ status: 'held' | 'ended' | 'lost'; eventCount?: string }>;
-  /** Counts even if the lease is lost. Resolves to what no attempt had counted: `cost`, and tokens by kind. */
-  countSpend(spend: AttemptSpend): Promise<Record<string, number>>;
-  release(reason: string, countsAsAttempt: boolean): Promise<void>;
-  /** Resolves to false if the lease was lost. */
-  finish(ending: ReviewEnding): Promise<boolean>;
-}
+export type Lease = Extract<Awaited<ReturnType<typeof takeLease>>, { kind: 'begun' }>['lease'];
 
 const beginning = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('ended') }),
@@ -49,76 +35,58 @@ const beginning = z.discriminatedUnion('kind', [
 ]);
 const renewal = z.tuple([z.enum(['held', 'ended', 'lost']), z.string().optional()]);
 
-export async function takeLease(
-  client: Redis,
-  config: Config,
-  id: string,
-  pull: PullName,
-): Promise<{ kind: 'ended' } | { kind: 'wait'; waitMs: number } | { kind: 'begun'; lease: Lease }> {
+export async function takeLease(client: Redis, config: Config, id: string, pull: PullName) {
   const run = scriptRunner(client, config);
   const own = { id, token: randomUUID(), leaseMs: config.takeover_after };
   const begun = beginning.parse(JSON.parse(String(await run('begin', pull, { ...own, busyMs: BUSY_MS }))));
   if (begun.kind !== 'begun') return begun;
 
   const { attempts } = begun.fields;
-  const lease: Lease = {
+  const lease = {
     attempts: Number(attempts),
     reasons: reasonsIn(begun.fields),
+    /** The revision that was last reviewed. */
     reviewed: begun.reviewed,
     eventCount: begun.eventCount,
-    async renew(head) {
+    /** `ended` when the review was cancelled. */
+    async renew(head: string | undefined) {
       const [status, eventCount] = renewal.parse(await run('renew', pull, { ...own, attempts, head }));
       return { status, eventCount };
     },
-    async countSpend({ result: { base, head, cost_usd, skills }, unrecorded }) {
+    /** Counts even if the lease is lost. Resolves to what no attempt had counted: `cost`, and tokens by kind. */
+    async countSpend({ result: { base, head, cost_usd, skills }, unrecorded }: AttemptSpend) {
       const amounts: Record<string, number> = cost_usd === null ? {} : { cost: cost_usd };
       for (const [kind, amount] of skills.flatMap(({ tokens }) => Object.entries(tokens))) {
         amounts[kind] = (amounts[kind] ?? 0) + amount;
       }
-      const spend = {
-        id,
-        commits: `${base}..${head}`,
-        amounts,
-        unrecorded: unrecorded ? JSON.stringify(unrecorded) : '',
-      };
+      const commits = `${base}..${head}`;
+      const spend = { id, commits, amounts, unrecorded: unrecorded ? JSON.stringify(unrecorded) : '' };
       return z.record(z.string(), z.number()).parse(JSON.parse(String(await run('spend', pull, spend))));
     },
-    async release(reason, counts) {
+    async release(reason: string, counts: boolean) {
       await run('release', pull, { ...own, reason, counts });
     },
-    async finish({ state, reason, result, reviewed }) {
+    /** Resolves to false if the lease was lost. */
+    async finish({ state, reason, result, reviewed }: ReviewEnding) {
       if (result) await storeResult(client, id, result, config.retention_days * DAY_MS);
       const fields = { reason, verdict: result?.status === 'completed' ? result.verdict : undefined };
       return (await run('finish', pull, { ...own, state, reviewed, fields, figures: figuresOf(result) })) === 1;
     },
   };
-  return { kind: 'begun', lease };
+  return { kind: 'begun', lease } as const;
 }
 
 export type Interruption = 'superseded' | 'closed' | 'cancelled' | 'lost' | 'draining';
 
 const LONGEST_BEAT_MS = 1000;
 
-interface ReviewWatch {
-  readonly signal: AbortSignal;
-  readonly interruption: () => Interruption | undefined;
-  /** Tells the watch what is being reviewed. */
-  readonly begin: (head: PullRequestHead) => void;
-  /** Renews the lease now, and aborts `signal` if the review may not go on. */
-  readonly confirm: () => Promise<void>;
-  readonly interrupt: (why: Interruption) => void;
-  readonly end: () => void;
-}
+type ReviewWatch = ReturnType<typeof watchReview>;
 
 /**
  * Keeps a lease alive, and stops its review when that is no longer wanted. Webhooks come late and out of order, so an
  * event only makes it ask the forge.
  */
-export function watchReview(
-  lease: Lease,
-  leaseMs: number,
-  look: (signal: AbortSignal) => Promise<PullRequestHead>,
-): ReviewWatch {
+export function watchReview(lease: Lease, leaseMs: number, look: (signal: AbortSignal) => Promise<PullRequestHead>) {
   const [review, watching] = [new AbortController(), new AbortController()];
   let interruption: Interruption | undefined;
   let reviewing: PullRequestHead | undefined;
@@ -156,7 +124,9 @@ export function watchReview(
   return {
     signal: review.signal,
     interruption: () => interruption,
-    begin: (head) => (reviewing = head),
+    /** Tells the watch what is being reviewed. */
+    begin: (head: PullRequestHead) => (reviewing = head),
+    /** Renews the lease now, and aborts `signal` if the review may not go on. */
     confirm,
     interrupt,
     end: () => watching.abort(),

@@ -4,6 +4,7 @@ import {
   describeRepository,
   dollars,
   duration,
+  firstIssue,
   messageOf,
   modelToUse,
   profileSchema,
@@ -12,8 +13,6 @@ import {
   type ProfileEnricher,
   type Repository,
 } from '@pragent/domain';
-import type * as z from 'zod';
-import { toDotPath } from 'zod/v4/core';
 import type { Findings } from './profile-text';
 import { factOf, factsIn, type Ledger } from './refresh/facts';
 
@@ -40,8 +39,7 @@ async function enrichOnce(enricher: ProfileEnricher, profile: Profile, context: 
   const work = async () => enricher.enrich(structuredClone(profile), structuredClone(context));
   const parsed = profileSchema.safeParse(await Promise.race([work(), late]).finally(() => finished.abort()));
   if (parsed.success) return parsed.data;
-  const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
-  throw new Error(`it did not return a valid profile (${[toDotPath(path), message].filter(Boolean).join(': ')})`);
+  throw new Error(`it did not return a valid profile (${firstIssue(parsed.error)})`);
 }
 
 /** Runs each on the result of the last. One that fails is left out, with a warning. */

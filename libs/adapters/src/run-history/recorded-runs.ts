@@ -47,12 +47,8 @@ export class RecordedRuns {
       if (day && time && id) byId.set(id, { id, when: `${day} ${time}`, path: join(folder, path) });
     }
     const runs = [...byId.values()].sort((a, b) => (a.when < b.when ? 1 : -1));
-    const records = (listed ?? []).filter((path) => basename(path) === RECORDS_FILE);
-    return new RecordedRuns(
-      folder,
-      runs,
-      records.map((path) => join(folder, path)),
-    );
+    const records = (listed ?? []).filter((path) => basename(path) === RECORDS_FILE).map((path) => join(folder, path));
+    return new RecordedRuns(folder, runs, records);
   }
 
   /** By its id, the start of that, or `last`. */

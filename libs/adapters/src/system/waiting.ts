@@ -27,9 +27,7 @@ export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal
 export function afterAbort(signal: AbortSignal, delayMs: number): { signal: AbortSignal; dispose: () => void } {
   const later = new AbortController();
   let timer: NodeJS.Timeout | undefined;
-  const start = () => {
-    timer = setTimeout(() => later.abort(), delayMs);
-  };
+  const start = () => void (timer = setTimeout(() => later.abort(), delayMs));
   if (signal.aborted) start();
   signal.addEventListener('abort', start);
   return {

@@ -30,12 +30,8 @@ export async function openPullRequest(source: PullRequestSource, runtime: Runtim
   const { forge, origin, plugins, publishes, checkoutPath, named, server } = source;
   const { operator, ports, signal } = runtime;
   const pullRequest = source.pullRequest ?? (await forge.readPullRequest());
-  const repository = await ports.repositories.openPullRequest({
-    ...pullRequest,
-    remote: forge.remote,
-    checkoutPath,
-    signal,
-  });
+  const commits = { ...pullRequest, remote: forge.remote, checkoutPath, signal };
+  const repository = await ports.repositories.openPullRequest(commits);
   const { checkoutRoot, target } = repository;
 
   return orClose(repository, async () => {

@@ -40,20 +40,17 @@ export function targetFiles({ checkoutRoot, target, head }: PullRequestRepositor
 }
 
 /** Keeps what the operator trusts apart from the checkout, whose content the change decides. */
-export interface Outside {
-  /** Throws a usage error if the path leads into the checkout. It need not exist. */
-  readonly check: (what: string, path: string) => Promise<void>;
-  /** The disk, with that check on all that is read and on each entry of a listed folder. */
-  readonly files: (what: string) => Files;
-}
+export type Outside = ReturnType<typeof outsideOf>;
 
-export function outsideOf(checkout: string, disk: Disk): Outside {
+export function outsideOf(checkout: string, disk: Disk) {
+  /** Throws a usage error if the path leads into the checkout. It need not exist. */
   async function check(what: string, path: string): Promise<void> {
     if (!(await disk.leadsInto(await disk.realPath(checkout), path))) return;
     const problem = `${what} ${showPath(path)} leads into the checkout, which the change controls`;
     throw usageError(`${problem}; use a path outside --repo-path`);
   }
 
+  /** The disk, with that check on all that is read and on each entry of a listed folder. */
   const files = (what: string): Files => ({
     ...disk.files,
     async read(path) {

@@ -43,12 +43,9 @@ export async function contextOf(
   storage: ServerStorage | undefined,
   runtime: Runtime,
 ): Promise<PullRequestContext> {
-  const { forge, pullRequest, origin, policy } = known;
+  const { forge, pullRequest, policy } = known;
   return {
-    forge,
-    pullRequest,
-    origin,
-    policy,
+    ...known,
     stateKey: runtime.operator.stateKey,
     isEntitled: entitlement(policy.waivers, pullRequest, forge),
     memory: storage && (await openMemory(storage, known, runtime)),

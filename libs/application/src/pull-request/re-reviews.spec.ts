@@ -17,7 +17,12 @@ describe('a later review', () => {
     const { job, pull } = pullRequestInMemory();
     const [{ fingerprint }] = findingsOf(await job(reviewer([BUG])));
 
-    for (const options of [{ source: { full: true } }, { flags: { tier: 'full' } }, { flags: { tier: 'trivial' } }, {}]) {
+    for (const options of [
+      { source: { full: true } },
+      { flags: { tier: 'full' } },
+      { flags: { tier: 'trivial' } },
+      {},
+    ]) {
       const lucky = await job(reviewer([], false), options);
       expect(findingsOf(lucky)).toMatchObject([{ fingerprint, verified: true }]);
       expect(lucky.requests.filter(isVerification)).toEqual([]);
@@ -88,7 +93,7 @@ describe('what is paid for', () => {
   });
 
   it('is a file that failed, and every file under another model, with --full or without the last review', async () => {
-    const { job } = pullRequestInMemory({ change: { 'a.js': numberedLines(60), 'z.js': numberedLines(60) } });
+    const { job } = pullRequestInMemory({ change: { 'a.js': numberedLines(130), 'z.js': numberedLines(130) } });
     const flags = { contextLimit: '4000' };
     await job((request) => (filesSent(request).includes('z.js') ? { status: 400 } : submit()), { flags });
 

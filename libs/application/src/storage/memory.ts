@@ -6,33 +6,20 @@ import type {
   Rejection,
   ReviewState,
   ServerStorage,
-  StoredState,
 } from '@pragent/domain';
 
 /** What the server remembers for one review of a pull request. */
-export interface PullRequestMemory {
-  /** The suggestions that people dismissed on the repository's other pull requests. */
-  readonly rejections: readonly Rejection[];
-  /** By all earlier reviews, finished or not. */
-  readonly spentUsd: number | undefined;
-  load(): Promise<StoredState | undefined>;
-  /** `false`, and nothing is stored, when the review was stopped or a later one has saved. */
-  save(state: ReviewState, dismissals: readonly Rejection[]): Promise<boolean>;
-  markShown(state: ReviewState): Promise<unknown>;
-}
+export type PullRequestMemory = Awaited<ReturnType<typeof openMemory>>;
 
 /** A forge's key without the pull request's number, as in `gitea:git.example.com/acme/shop`. */
 export const repositoryOf = (pullRequestKey: string): string => pullRequestKey.replace(/#\d+$/, '');
 
 export async function openMemory(
   { states, rejections, spend }: ServerStorage,
-  {
-    forge: { key },
-    pullRequest: { targetBranch },
-    policy,
-  }: { forge: ChangeReader; pullRequest: PullRequest; policy: Policy },
+  { forge: { key }, pullRequest, policy }: { forge: ChangeReader; pullRequest: PullRequest; policy: Policy },
   { redactor, signal }: { readonly redactor: Redactor; readonly signal: AbortSignal },
-): Promise<PullRequestMemory> {
+) {
+  const { targetBranch } = pullRequest;
   const place = { pullRequest: key, commentId: policy.comment.id };
   const repository = repositoryOf(key);
   const [turn, recalled, spentUsd] = await Promise.all([
@@ -42,13 +29,16 @@ export async function openMemory(
   ]);
 
   return {
+    /** The suggestions that people dismissed on the repository's other pull requests. */
     rejections: recalled,
+    /** By all earlier reviews, finished or not. */
     spentUsd,
     async load() {
       const stored = await states.load(place);
       return stored?.targetBranch === targetBranch ? stored : undefined;
     },
-    async save(state, dismissals) {
+    /** `false`, and nothing is stored, when the review was stopped or a later one has saved. */
+    async save(state: ReviewState, dismissals: readonly Rejection[]) {
       if (signal.aborted || !(await states.save(place, turn, { targetBranch, state, isShown: false }))) return false;
       // A blocker was dismissed for one change, and says nothing about the next.
       const suggestions = dismissals
@@ -57,6 +47,6 @@ export async function openMemory(
       await rejections.replace(repository, place, suggestions);
       return true;
     },
-    markShown: (state) => states.save(place, turn, { targetBranch, state, isShown: true }),
+    markShown: (state: ReviewState) => states.save(place, turn, { targetBranch, state, isShown: true }),
   };
 }

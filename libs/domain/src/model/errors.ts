@@ -1,3 +1,6 @@
+import type { ZodError } from 'zod';
+import { toDotPath } from 'zod/v4/core';
+
 export const ERROR_CODES = [
   'usage',
   'checkout_missing',
@@ -36,3 +39,8 @@ export function unlessThrown<Result>(work: () => Result): Result | undefined {
 }
 
 export const parseJson = (text: string): unknown => unlessThrown((): unknown => JSON.parse(text));
+
+/** The first thing that a schema refused, after its place. */
+export function firstIssue({ issues: [issue] }: ZodError): string {
+  return [toDotPath(issue?.path ?? []), issue?.message.replace('Invalid input: ', '')].filter(Boolean).join(': ');
+}

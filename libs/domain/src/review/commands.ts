@@ -21,12 +21,8 @@ export const dismissCommand = (fingerprint: string): string => `/pragent dismiss
  * Commands stand at the start of a comment, one to a line, so that quoting or explaining one does nothing.
  * An edited comment holds none, since forges let one person edit under another's name.
  */
-export function commandsIn({
-  id,
-  author,
-  body,
-  edited,
-}: Pick<Comment, 'id' | 'author' | 'body' | 'edited'>): Command[] {
+export function commandsIn(comment: Pick<Comment, 'id' | 'author' | 'body' | 'edited'>): Command[] {
+  const { id, author, body, edited } = comment;
   const lines = body
     .split('\n')
     .map((line) => line.trim())

@@ -8,7 +8,6 @@ import type { Model } from '../ports/harness';
 import type { Ranked } from './candidates';
 import { exposureWarning } from './classify';
 import type { ReviewContext } from './context';
-import type { SkillPlan } from './plan';
 import type { SkillOutcome } from './run-skills';
 import type { TierDecision } from './tier';
 import { reviewVerdict, skillVerdict } from './verdict';
@@ -46,10 +45,7 @@ export function conclude(outcomes: readonly Ranked[], facts: ReviewFacts, contex
     costUsd: costOfAll([...spenders, ...(triage ? [triage] : [])]),
     spentUsd: (history?.spentUsd ?? 0) + spentUsd,
     files: change.files.map((file) => ({ ...summarize(file), contentId: change.contentId(file) })),
-    notableSkips: notableSkips(
-      outcomes.map(({ plan }) => plan),
-      change,
-    ),
+    notableSkips: notableSkips(outcomes, change),
     skills,
     notes: notesOn(context),
   });
@@ -112,7 +108,8 @@ function summarize({ path, status, base, diff }: ChangedFile): Omit<FileSummary,
   return { path, status, added, removed, ...(status === 'renamed' && { previousPath: base?.path }) };
 }
 
-function notableSkips(plans: readonly SkillPlan[], change: Change): SkippedFile[] {
+function notableSkips(outcomes: readonly SkillOutcome[], change: Change): SkippedFile[] {
+  const plans = outcomes.map(({ plan }) => plan);
   const byModels = plans.filter(({ model }) => model);
   const reviewers = byModels.length > 0 ? byModels : plans;
   const taken = new Set(reviewers.flatMap(({ files, carried }) => [...files, ...carried]));

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { toDotPath } from 'zod/v4/core';
+import { firstIssue, parseJson } from '../model/errors';
 import { NO_HISTORY, type EarlierFinding, type History, type Rejection } from '../model/history';
 import { RULES_SKILL } from '../model/skill';
 import { digest } from '../model/text';
@@ -43,21 +43,18 @@ const severity = () => z.preprocess((value) => value ?? 'suggestion', z.enum(['b
 function check<Schema extends z.ZodType>(data: unknown, schema: Schema): z.output<Schema> {
   const parsed = schema.safeParse(data);
   if (parsed.success) return parsed.data;
-  const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
-  throw new Error([toDotPath(path), message.replace('Invalid input: ', '')].filter(Boolean).join(': '));
+  throw new Error(firstIssue(parsed.error));
 }
 
-function parseJson(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    // The parser's message quotes a few characters, which could be too little of a secret to be redacted.
-    throw new Error('it is not valid JSON');
-  }
+function readJson(json: string): unknown {
+  const data = parseJson(json);
+  // The parser's message quotes a few characters, which could be too little of a secret to be redacted.
+  if (data === undefined) throw new Error('it is not valid JSON');
+  return data;
 }
 
 const readBySkill = <Item extends z.ZodType>(json: string, item: Item): BySkill<z.output<Item>> =>
-  new Map(Object.entries(check(parseJson(json), z.record(z.string(), list(item), 'expected an object of skills'))));
+  new Map(Object.entries(check(readJson(json), z.record(z.string(), list(item), 'expected an object of skills'))));
 
 export const readCarried = (json: string): BySkill<string> => readBySkill(json, z.string());
 
@@ -66,14 +63,9 @@ export const readRejections = (json: string): BySkill<Rejection> =>
 
 /** The findings of a result of version 1: ours, or the Go tool's, which have no side, quote or category. */
 export function readPrevious(json: string): BySkill<EarlierFinding['finding']> {
-  const data = parseJson(json);
-  check(
-    data,
-    z.object({
-      schema_version: z.literal(1, 'expected a result of version 1'),
-      status: z.literal('completed', 'expected a completed review'),
-    }),
-  );
+  const data = readJson(json);
+  check(data, z.object({ schema_version: z.literal(1, 'expected a result of version 1') }));
+  check(data, z.object({ status: z.literal('completed', 'expected a completed review') }));
   const { skills } = check(data, z.object({ skills: list(z.object({ name: z.string(), findings: list(finding()) })) }));
   return new Map(skills.map(({ name, findings }) => [name, findings]));
 }

@@ -3,14 +3,7 @@ import * as z from 'zod';
 import { answered, encodePath, forgeHttp, remember, type ForgeHttp } from '../http';
 import type { ForgeConnection } from '../shared/connection';
 
-export interface GiteaApi {
-  readonly connection: ForgeConnection;
-  readonly http: ForgeHttp;
-  /** The repository, below the API's root. */
-  readonly repoPath: string;
-  /** Who the token is, or `undefined` without one. */
-  readonly self: () => Promise<Person | undefined>;
-}
+export type GiteaApi = ReturnType<typeof giteaApi>;
 
 export interface GiteaPullApi extends GiteaApi {
   readonly number: number;
@@ -27,7 +20,8 @@ export const personReply = z
 /** Gitea and Forgejo give their built-in Actions user this id. */
 const ACTIONS_USER: Person = { id: '-2', login: 'the Actions user' };
 
-export function giteaApi(connection: ForgeConnection): GiteaApi {
+/** `self` is who the token is, or `undefined` without one. */
+export function giteaApi(connection: ForgeConnection) {
   const http = forgeHttp(connection, 'GITEA_TOKEN');
   const repoPath = `/repos/${encodePath(connection.repo)}`;
   const self = remember(async () => (connection.token === undefined ? undefined : identify(http, repoPath)));

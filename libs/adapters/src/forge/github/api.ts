@@ -1,22 +1,18 @@
 import { ForgeError, oneLine, shorten, visible, type ForgeErrorKind } from '@pragent/domain';
 import * as z from 'zod';
-import { encodePath, forgeHttp, type ForgeHttp } from '../http';
+import { encodePath, forgeHttp } from '../http';
 import type { ForgeConnection } from '../shared/connection';
 
-export interface GitHubApi {
-  readonly connection: ForgeConnection;
-  readonly http: ForgeHttp;
-  /** The repository, below the REST root. */
-  readonly repoPath: string;
-}
+export type GitHubApi = ReturnType<typeof githubApi>;
 
 export interface GitHubPullApi extends GitHubApi {
   readonly number: number;
 }
 
-export const githubApi = (connection: ForgeConnection): GitHubApi => ({
+export const githubApi = (connection: ForgeConnection) => ({
   connection,
   http: forgeHttp(connection, 'GITHUB_TOKEN', { headers: { accept: 'application/vnd.github+json' } }),
+  /** The repository, below the REST root. */
   repoPath: `/repos/${encodePath(connection.repo)}`,
 });
 

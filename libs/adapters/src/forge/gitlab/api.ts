@@ -1,17 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ForgeError, type Person } from '@pragent/domain';
 import * as z from 'zod';
-import { encodePath, encodeSegment, forgeHttp, remember, type ForgeHttp } from '../http';
+import { encodePath, encodeSegment, forgeHttp, remember } from '../http';
 import type { ForgeConnection } from '../shared/connection';
 
-export interface GitLabApi {
-  readonly connection: ForgeConnection;
-  readonly http: ForgeHttp;
-  /** The project, below the REST root. */
-  readonly projectPath: string;
-  readonly projectUrl: string;
-  readonly self: () => Promise<Person>;
-}
+export type GitLabApi = ReturnType<typeof gitlabApi>;
 
 export interface MergeRequestApi extends GitLabApi {
   readonly number: number;
@@ -22,11 +15,12 @@ export const person = z
   .object({ id: z.number(), username: z.string() })
   .transform(({ id, username }): Person => ({ id: String(id), login: username }));
 
-export function gitlabApi(connection: ForgeConnection): GitLabApi {
+export function gitlabApi(connection: ForgeConnection) {
   const http = forgeHttp(connection, 'GITLAB_TOKEN');
   return {
     connection,
     http,
+    /** The project, below the REST root. */
     projectPath: `/projects/${encodeSegment(connection.repo)}`,
     projectUrl: `${connection.webUrl}/${encodePath(connection.repo)}`,
     self: remember(() => http.get('/user', person)),

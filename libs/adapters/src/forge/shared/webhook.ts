@@ -1,5 +1,5 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
-import { commandsIn, parseJson, shorten, visible } from '@pragent/domain';
+import { commandsIn, firstIssue, parseJson, shorten, visible } from '@pragent/domain';
 import * as z from 'zod';
 import { isRepoName } from './connection';
 import type { WebhookDelivery, WebhookEvent, WebhookReading } from './host';
@@ -87,8 +87,7 @@ export function readDelivery(format: WebhookFormat, secret: string, delivery: We
     return new Map(Object.entries(events)).get(event)?.(payload) ?? unused('event', event);
   } catch (error) {
     if (!(error instanceof z.ZodError)) throw error;
-    const [reason = ''] = error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
-    return { kind: 'malformed', reason };
+    return { kind: 'malformed', reason: firstIssue(error) };
   }
 }
 

@@ -1,4 +1,4 @@
-import { sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import { fails } from '@pragent/domain';
 import { dryRunLocally, reviewLocally, skillFiles, withBug } from '@pragent/testing/memory-ports';
@@ -17,7 +17,7 @@ import {
   triageAs,
 } from '@pragent/testing/scripts';
 import { HARNESSES } from '../harnesses';
-import { watchedFetch } from '../watch-fetch';
+import { watchedFetch } from '../shared/watch-fetch';
 
 globalThis.fetch = watchedFetch(globalThis.fetch);
 

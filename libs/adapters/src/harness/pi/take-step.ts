@@ -28,11 +28,11 @@ function failureOf({ kind, detail, status }: Fault, reply: ModelReply | undefine
 async function meteredCall(call: ModelCall, { step, input, meter, signal, onEvent, record }: Step, isRetry: boolean) {
   const { model } = call.target;
   const permit = await meter.admit({ ...input, maxOutputTokens: model.maxTokens }, signal);
+  if (permit && !isRetry) onEvent({ type: 'step', step });
   if (!permit || signal.aborted) {
     permit?.settle('unbilled');
     return undefined;
   }
-  if (!isRetry) onEvent({ type: 'step', step });
   const target = { ...call.target, model: { ...model, maxTokens: permit.maxOutputTokens } };
   const attempt = await callModel({ ...call, target }, signal, () => onEvent({ type: 'first_token', step })).catch(
     (error: unknown): Attempt => ({ usage: 'unknown', fault: { kind: 'permanent', detail: messageOf(error) } }),

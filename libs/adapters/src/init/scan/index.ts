@@ -1,9 +1,9 @@
-import { isSupportingLanguage, isVendored, ownLanguageOf, profileSchema, type Profile } from '@pragent/domain';
+import { groupBy, isSupportingLanguage, isVendored, ownLanguageOf, profileSchema, type Profile } from '@pragent/domain';
 import type { ForgeType } from '../../forge';
 import { scanBuild } from './build';
 import { scanOwnedModules } from './modules';
 import { scanRiskPaths } from './risk-paths';
-import { foldersAbove, groupBy, isTest, type Survey } from './survey';
+import { foldersAbove, isTest, type Survey } from './survey';
 import { scanTooling } from './tooling';
 
 interface ScanContext {

@@ -1,8 +1,8 @@
 import { runInNewContext } from 'node:vm';
-import { baseName, type Profile } from '@pragent/domain';
+import { baseName, groupBy, type Profile } from '@pragent/domain';
 import { FORGES, type ForgeType } from '../../forge';
 import { readCodeOwners, syntaxOf, type CodeOwners } from './codeowners';
-import { folderOf, foldersAbove, groupBy, type Survey } from './survey';
+import { folderOf, foldersAbove, type Survey } from './survey';
 
 const MANIFEST =
   /^(?:(?:package|project|composer|deno)\.json|go\.mod|(?:Cargo|pyproject)\.toml|setup\.py|requirements\.txt|pom\.xml|build\.gradle(?:\.kts)?|Gemfile|mix\.exs|pubspec\.yaml|Package\.swift|.+\.(?:gemspec|(?:cs|fs|vb)proj))$/;

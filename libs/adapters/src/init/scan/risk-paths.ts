@@ -1,5 +1,5 @@
-import { baseName, globList, isSupportingLanguage, languageOf, literalGlob } from '@pragent/domain';
-import { foldersAbove, groupBy, type Survey } from './survey';
+import { baseName, globList, groupBy, isSupportingLanguage, languageOf, literalGlob } from '@pragent/domain';
+import { foldersAbove, type Survey } from './survey';
 
 /** Words such as "session", "token" and "checkout" are left out: they too often mean something harmless. */
 const GUARDS =

@@ -1,17 +1,7 @@
 import { isAside, isSupportingLanguage, LIMITS, ownLanguageOf, type Tree } from '@pragent/domain';
 
 /** The repository, as each part of the scan sees it. */
-export interface Survey {
-  /** Every ordinary file, sorted. */
-  readonly paths: readonly string[];
-  /** Those that are neither tests nor docs, examples or vendored. */
-  readonly product: readonly string[];
-  /** Those of `product` that are source code; scripts, styles and SQL only where there is no other. */
-  readonly code: readonly string[];
-  readonly has: (path: string) => boolean;
-  /** Empty for a file that is missing, not text or too large. */
-  readonly text: (path: string) => Promise<string>;
-}
+export type Survey = Awaited<ReturnType<typeof surveyOf>>;
 
 const TEST_FOLDER =
   /(?:^|\/)(?:_*(?:tests?|mocks?)_*|specs?|e2e|testing|test[-_]?(?:utils?|helpers?)|[^/]+[-_.]tests?|bench(?:es|marks?)?|fuzz)\/|^integration\//i;
@@ -20,18 +10,22 @@ const TEST_FILE =
 
 export const isTest = (path: string): boolean => TEST_FOLDER.test(path) || TEST_FILE.test(path);
 
-export async function surveyOf(tree: Tree): Promise<Survey> {
+export async function surveyOf(tree: Tree) {
   const paths = (await tree.entries()).filter(({ kind }) => kind === 'file').map(({ path }) => path);
   const product = paths.filter((path) => !isAside(path) && !isTest(path));
   const source = product.filter((path) => ownLanguageOf(path));
   const programs = source.filter((path) => !isSupportingLanguage(ownLanguageOf(path) ?? ''));
   const known = new Set(paths);
   return {
+    /** Every ordinary file, sorted. */
     paths,
+    /** Those that are neither tests nor docs, examples or vendored. */
     product,
+    /** Those of `product` that are source code; scripts, styles and SQL only where there is no other. */
     code: programs.length > 0 ? programs : source,
-    has: (path) => known.has(path),
-    async text(path) {
+    has: (path: string) => known.has(path),
+    /** Empty for a file that is missing, not text or too large. */
+    text: async (path: string) => {
       const content = known.has(path) ? await tree.read(path) : undefined;
       const isUsable = content?.kind === 'text' && content.text.length <= LIMITS.ruleFileBytes;
       return isUsable ? content.text.replaceAll('\r\n', '\n') : '';
@@ -49,12 +43,3 @@ export const folderOf = (path: string): string => path.slice(0, Math.max(path.la
 /** From the outermost to the innermost, without the root. */
 export const foldersAbove = (path: string): string[] =>
   [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
-
-export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string | undefined): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key !== undefined) (groups.get(key) ?? groups.set(key, []).get(key))?.push(item);
-  }
-  return groups;
-}

@@ -21,15 +21,11 @@ const SKILL_VERDICTS: Readonly<Record<SkillVerdict, string>> = {
   failed: 'Failed',
 };
 
-export interface Opening {
-  readonly heading: string;
-  /** The facts line, what no model saw, the reason for the score and the skills table. */
-  readonly overview: readonly string[];
-  readonly failures: readonly string[];
-}
+export type Opening = ReturnType<typeof openingOf>;
 
-export const openingOf = (review: Review): Opening => ({
+export const openingOf = (review: Review) => ({
   heading: `### ${ICONS[review.verdict]} ${headline(review)}`,
+  /** The facts line, what no model saw, the reason for the score and the skills table. */
   overview: [
     factsLine(review),
     overrideLine(review),

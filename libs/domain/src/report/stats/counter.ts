@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { usageError } from '../../model/errors';
+import { groupBy } from '../../model/group-by';
 import { decidingOutcome, feedbackFigures, isFirstCollected, share, skillFeedback } from './feedback';
 import type { CountedOutcome, CountedRun } from './read-record';
 
@@ -130,12 +131,6 @@ function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value
 }
 
 const totalsIn = <Key>(all: Map<Key, RunTotals>, key: Key) => entryOf(all, key, () => new RunTotals());
-
-function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) entryOf(groups, keyOf(item), () => []).push(item);
-  return groups;
-}
 
 /** A run, or the part of it that one skill or one model had. */
 type RunPart = Pick<CountedRun, 'tokens' | 'cost_usd' | 'latency_ms' | 'failures'>;
