@@ -72,7 +72,9 @@ export function memoryHarness(script, facts = {}) {
         apiKey: (env.PRAGENT_API_KEY ?? 'key-of-the-model') || undefined,
         model,
         defaultModels: DEFAULT_MODELS,
-        connect: async () => (name) => ({ name, harness, ...harness.describe() }),
+        connect:
+          async ({ contextLimit }) =>
+          (name) => ({ name, harness, contextWindow: contextLimit, ...harness.describe() }),
       },
   };
   return { descriptor, requests };

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import { reviewLocally, skillFiles, withBug } from '@pragent/testing/memory-ports';
-import { BUG, numberedLines } from '@pragent/testing/samples';
+import { BUG, CART, numberedLines } from '@pragent/testing/samples';
 import {
   call,
   decide,

@@ -16,7 +16,7 @@ export const batchOption = (): Option =>
   new Option('--batch', "use Anthropic's Message Batches: half the price, and up to a day's wait");
 
 export const reportFormatOption = (): Option =>
-  new Option('--format <format>', 'of the output').choices(['text', 'json']).default('text');
+  new Option('--format <format>', 'the output').choices(['text', 'json']).default('text');
 
 export const limitOptions = (): Option[] => [
   new Option('--max-cost <usd|none>', 'the most that a review may spend (default: 5)'),

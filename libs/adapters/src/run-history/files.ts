@@ -38,7 +38,7 @@ export const historyIn = (folder: string, env: Environment, keepDays = KEEP_DAYS
 const LONGEST_LINE = 1024 * 1024;
 
 export function unreadable(path: string, cause: unknown): ReviewError {
-  const missing = cause instanceof Error && 'code' in cause && cause.code === 'ENOENT';
+  const missing = (cause as NodeJS.ErrnoException).code === 'ENOENT';
   const problem = missing ? `${path} does not exist` : `cannot read ${path} (${messageOf(cause)})`;
   return usageError(`${problem}; name a ${RECORDS_FILE}, or a folder that has some below it`, { cause });
 }

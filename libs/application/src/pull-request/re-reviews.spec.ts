@@ -93,7 +93,7 @@ describe('what is paid for', () => {
   });
 
   it('is a file that failed, and every file under another model, with --full or without the last review', async () => {
-    const { job } = pullRequestInMemory({ change: { 'a.js': numberedLines(130), 'z.js': numberedLines(130) } });
+    const { job } = pullRequestInMemory({ change: { 'a.js': numberedLines(60), 'z.js': numberedLines(60) } });
     const flags = { contextLimit: '4000' };
     await job((request) => (filesSent(request).includes('z.js') ? { status: 400 } : submit()), { flags });
 
