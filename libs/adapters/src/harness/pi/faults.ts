@@ -5,7 +5,8 @@ import type { Exchange } from './wire/exchange';
 
 /** Why a request gave no answer. Only a `transient` one is worth another try. */
 export interface Fault {
-  readonly kind: 'transient' | 'permanent' | 'overflow' | 'output_limit' | 'stopped';
+  readonly kind: 'transient' | 'permanent' | 'overflow' | 'output_limit' | 'stopped' | 'refusal' | 'model_gone';
+  /** Of a `refusal`, the provider's reason. */
   readonly detail: string;
   readonly status?: number;
   readonly retryAfterMs?: number;
