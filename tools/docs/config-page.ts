@@ -1,4 +1,4 @@
-import { orgPolicySchema, POLICY_FIELDS, policySchema } from '@pragent/domain';
+import { connectionSchema, orgPolicySchema, POLICY_FIELDS, policySchema } from '@pragent/domain';
 import * as z from 'zod';
 import type { JsonSchema } from './json-schemas';
 import { code, page, table, typeOf } from './tables';
@@ -27,6 +27,9 @@ export const configPage = (): string =>
     keyTable(POLICY_FIELDS),
     '## Org policy only',
     keyTable(Object.entries(orgPolicySchema().shape).filter(([key]) => !(key in policySchema.shape))),
+    '## A connection',
+    'Each entry of `connections` has these keys. [Choose a model](../guides/choose-a-model.md) has examples.',
+    keyTable(Object.entries(connectionSchema.shape)),
     '## In an editor',
     'The package ships `pragent/config.schema.json` and `pragent/org-policy.schema.json`. Point the YAML language ' +
       'server at one, by a path from the file:',

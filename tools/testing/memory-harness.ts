@@ -68,7 +68,7 @@ export function memoryHarness(script, facts = {}) {
     isExternal: false,
     readAccess: (env, { model }) =>
       script && {
-        provider: 'memory',
+        providerOf: () => 'memory',
         apiKey: (env.PRAGENT_API_KEY ?? 'key-of-the-model') || undefined,
         model,
         defaultModels: DEFAULT_MODELS,

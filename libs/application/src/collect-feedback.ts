@@ -7,7 +7,7 @@ import {
   type ServerStorage,
 } from '@pragent/domain';
 import { loadPluginsOutside, type Plugins } from './policy/plugins';
-import { policyOf, readOrgPolicy } from './policy/policy';
+import { policyOf, readOrgPolicy, underOrgPolicy } from './policy/policy';
 import { targetFiles } from './policy/trusted-files';
 import { contextOf, readConversation } from './pull-request/conversation';
 import { connectPullRequest, findPluginForge, type FoundForge } from './pull-request/find-forge';
@@ -46,12 +46,10 @@ interface FeedbackRequest extends FoundForge {
 }
 
 /** Records what people did about the findings so far, without a review. `undefined` when there has been none. */
-export async function collectFeedback(
-  request: FeedbackRequest,
-  runtime: Runtime,
-): Promise<OutcomeRecord[] | undefined> {
+export async function collectFeedback(request: FeedbackRequest, given: Runtime): Promise<OutcomeRecord[] | undefined> {
   const { origin, plugins, storage } = request;
-  const context = await contextOf({ ...request, policy: await readPolicy(request, runtime) }, storage, runtime);
+  const { policy, runtime } = await readPolicy(request, given);
+  const context = await contextOf({ ...request, policy }, storage, runtime);
   const conversation = await readConversation(context);
   if (!conversation.posted) {
     if (conversation.summary) throw usageError(UNSIGNED);
@@ -71,13 +69,14 @@ export const targetAlone = (pullRequest: PullRequest): PullRequest => ({
   headId: pullRequest.targetId,
 });
 
-async function readPolicy({ forge, pullRequest, checkoutPath }: FeedbackRequest, runtime: Runtime): Promise<Policy> {
-  const { operator, ports, signal } = runtime;
+async function readPolicy({ forge, pullRequest, checkoutPath }: FeedbackRequest, given: Runtime) {
+  const { ports, signal } = given;
   const source = { ...targetAlone(pullRequest), remote: forge.remote, checkoutPath, signal };
   const repository = await ports.repositories.openPullRequest(source);
   try {
-    const org = await readOrgPolicy(runtime, targetFiles(repository, ports.disk));
-    return policyOf(operator, org, await readConfig(repository.target)).policy;
+    const org = await readOrgPolicy(given, targetFiles(repository, ports.disk));
+    const runtime = underOrgPolicy(org, given);
+    return { runtime, policy: policyOf(runtime.operator, org, await readConfig(repository.target)).policy };
   } finally {
     await repository.close();
   }

@@ -57,10 +57,10 @@ interface DoctorRequest {
 /** Checks all that a review depends on. `layered` is absent when the config cannot be read. */
 export async function examine(
   request: DoctorRequest,
-  runtime: Runtime,
+  given: Runtime,
   modelProblem?: string,
 ): Promise<{ diagnoses: readonly Diagnosis[]; layered?: LayeredPolicy }> {
-  const { operator, ports } = runtime;
+  const { ports } = given;
   const { disk, repositories } = ports;
   const checkup = new Checkup();
 
@@ -70,16 +70,17 @@ export async function examine(
   const root = checkout?.root ?? request.path;
 
   const configured = await checkup.attempt('config', async () => {
-    const { org, config, layered } = await readLocalPolicy(root, runtime);
-    const sources = [org && operator.orgPolicyPath, config?.name].filter(Boolean);
+    const { org, config, layered, runtime } = await readLocalPolicy(root, given);
+    const sources = [org && given.operator.orgPolicyPath, config?.name].filter(Boolean);
     checkup.note(
       'config',
       'ok',
       sources.length > 0 ? `Read ${sources.join(' and ')}` : 'No file, so the defaults apply',
     );
-    return { org, layered };
+    return { org, layered, runtime };
   });
-  const { org, layered = policyOf(operator, undefined) } = configured ?? {};
+  const { org, runtime = given, layered = policyOf(given.operator, undefined) } = configured ?? {};
+  const { operator } = runtime;
   for (const note of [...layered.notes, exposureWarning(layered) ?? []].flat()) checkup.note('config', 'warning', note);
 
   await checkup.attempt('profile', async () => {

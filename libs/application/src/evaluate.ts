@@ -19,7 +19,7 @@ import {
   type SkillChoice,
 } from '@pragent/domain';
 import { chooseSkills } from './policy/choose-skills';
-import { policyOf, readOrgPolicy, type OrgPolicy } from './policy/policy';
+import { policyOf, readOrgPolicy, underOrgPolicy, type OrgPolicy } from './policy/policy';
 import { hasNamedSkills } from './policy/skill-sources';
 import { reviewChange } from './run-review';
 import { connectModels, refuseExternalHarness, setUpReview, warnerOf, type Runtime } from './runtime/runtime';
@@ -39,14 +39,16 @@ interface EvalRequest {
 const needsModel = (what: string) => usageError(`${what} needs a model; ${HOW_TO_SET_A_MODEL}`);
 
 /** Rejects only before anything is spent. The report is redacted, and nothing goes to the run history or a sink. */
-export async function runEvaluation(request: EvalRequest, runtime: Runtime): Promise<EvalReport> {
+export async function runEvaluation(request: EvalRequest, given: Runtime): Promise<EvalReport> {
+  const org = await readOrgPolicy(given);
+  const runtime = underOrgPolicy(org, given);
   const { cases, named, clones, judgeModel, minF1, onProgress } = request;
   const { operator, ports, version, redactor, signal } = runtime;
   const { repositories, clock } = ports;
   if (minF1 !== undefined && cases.every(({ labels }) => labels.length === 0)) {
     throw usageError('no case expects a finding, so F1 says nothing; add one that does, or drop --min-f1');
   }
-  const reviewer = { named, org: await readOrgPolicy(runtime) };
+  const reviewer = { named, org };
   const layered = policyOf(operator, reviewer.org);
   await checkSkills(reviewer, layered, runtime);
   for (const { change } of cases)

@@ -61,7 +61,13 @@ export async function writeRecords(
   runtime: Runtime,
 ): Promise<void> {
   const { ports, operator, history, env, redactor } = runtime;
-  const recording = { ...content, history, env, redactor, provider: operator.harness?.provider };
+  const recording = {
+    ...content,
+    history,
+    env,
+    redactor,
+    providerOf: (model: string) => operator.harness?.providerOf?.(model),
+  };
 
   async function inTime(name: string, write: (signal: AbortSignal) => void | Promise<void>): Promise<void> {
     const deadline = new AbortController();

@@ -31,10 +31,11 @@ import { reviewOnServer } from './storage/review-on-server';
  */
 export function runReview(
   source: ChangeSource,
-  runtime: Runtime,
+  given: Runtime,
   deliver?: (outcome: ReviewOutcome) => void | Promise<void>,
 ): Promise<ReviewOutcome> {
-  return withChange(source, runtime, async (change) => {
+  return withChange(source, given, async (change) => {
+    const { runtime } = change;
     const journal = new Journal(runtime.ports.clock, runtime.observe);
     const setup = await setUpReview(change.inputs, { ...runtime, observe: journal.observe });
     const server = change.onForge?.server;
@@ -79,8 +80,8 @@ export async function reviewChange(setup: ReviewSetup): Promise<Review> {
 }
 
 /** The plan of a review, and its likely cost. It calls no model. */
-export const dryRun = (source: ChangeSource, runtime: Runtime): Promise<DryRun> =>
-  withChange(source, runtime, async ({ inputs }) => {
+export const dryRun = (source: ChangeSource, given: Runtime): Promise<DryRun> =>
+  withChange(source, given, async ({ inputs, runtime }) => {
     const setup = await setUpReview(inputs, runtime);
     return runtime.redactor.deep(estimateReview(await classifyFiles(setup)));
   });

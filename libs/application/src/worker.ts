@@ -1,4 +1,6 @@
 import {
+  checkModels,
+  connectionSecrets,
   createRedactor,
   ForgeError,
   HOW_TO_SET_A_MODEL,
@@ -55,10 +57,16 @@ export interface ReviewWorker extends WorkerSetup {
 
 /** Rejects if the model or the org policy would fail every review. */
 export async function prepareWorker(setup: WorkerSetup): Promise<ReviewWorker> {
-  const { operator, ports } = setup;
-  if (!operator.harness) throw usageError(`no model is configured; ${HOW_TO_SET_A_MODEL}`);
   const org = await readOrgPolicy(setup);
-  return { ...setup, orgPolicy: policyOf(operator, org).policy, plugins: await loadPlugins(org, ports) };
+  const connections = org?.connections ?? {};
+  const operator = org ? setup.operator.withConnections(connections) : setup.operator;
+  if (!operator.harness) throw usageError(`no model is configured; ${HOW_TO_SET_A_MODEL}`);
+  const layered = policyOf(operator, org);
+  if (Object.keys(connections).length > 0) {
+    checkModels([], { layered, models: await operator.harness.connect(operator, layered.policy) });
+  }
+  const secrets = [...setup.secrets, ...connectionSecrets(connections, setup.env)];
+  return { ...setup, operator, secrets, orgPolicy: layered.policy, plugins: await loadPlugins(org, setup.ports) };
 }
 
 export interface WorkerJob extends ServedPullRequest {

@@ -1,4 +1,5 @@
 export * from './model/change';
+export * from './model/config/connections';
 export * from './model/config/fields';
 export * from './model/config/layers';
 export * from './model/config/layout';

@@ -91,14 +91,16 @@ function settingsReport({ policy, origins, isLocked }: LayeredPolicy, { paint }:
 /** `--test`. It needs no repository. */
 export async function modelTestCommand(
   { repoPath = '.' }: { readonly repoPath?: string },
-  runtime: Runtime,
+  given: Runtime,
   { log, print }: Invocation,
 ): Promise<number> {
+  const { layered, runtime } = await readLocalPolicy(repoPath, given);
   const { operator, redactor } = runtime;
-  const { layered } = await readLocalPolicy(repoPath, runtime);
   const started = Date.now();
   const result = await runModelTest(layered, runtime);
-  const name = visible(redactor.text(`${result.model} (${operator.harness?.provider ?? "opencode's own config"})`));
+  const name = visible(
+    redactor.text(`${result.model} (${operator.harness?.providerOf?.(result.model) ?? "opencode's own config"})`),
+  );
   if (!result.ok) {
     log.error(`${name} did not answer. ${result.cause.message}`);
     return EXIT.noReview;

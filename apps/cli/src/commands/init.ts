@@ -1,5 +1,5 @@
 import { runInit, type InitOutcome } from '@pragent/adapters';
-import type { OperatorFlags } from '@pragent/application';
+import { readOrgPolicy, underOrgPolicy, type OperatorFlags } from '@pragent/application';
 import { HOW_TO_SET_A_MODEL, plural, PROFILE_PATH, profileRiskPaths, type ReviewObserver } from '@pragent/domain';
 import { showProgress } from '../terminal/progress';
 import { runtimeOf, type Invocation, type Register } from './invocation';
@@ -34,7 +34,8 @@ async function initCommand({ model, ...flags }: InitFlags, invocation: Invocatio
     if (starts) log.info('Asking the model for conventions and roles.');
     if (event.type !== 'run_finished') progress.observe(event);
   };
-  const runtime = runtimeOf({ ...flags, model: model === false ? undefined : model }, invocation, observe);
+  const given = runtimeOf({ ...flags, model: model === false ? undefined : model }, invocation, observe);
+  const runtime = underOrgPolicy(await readOrgPolicy(given), given);
   const hasModel = runtime.operator.harness?.isExternal === false;
   const request = { path: flags.repoPath ?? '.', refresh: flags.refresh ?? false };
   const outcome = await runInit({ ...request, useModel: hasModel && model !== false }, runtime).finally(progress.stop);

@@ -1,5 +1,12 @@
 import { loadRunHistory, runsFolder, type RecordedRuns } from '@pragent/adapters';
-import { modelTookPart, replayRuns, skillsForReplay, type OperatorFlags } from '@pragent/application';
+import {
+  modelTookPart,
+  readOrgPolicy,
+  replayRuns,
+  skillsForReplay,
+  underOrgPolicy,
+  type OperatorFlags,
+} from '@pragent/application';
 import {
   readSetting,
   readVariable,
@@ -11,7 +18,7 @@ import {
 } from '@pragent/domain';
 import { showProgress } from '../terminal/progress';
 import { EXIT, interruptedExit, json, runtimeOf, type Invocation, type Register } from './invocation';
-import { batchOption, limitOptions, repeatable, reportFormatOption, runsDirOption } from './options';
+import { batchOption, limitOptions, orgPolicyOption, repeatable, reportFormatOption, runsDirOption } from './options';
 
 interface ReplayFlags extends OperatorFlags {
   readonly last?: string;
@@ -41,7 +48,7 @@ export const registerReplay: Register = (program, invocation, exit) => {
       const code = await replayCommand(names, flags, invocation);
       exit(interruptedExit(invocation.signal) ?? code);
     });
-  for (const option of [batchOption(), ...limitOptions(), runsDirOption(), reportFormatOption()]) {
+  for (const option of [orgPolicyOption(), batchOption(), ...limitOptions(), runsDirOption(), reportFormatOption()]) {
     command.addOption(option);
   }
 };
@@ -62,7 +69,10 @@ async function replayCommand(names: string[], flags: ReplayFlags, invocation: In
   const chosen = last === undefined ? [...bundles.values()] : await newest(last, recorded, invocation);
 
   // Replays that run together each need a progress display of their own.
-  const newRuntime = () => runtimeOf(flags, invocation, showProgress({ ...log, isLive: false }).observe);
+  const plainRuntime = () => runtimeOf(flags, invocation, showProgress({ ...log, isLive: false }).observe);
+  // Only its connections count, since the settings are the recorded ones.
+  const org = await readOrgPolicy(plainRuntime());
+  const newRuntime = () => underOrgPolicy(org, plainRuntime());
   const request = {
     clones: flags.repoPath,
     skills: await skillsForReplay({ skills: flags.skill ?? [], folders: flags.skillsDir ?? [] }, newRuntime()),

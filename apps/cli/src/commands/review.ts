@@ -171,7 +171,6 @@ async function reviewCommand(flags: ReviewFlags, invocation: Invocation): Promis
 
 async function sourceOf(flags: ReviewFlags, runtime: Runtime, { executable, env }: Invocation): Promise<ChangeSource> {
   const { uncommitted = false, previousReview } = flags;
-  if (!runtime.operator.harness && executable.withoutModel) throw usageError(executable.withoutModel);
   const source = await chooseSource(
     {
       path: flags.repoPath ?? '.',
@@ -186,6 +185,7 @@ async function sourceOf(flags: ReviewFlags, runtime: Runtime, { executable, env 
       previous:
         previousReview ?? readSetting('previous-review', undefined, env, trueOrFalse) ?? executable.previousReview,
       full: flags.full ?? false,
+      missingModel: executable.withoutModel,
     },
     runtime,
   );

@@ -30,7 +30,7 @@ async function choose({ files = {}, untracked = {}, org, inCi = false, env = {} 
   repo.write(untracked);
   const orgPolicy = typeof org === 'function' ? org(repo.dir) : org && join(folderWith(org), 'policy.yml');
   const ports = createPorts(env);
-  const operator = readOperator({ orgPolicy }, { ANTHROPIC_API_KEY: 'unused' }, ports);
+  const operator = readOperator({ orgPolicy }, { ANTHROPIC_API_KEY: 'unused' }, ports).withConnections({});
   const policy = await readOrgPolicy({ operator, ports });
   const checkout = inCi ? await openCheckout(repo.dir, { PATH: process.env.PATH }) : undefined;
   const commit = await checkout?.openChange({ base: 'HEAD', uncommitted: false, signal: new AbortController().signal });

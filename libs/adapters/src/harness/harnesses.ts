@@ -1,32 +1,15 @@
 import { firstSet, readSetting, readVariable, ReviewError, trueOrFalse, type HarnessDescriptor } from '@pragent/domain';
-import { hasSufficientKey, readModelConnection } from './shared/model-connection';
-import { defaultModels } from './shared/providers';
+import { readPiAccess } from './pi-access';
+import { hasSufficientKey, namesProvider } from './shared/model-connection';
 
-const pi: HarnessDescriptor = {
-  name: 'pi',
-  isExternal: false,
-  readAccess(env, flags) {
-    const connection = readModelConnection(env, flags);
-    if (!connection) return undefined;
-    return {
-      ...connection,
-      defaultModels: defaultModels(connection.provider),
-      async connect(options, { cache_ttl: cacheTtl, prices }) {
-        const harness = (await import('./pi')).createPiHarness(connection, { ...options, cacheTtl, prices });
-        return (name) => ({ name, harness, ...harness.describe(name) });
-      },
-    };
-  },
-};
+const pi: HarnessDescriptor = { name: 'pi', isExternal: false, readAccess: readPiAccess };
 
 const opencode: HarnessDescriptor = {
   name: 'opencode',
   isExternal: true,
   chosenBy(env, fallback) {
     const optsIn = readSetting('use-opencode-config', undefined, env, trueOrFalse);
-    const provider =
-      readVariable(env, 'PROVIDER', 'OPENCODE_PROVIDER') ?? readVariable(env, 'BASE_URL', 'OPENCODE_BASE_URL');
-    if (provider) return undefined;
+    if (namesProvider(env)) return undefined;
     if (optsIn) return readVariable(env, 'USE_OPENCODE_CONFIG')?.name;
     // A key that is there for other tools does not count.
     return hasSufficientKey(env) ? undefined : fallback;

@@ -52,7 +52,7 @@ export async function exportTrace(traced: Traced, env: Environment): Promise<voi
 interface Traced {
   readonly run: RunRecord;
   readonly runs: readonly JournalRun[];
-  readonly provider: string | undefined;
+  readonly providerOf: (model: string) => string | undefined;
 }
 
 interface FinishedSpan {
@@ -82,7 +82,7 @@ const usage = (tokens: RecordedTokens): Attributes => ({
 });
 
 /** A span for the review, each skill and each model call. They hold names and numbers: no path, code, prompt or message. */
-function traceReview(tracer: Tracer, parent: Context, { run, runs, provider = '' }: Traced): void {
+function traceReview(tracer: Tracer, parent: Context, { run, runs, providerOf }: Traced): void {
   function add(within: Context, { name, kind, start, end, failure, attributes }: FinishedSpan): Context {
     const span = tracer.startSpan(name, { kind, attributes, startTime: new Date(start) }, within);
     if (failure) span.setAttribute('error.type', failure).setStatus({ code: SpanStatusCode.ERROR });
@@ -114,6 +114,7 @@ function traceReview(tracer: Tracer, parent: Context, { run, runs, provider = ''
 
   for (const { name, model, tokens, cost_usd: cost, failures } of run.skills) {
     const calls = runs.filter(({ skill }) => skill === name).flatMap((each) => each.calls);
+    const provider = (model && providerOf(model)) ?? '';
     const asked = model && {
       'gen_ai.provider.name': PROVIDER_NAMES.get(provider) ?? provider,
       'gen_ai.request.model': model,

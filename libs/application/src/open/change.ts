@@ -10,10 +10,13 @@ import type {
 } from '@pragent/domain';
 import type { Conversation, PullRequestContext } from '../pull-request/conversation';
 import type { Publication } from '../pull-request/publish';
+import type { Runtime } from '../runtime/runtime';
 import type { ServerReview } from '../storage/budgets';
 
 export interface SourceOptions {
   readonly named: SkillChoice;
+  /** The error if no model is configured. Without it, the rules may run alone. */
+  readonly missingModel?: string;
   /** Called once the policy is known, before anything is spent. If it rejects, so does the review. */
   readonly onPolicy?: (policy: Policy) => void | Promise<void>;
 }
@@ -21,6 +24,8 @@ export interface SourceOptions {
 /** A change that is open for review, with the rules that its source trusts. */
 export interface OpenChange {
   readonly inputs: ReviewInputs & { readonly repository: OpenRepository };
+  /** Under the org policy that this source trusts. */
+  readonly runtime: Runtime;
   readonly origin: Origin;
   /** Where a replay will look for the commits. */
   readonly checkoutPath?: string;

@@ -12,7 +12,7 @@ import { readLocalPolicy, staleProfileWarning } from '../policy/policy';
 import { hasNamedSkills, localSkillSources } from '../policy/skill-sources';
 import type { CarryOptions } from '../pull-request/conversation';
 import { connectPullRequest, findPluginForge } from '../pull-request/find-forge';
-import { orClose, warnerOf, type Runtime } from '../runtime/runtime';
+import { orClose, requireModel, warnerOf, type Runtime } from '../runtime/runtime';
 import type { OpenChange, SourceOptions } from './change';
 import { openPrepared, type PreparedSource } from './prepared';
 import { openPullRequest, type PullRequestSource } from './pull-request';
@@ -37,7 +37,8 @@ export async function withChange<Result>(
 }
 
 /** What a person or a CI job said about the change to review. */
-interface SourceChoice extends CarryOptions, Pick<ChangeRequest, 'base' | 'head' | 'uncommitted'> {
+interface SourceChoice
+  extends CarryOptions, Pick<SourceOptions, 'missingModel'>, Pick<ChangeRequest, 'base' | 'head' | 'uncommitted'> {
   readonly path: string;
   readonly named: SkillChoice;
   /** Whether a flag asks for a local review, even in CI. */
@@ -57,16 +58,16 @@ export async function chooseSource(choice: SourceChoice, runtime: Runtime): Prom
   const isLocal = !plugins || !(byPlugin ?? url ?? platform ?? ci);
 
   // In a pipeline, a secret that was never defined must not quietly turn the review off.
-  if (!operator.harness && !hasNamedSkills(named) && (ci ?? (!isLocal && publishes))) {
-    const where = ci ? ' in this CI job' : '';
-    throw usageError(`no model is configured${where}; ${HOW_TO_SET_A_MODEL}, or pass --skill rules`);
-  }
-  if (isLocal) return { ...choice, kind: 'local' };
+  const needsModel = !hasNamedSkills(named) && (ci ?? (!isLocal && publishes));
+  const problem = `no model is configured${ci ? ' in this CI job' : ''}; ${HOW_TO_SET_A_MODEL}, or pass --skill rules`;
+  const missingModel = choice.missingModel ?? (needsModel ? problem : undefined);
+  if (operator.orgPolicyPath === undefined) requireModel(missingModel, runtime);
+  if (isLocal) return { ...choice, missingModel, kind: 'local' };
   if (operator.batch && publishes) {
     throw usageError('--batch may take a day, so it cannot publish a review; drop it, or pass --no-publish');
   }
 
-  const source = { ...choice, kind: 'pull_request', plugins, checkoutPath: path } as const;
+  const source = { ...choice, missingModel, kind: 'pull_request', plugins, checkoutPath: path } as const;
   if (byPlugin) return { ...source, ...byPlugin };
   const location = await ports.forges.locatePullRequest({ url, platform });
   if (!location.token && publishes) throw usageError(`${location.whyNoToken}, or pass --no-publish`);
@@ -79,11 +80,12 @@ interface LocalSource extends SourceOptions, Omit<ChangeRequest, 'signal'> {
 }
 
 /** A change in a repository on this machine, under the rules in its work tree. */
-async function openLocal(source: LocalSource, runtime: Runtime): Promise<OpenChange> {
-  const { ports, signal } = runtime;
+async function openLocal(source: LocalSource, given: Runtime): Promise<OpenChange> {
+  const { ports, signal } = given;
   const checkout = await ports.repositories.openCheckout(source.path);
   const { root } = checkout;
-  const policy = await readLocalPolicy(root, runtime);
+  const { runtime, ...policy } = await readLocalPolicy(root, given);
+  requireModel(source.missingModel, runtime);
   await source.onPolicy?.(policy.layered.policy);
   const repository = await checkout.openChange({ ...source, signal });
 
@@ -102,6 +104,7 @@ async function openLocal(source: LocalSource, runtime: Runtime): Promise<OpenCha
     const skills = await chooseSkills(localSkillSources(root, source.named, policy, ports.disk), runtime);
     return {
       inputs: { repository, layered: policy.layered, skills, profile, notes: skills.notes, instructions: trusted },
+      runtime,
       origin: { repo: ports.disk.path.basename(root), pr: null },
       checkoutPath: root,
       sinks,

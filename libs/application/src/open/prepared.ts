@@ -19,7 +19,7 @@ import {
 } from '@pragent/domain';
 import { chooseSkills } from '../policy/choose-skills';
 import { loadPlugins } from '../policy/plugins';
-import { policyOf, readOrgPolicy } from '../policy/policy';
+import { policyOf, readOrgPolicy, underOrgPolicy } from '../policy/policy';
 import { outsideOf, type Outside } from '../policy/trusted-files';
 import { warnerOf, type Runtime } from '../runtime/runtime';
 import type { OpenChange, SourceOptions } from './change';
@@ -44,17 +44,19 @@ export interface PreparedSource extends SourceOptions {
 }
 
 /** A checkout that someone else prepared, under rules from the paths given and from nowhere else. */
-export async function openPrepared(source: PreparedSource, runtime: Runtime): Promise<OpenChange> {
+export async function openPrepared(source: PreparedSource, given: Runtime): Promise<OpenChange> {
   const { path, named, limit } = source;
-  const { operator, ports, env } = runtime;
+  const { ports, env, history } = given;
   const { disk } = ports;
   const outside = outsideOf(path, disk);
   // Providers' libraries read settings from the first two, and transcripts are written to the third.
   for (const place of [firstSet(env, 'HOME'), firstSet(env, 'XDG_CONFIG_HOME'), readVariable(env, 'DEBUG_OUTPUT')]) {
     if (place) await outside.check(place.name, place.value);
   }
-  if (runtime.history) await outside.check('the run history', runtime.history.folder);
-  const org = await readOrgPolicy(runtime, outside.files('the org policy'));
+  if (history) await outside.check('the run history', history.folder);
+  const org = await readOrgPolicy(given, outside.files('the org policy'));
+  const runtime = underOrgPolicy(org, given);
+  const { operator } = runtime;
   const layered = policyOf(operator, org);
   await source.onPolicy?.(layered.policy);
 
@@ -70,6 +72,7 @@ export async function openPrepared(source: PreparedSource, runtime: Runtime): Pr
   const repository = await ports.repositories.openPrepared(source);
   return {
     inputs: { repository, layered, skills, notes: skills.notes, instructions, hiddenFromTools, ...optional },
+    runtime,
     origin: { repo: disk.path.basename(disk.path.resolve(path)), pr: null },
     checkoutPath: path,
     sinks,

@@ -1,7 +1,7 @@
 import { ForgeError, labelLayer, readTargetRules, treeFiles, usageError, type PullRequest } from '@pragent/domain';
 import { chooseSkills } from '../policy/choose-skills';
 import type { Plugins } from '../policy/plugins';
-import { policyOf, readOrgPolicy } from '../policy/policy';
+import { policyOf, readOrgPolicy, underOrgPolicy } from '../policy/policy';
 import { targetFiles } from '../policy/trusted-files';
 import {
   commandLayers,
@@ -11,7 +11,7 @@ import {
   type CarryOptions,
 } from '../pull-request/conversation';
 import type { FoundForge } from '../pull-request/find-forge';
-import { orClose, type Runtime } from '../runtime/runtime';
+import { orClose, requireModel, type Runtime } from '../runtime/runtime';
 import type { OpenChange, ServerAttempt, SourceOptions } from './change';
 
 export interface PullRequestSource extends SourceOptions, CarryOptions, FoundForge {
@@ -26,9 +26,9 @@ export interface PullRequestSource extends SourceOptions, CarryOptions, FoundFor
 }
 
 /** A pull request, under the rules of its target branch. */
-export async function openPullRequest(source: PullRequestSource, runtime: Runtime): Promise<OpenChange> {
+export async function openPullRequest(source: PullRequestSource, given: Runtime): Promise<OpenChange> {
   const { forge, origin, plugins, publishes, checkoutPath, named, server } = source;
-  const { operator, ports, signal } = runtime;
+  const { ports, signal } = given;
   const pullRequest = source.pullRequest ?? (await forge.readPullRequest());
   const commits = { ...pullRequest, remote: forge.remote, checkoutPath, signal };
   const repository = await ports.repositories.openPullRequest(commits);
@@ -36,10 +36,13 @@ export async function openPullRequest(source: PullRequestSource, runtime: Runtim
 
   return orClose(repository, async () => {
     const operatorFiles = targetFiles(repository, ports.disk);
-    const org = await readOrgPolicy(runtime, operatorFiles);
+    const org = await readOrgPolicy(given, operatorFiles);
     if (org?.plugins.length && (await ports.disk.pathInCheckout(org.folder, checkoutRoot)) !== undefined) {
       throw usageError('an org policy inside the checkout cannot name plugins; keep it outside');
     }
+    const runtime = underOrgPolicy(org, given);
+    const { operator } = runtime;
+    requireModel(source.missingModel, runtime);
     const { config, profile, notes: onRules } = await readTargetRules(repository);
     const { policy } = policyOf(operator, org, config);
     await source.onPolicy?.(policy);
@@ -64,6 +67,7 @@ export async function openPullRequest(source: PullRequestSource, runtime: Runtim
 
     return {
       inputs: { ...inputs, repository, layered, skills, notes, profile, instructions: target },
+      runtime,
       origin,
       checkoutPath: checkoutRoot,
       sinks: plugins.sinks,

@@ -26,7 +26,7 @@ async function choose({ files = {}, org, named = [], model = true }) {
   });
   const policy = await readLocalPolicy('/shop', runtime);
   const sources = localSkillSources('/shop', { skills: named, folders: [] }, policy, runtime.ports.disk);
-  const chosen = await chooseSkills(sources, runtime);
+  const chosen = await chooseSkills(sources, policy.runtime);
   const byName = Object.fromEntries(chosen.skills.map((skill) => [skill.name, skill]));
   return { ...chosen, warnings, byName, names: Object.keys(byName) };
 }

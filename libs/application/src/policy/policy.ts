@@ -1,10 +1,12 @@
 import {
+  connectionSecrets,
   FileError,
   layerPolicy,
   parseOrgPolicy,
   profileWarning,
   readConfig,
   usageError,
+  type Connections,
   type Files,
   type Layer,
   type LayeredPolicy,
@@ -16,6 +18,7 @@ import type { Runtime } from '../runtime/runtime';
 export interface OrgPolicy {
   readonly layer: Layer;
   readonly plugins: readonly string[];
+  readonly connections: Connections;
   /** Its paths and packages are found from here. */
   readonly folder: string;
 }
@@ -29,6 +32,13 @@ export async function readOrgPolicy(
     throw error instanceof FileError ? usageError(`the org policy ${error.message}`) : error;
   });
   return { ...parseOrgPolicy(path, text), folder: disk.path.resolve(path, '..') };
+}
+
+/** The runtime that can reach the org policy's models, and hides their secrets. Half a configuration is a usage error. */
+export function underOrgPolicy(org: OrgPolicy | undefined, runtime: Runtime): Runtime {
+  if (!org) return runtime;
+  connectionSecrets(org.connections, runtime.env).forEach(runtime.redactor.add);
+  return { ...runtime, operator: runtime.operator.withConnections(org.connections) };
 }
 
 /** Defaults, the org policy, what the repository and its pull request say, and then variables and flags. */
@@ -46,10 +56,11 @@ export interface PolicyInForce {
 }
 
 /** On a laptop, the work tree's config counts. */
-export async function readLocalPolicy(root: string, runtime: Runtime): Promise<PolicyInForce> {
-  const org = await readOrgPolicy(runtime);
+export async function readLocalPolicy(root: string, given: Runtime): Promise<PolicyInForce & { runtime: Runtime }> {
+  const org = await readOrgPolicy(given);
+  const runtime = underOrgPolicy(org, given);
   const config = await readConfig(runtime.ports.disk.workTree(root));
-  return { org, config, layered: policyOf(runtime.operator, org, config) };
+  return { org, config, runtime, layered: policyOf(runtime.operator, org, config) };
 }
 
 /** Only a clone with history can tell a profile's age. The review itself notices a language that it lacks. */

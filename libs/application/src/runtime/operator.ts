@@ -10,6 +10,7 @@ import {
   ReviewError,
   valuesOf,
   wholeNumber,
+  type Connections,
   type Environment,
   type HarnessDescriptor,
   type HarnessOptions,
@@ -47,7 +48,7 @@ interface ChosenHarness extends ModelAccess, Pick<HarnessDescriptor, 'name' | 'i
 
 /** What the operator's flags and variables say. A repository has no say in any of it. */
 export interface Operator extends HarnessOptions {
-  /** Absent when no model is configured. */
+  /** Absent when no model is configured, and until an org policy that is named has been read. */
   readonly harness: ChosenHarness | undefined;
   readonly limits: RunLimits;
   readonly orgPolicyPath: string | undefined;
@@ -56,6 +57,8 @@ export interface Operator extends HarnessOptions {
   /** The layers under the org policy, and those over everything else. */
   readonly below: readonly Layer[];
   readonly above: readonly Layer[];
+  /** The same with the connections of the org policy, which can only be read once it is clear which copy to trust. */
+  readonly withConnections: (connections: Connections) => Operator;
 }
 
 /** The defaults that go with the executable's name. */
@@ -71,6 +74,7 @@ export function readOperator(
   env: Environment,
   ports: OperatorPorts,
   defaults: readonly Defaults[] = [],
+  connections?: Connections,
 ): Operator {
   const { batch = false } = flags;
   const limits = {
@@ -80,7 +84,9 @@ export function readOperator(
   };
   const contextLimit = readSetting('context-limit', flags.contextLimit, env, wholeNumber(0));
   const maxCost = readSetting('max-cost', flags.maxCost, env, anAmount);
-  const harness = readHarness(flags, env, ports, defaults);
+  const orgPolicyPath = firstSet({ flag: flags.orgPolicy }, 'flag')?.value ?? readVariable(env, 'ORG_POLICY')?.value;
+  const withoutModel = orgPolicyPath !== undefined && !connections ? true : flags.withoutModel;
+  const harness = readHarness({ ...flags, withoutModel }, env, ports, defaults, connections);
   const external = harness?.isExternal ? harness : undefined;
   const model = external ? undefined : harness?.model;
   return {
@@ -90,7 +96,8 @@ export function readOperator(
     retryDelayMs: readSetting('retry-delay', undefined, env, aDuration) ?? 5000,
     stallMs: readSetting('stall-timeout', undefined, env, aDuration) ?? 180_000,
     batch,
-    orgPolicyPath: firstSet({ flag: flags.orgPolicy }, 'flag')?.value ?? readVariable(env, 'ORG_POLICY')?.value,
+    orgPolicyPath,
+    withConnections: (named) => readOperator(flags, env, ports, defaults, named),
     stateKey: readVariable(env, 'STATE_KEY')?.value ?? harness?.apiKey,
     below: [
       { name: DEFAULTS_LAYER, values: valuesOf({ models: harness?.defaultModels ?? {} }) },
@@ -121,17 +128,19 @@ function readHarness(
   env: Environment,
   ports: OperatorPorts,
   defaults: readonly Defaults[],
+  connections: Connections = {},
 ): Operator['harness'] {
   if (flags.withoutModel && !flags.unattended) return undefined;
   const isLaptop = !flags.unattended && (flags.local ?? !(ports.forges.detectCi() ?? firstSet(env, 'CI')));
-  const fallback = isLaptop ? defaults.find((layer) => layer.externalHarnessOnLaptop)?.name : undefined;
+  const mayFallBack = isLaptop && Object.keys(connections).length === 0;
+  const fallback = mayFallBack ? defaults.find((layer) => layer.externalHarnessOnLaptop)?.name : undefined;
   const { descriptor, chosenBy } = chooseHarness(flags, env, ports.harnesses, fallback);
   const { name, isExternal } = descriptor;
   if (isExternal && flags.unattended) {
     const problem = `${chosenBy} chooses ${name}, which has no sandbox, so agent mode and the server refuse it`;
     throw new ReviewError('usage', `${problem}; remove it, and ${HOW_TO_SET_A_MODEL}`);
   }
-  const access = flags.withoutModel ? undefined : descriptor.readAccess(env, flags);
+  const access = flags.withoutModel ? undefined : descriptor.readAccess(env, flags, connections);
   const unusable = flags.batch ? '--batch' : (flags.maxCost ?? 'none') !== 'none' && '--max-cost';
   if (isExternal && unusable)
     throw new ReviewError('usage', `${name} cannot use ${unusable}; drop it, or set a provider`);

@@ -89,7 +89,7 @@ export interface Recording {
   /** Absent when only feedback was collected. Its runs are not redacted. */
   readonly review?: { readonly run: RunRecord; readonly runs: readonly JournalRun[]; readonly bundle: () => Bundle };
   readonly history: RunHistory | undefined;
-  readonly provider: string | undefined;
+  readonly providerOf: (model: string) => string | undefined;
   readonly env: Environment;
   readonly redactor: Redactor;
 }

@@ -1,4 +1,5 @@
 import {
+  checkModels,
   usageError,
   type Environment,
   type LayeredPolicy,
@@ -35,6 +36,7 @@ export async function setUpReview(inputs: ReviewInputs, runtime: Runtime): Promi
   const needsModel = inputs.skills.skills.some(({ kind }) => kind === 'model');
   if (needsModel) admitHarness(inputs.layered, runtime);
   const models = needsModel ? await connectModels(inputs.layered.policy, runtime) : undefined;
+  checkModels(inputs.skills.skills, { ...inputs, models });
   const means = { tools, checks, scanner, clock, limits: operator.limits, version, redactor, signal, observe };
   return { ...inputs, ...means, models, runId: ports.newId() };
 }
@@ -56,6 +58,11 @@ export function admitHarness({ isLocked }: LayeredPolicy, runtime: Runtime): voi
   if (ignoredVariable) {
     warn(`${ignoredVariable} is ignored, since ${name} chooses the model. To name one, pass --model provider/model.`);
   }
+}
+
+/** `problem` is the error where a review must not go on without a model. */
+export function requireModel(problem: string | undefined, { operator }: Runtime): void {
+  if (problem !== undefined && !operator.harness) throw usageError(problem);
 }
 
 /** For what compares costs, which an external harness does not report. */

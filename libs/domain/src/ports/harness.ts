@@ -1,3 +1,4 @@
+import type { Connections } from '../model/config/connections';
 import type { Policy } from '../model/config/policy';
 import type { Environment } from '../model/config/settings';
 import type { Price, Tokens } from '../model/cost';
@@ -152,6 +153,7 @@ export interface Model extends ModelFacts {
   readonly harness: Harness;
 }
 
+/** Throws a usage error for a model whose connection is not set up. */
 export type Models = (name: string) => Model;
 
 export interface HarnessOptions {
@@ -162,9 +164,10 @@ export interface HarnessOptions {
   readonly batch: boolean;
 }
 
-/** How a harness reaches its models, as the operator's flags and variables say. */
+/** How a harness reaches its models, as the operator's flags, variables and connections say. */
 export interface ModelAccess {
-  readonly provider?: string;
+  providerOf?(model: string): string | undefined;
+  /** The default connection's, else the first that a named one has. */
   readonly apiKey?: string;
   /** The one that `--model` or a variable names. */
   readonly model?: string;
@@ -182,5 +185,5 @@ export interface HarnessDescriptor {
   /** What asks for it, other than its name. `fallback` names the defaults that do when no provider is set. */
   chosenBy?(env: Environment, fallback: string | undefined): string | undefined;
   /** `undefined` when no model is configured at all. Half a configuration is a usage error. */
-  readAccess(env: Environment, flags: { readonly model?: string }): ModelAccess | undefined;
+  readAccess(env: Environment, flags: { readonly model?: string }, connections?: Connections): ModelAccess | undefined;
 }

@@ -99,9 +99,21 @@ export function modelToUse(use: ModelUse, { layered, models }: ModelSetup, user:
   const { lite, full } = layered.policy.models;
   const name = own ?? layered.policy.models[use] ?? (use === 'oversized' ? (full ?? lite) : (lite ?? full));
   if (name === undefined) {
-    throw usageError('this provider has no default model, as only Anthropic and OpenAI do; set PRAGENT_MODEL');
+    throw usageError(
+      'this provider has no default model, as only Anthropic and OpenAI do; set PRAGENT_MODEL, or `models` in the config',
+    );
   }
   return models(name);
+}
+
+/** A connection that is not set up must show before the first call, and not when a later tier or a fallback needs it. */
+export function checkModels(skills: readonly Skill[], setup: ModelSetup): void {
+  for (const name of Object.values(setup.layered.policy.models).flat()) setup.models?.(name);
+  for (const skill of skills.filter((each) => each.kind === 'model')) {
+    for (const tier of ['lite', 'full', 'oversized'] as const) {
+      if (skill.tiers.includes(tier) && skill.models[tier] !== undefined) modelFor(skill, tier, setup);
+    }
+  }
 }
 
 export const plannedEvent = (

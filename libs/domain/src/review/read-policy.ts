@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { connectionsSchema, type Connections } from '../model/config/connections';
 import { listOf, without } from '../model/config/fields';
 import { valuesOf, type Layer } from '../model/config/layers';
 import { POLICY_KEYS, policySchema } from '../model/config/policy';
@@ -29,7 +30,7 @@ export async function readConfig(files: Pick<Tree, 'read'>): Promise<Layer | und
 
 function repositorySchema() {
   const orgOnly = z.never({ error: 'only the org policy may set this; remove it' }).optional();
-  return policySchema.extend({ locked: orgOnly, plugins: orgOnly });
+  return policySchema.extend({ locked: orgOnly, plugins: orgOnly, connections: orgOnly });
 }
 
 function lockProblem(key: string): string | undefined {
@@ -47,12 +48,22 @@ export const orgPolicySchema = () =>
     plugins: listOf(z.string().min(1))
       .default([])
       .describe('Org policy only: modules that add forges, sinks or profile enrichers'),
+    connections: connectionsSchema.describe(
+      'Org policy only: ways to reach models, by name. Write a model `NAME:model`',
+    ),
   });
 
-export function parseOrgPolicy(name: string, text: string): { layer: Layer; plugins: readonly string[] } {
+export function parseOrgPolicy(
+  name: string,
+  text: string,
+): { layer: Layer; plugins: readonly string[]; connections: Connections } {
   const source = { name, text, errorCode: 'usage' } as const;
-  const { locked, plugins, ...policy } = readYaml(source, orgPolicySchema());
-  return { layer: { name: ORG_LAYER, values: valuesOf(policy, readYamlAsGiven(source)), locked }, plugins };
+  const { locked, plugins, connections, ...policy } = readYaml(source, orgPolicySchema());
+  return {
+    layer: { name: ORG_LAYER, values: valuesOf(policy, readYamlAsGiven(source)), locked },
+    plugins,
+    connections,
+  };
 }
 
 export async function readProfileText(tree: Pick<Tree, 'read'>): Promise<string | undefined> {

@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, it, jest } from '@jest/globals';
 import { modelAnswering, observeRun, read, submit } from '@pragent/testing/harness-run';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
-import { readModelConnection } from '../shared/model-connection';
+import { readModelConnection, readModelVariable } from '../shared/model-connection';
 import { watchedFetch } from '../shared/watch-fetch';
 import { createPiHarness } from '.';
 
@@ -14,7 +14,7 @@ const ANSWER = { calls: [submit()] };
 const PROTOCOLS = ['anthropic-messages', 'openai-responses', 'openai-completions'];
 
 function review(env, request = {}, options = {}) {
-  const connection = readModelConnection(env, {});
+  const connection = readModelConnection(env, readModelVariable(env, {}));
   const defaults = { cacheTtl: '5m', prices: {}, retryDelayMs: 1, stallMs: 30_000 };
   return observeRun(createPiHarness(connection, { ...defaults, ...options }), { model: connection.model, ...request });
 }

@@ -47,7 +47,11 @@ export function startStream(call: ModelCall, signal: AbortSignal): AssistantMess
     // The SDKs' own retries would pass the meter by, and their waits ignore the signal.
     maxRetries: 0,
     timeoutMs: LONGEST_TIMER_MS,
-    onPayload: (payload: unknown) => shapePayload(payload as Payload, call),
+    onPayload(given: unknown) {
+      const payload = given as Payload;
+      shapePayload(payload, call);
+      if (target.endpointId !== model.id) payload['modelId' in payload ? 'modelId' : 'model'] = target.endpointId;
+    },
     headers: taskBudget === undefined ? undefined : TASK_BUDGET_HEADERS,
   };
 
@@ -60,6 +64,9 @@ export function startStream(call: ModelCall, signal: AbortSignal): AssistantMess
     reasoningEffort: reasoning,
     interleavedThinking: false,
     azureBaseUrl: connection.baseUrl,
+    // The variable that maps models to deployments is the default connection's.
+    azureDeploymentName: connection.name && target.endpointId,
+    region: target.region,
     bearerToken: connection.apiKey,
   });
 }

@@ -12,6 +12,7 @@ import {
   takesTaskBudget,
   type Listing,
 } from './catalog';
+import { baseUrlFor, modelBehind, protocolFor, regionOf } from './endpoint';
 
 /** USD per million tokens. */
 interface ConfiguredPrice {
@@ -37,6 +38,12 @@ export interface PiOptions {
 /** One model at one endpoint, and how to speak to it. */
 export interface ModelTarget {
   readonly connection: ModelConnection;
+  /** As it was written, with the name of its connection. */
+  readonly name: string;
+  /** What the endpoint calls it, which may be a deployment's name or an ARN. */
+  readonly endpointId: string;
+  readonly region?: string;
+  /** Its `id` is that of the model behind `endpointId`. */
   readonly model: Model<Api>;
   readonly listing?: Listing;
   readonly contextWindow?: number;
@@ -56,13 +63,6 @@ const PLAIN_COMPLETIONS = {
   maxTokensField: 'max_tokens',
 } as const;
 
-/** Anthropic's SDK adds `/v1` itself, and the others do not. */
-function baseUrlFor(api: Api, given: string | undefined, home: Model<Api> | undefined): string {
-  const url = given ?? home?.baseUrl ?? '';
-  if (api === 'anthropic-messages') return url.replace(/\/v1$/, '');
-  return given === undefined && home?.api === 'anthropic-messages' ? `${url}/v1` : url;
-}
-
 function cachingOf(api: Api, id: string): ModelTarget['caching'] {
   if (api === 'anthropic-messages') return 'marks';
   if (cachesByMark(id) && (api === 'openai-completions' || api === 'bedrock-converse-stream')) return 'marks';
@@ -73,15 +73,21 @@ export function targetsOf(connection: ModelConnection, options: PiOptions): (mod
   const { provider, baseUrl } = connection;
   const listed = modelsOf(provider);
   if (listed.length === 0 && baseUrl === undefined) {
+    const fix =
+      connection.name === undefined
+        ? 'set PRAGENT_BASE_URL to its endpoint, or PRAGENT_PROVIDER to'
+        : `give the connection ${connection.name} a base_url, or as its provider`;
     throw new ReviewError(
       'usage',
-      `Unknown provider ${JSON.stringify(provider)}: set PRAGENT_BASE_URL to its endpoint, or PRAGENT_PROVIDER to one of ${knownProviders().join(', ')}.`,
+      `Unknown provider ${JSON.stringify(provider)}: ${fix} one of ${knownProviders().join(', ')}.`,
     );
   }
 
-  return (id) => {
+  return (name) => {
+    const endpointId = connection.name === undefined ? name : name.slice(connection.name.length + 1);
+    const id = modelBehind(endpointId, connection);
     const home = listed.find((model) => model.id === id) ?? listed[0];
-    const api = connection.api ?? home?.api ?? 'openai-completions';
+    const api = protocolFor(id, connection, home?.api);
     const listing = findListing(provider, id);
     const contextWindow = options.contextLimit ?? listing?.contextWindow;
     const caching = cachingOf(api, id);
@@ -91,7 +97,7 @@ export function targetsOf(connection: ModelConnection, options: PiOptions): (mod
       name: id,
       provider,
       api,
-      baseUrl: baseUrlFor(api, baseUrl, home),
+      baseUrl: baseUrlFor(api, connection, home),
       headers: home?.headers,
       // Claude's thinking is set in the payload, since pi's way is refused by newer models.
       reasoning: caching !== 'marks' && (listing?.reasoning ?? isReasoningGpt(id)),
@@ -110,7 +116,16 @@ export function targetsOf(connection: ModelConnection, options: PiOptions): (mod
         ...(caching === 'marks' && { cacheControlFormat: 'anthropic' }),
       },
     };
-    return { connection, model, listing, contextWindow, caching };
+    return {
+      connection,
+      name,
+      endpointId,
+      region: regionOf(endpointId, connection),
+      model,
+      listing,
+      contextWindow,
+      caching,
+    };
   };
 }
 
@@ -123,7 +138,8 @@ function listedPrice({ listing }: ModelTarget): ConfiguredPrice | undefined {
 export function describeModel(target: ModelTarget, { prices, cacheTtl, batches }: PiOptions): ModelFacts {
   const { caching, contextWindow, model } = target;
   const billsCacheWrites = caching !== 'automatic';
-  const known = Object.hasOwn(prices, model.id) ? prices[model.id] : listedPrice(target);
+  const priced = [target.name, target.endpointId, model.id].find((name) => Object.hasOwn(prices, name));
+  const known = priced === undefined ? listedPrice(target) : prices[priced];
   const writeFactor = { automatic: 1, breakpoints: 1.25, marks: cacheTtl === '1h' ? 2 : 1.25 }[caching];
   const share = batches ? 1 / 2 : 1;
   const price = known && {

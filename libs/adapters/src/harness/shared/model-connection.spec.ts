@@ -1,10 +1,12 @@
 import { describe, expect, it } from '@jest/globals';
-import { modelSecrets, readModelConnection } from './model-connection';
+import { modelSecrets, readModelConnection, readModelVariable } from './model-connection';
+
+const connectionOf = (env, flags = {}) => readModelConnection(env, readModelVariable(env, flags));
 
 const KEY = 'key-do-not-print';
 const URL = 'http://127.0.0.1:1/v1';
 const anthropic = { provider: 'anthropic', apiKey: KEY };
-const endpoint = { provider: 'openai-compatible', model: 'm', baseUrl: URL, api: 'openai-completions' };
+const endpoint = { provider: 'openai-compatible', model: 'm', baseUrl: URL };
 
 describe('readModelConnection', () => {
   it.each([
@@ -24,7 +26,7 @@ describe('readModelConnection', () => {
     ],
     [
       { PRAGENT_PROVIDER: 'amazon-bedrock', PRAGENT_MODEL: 'm' },
-      { provider: 'amazon-bedrock', model: 'm' },
+      { provider: 'amazon-bedrock', model: 'm', auth: 'aws' },
     ],
     [{ PRAGENT_BASE_URL: `${URL}/`, PRAGENT_MODEL: 'm', OPENAI_API_KEY: KEY, ANTHROPIC_API_KEY: KEY }, endpoint],
     [
@@ -33,7 +35,7 @@ describe('readModelConnection', () => {
     ],
     [
       { PRAGENT_PROVIDER: 'anthropic', PRAGENT_BASE_URL: URL, ANTHROPIC_API_KEY: KEY },
-      { ...anthropic, baseUrl: URL, api: 'anthropic-messages' },
+      { ...anthropic, baseUrl: URL },
     ],
     [
       { OPENCODE_PROVIDER: 'anthropic', OPENCODE_BASE_URL: URL, OPENCODE_API_KEY: KEY },
@@ -48,12 +50,12 @@ describe('readModelConnection', () => {
       { ...endpoint, api: 'anthropic-messages' },
     ],
   ])('reads %j', (env, connection) => {
-    expect(readModelConnection(env, {})).toEqual(connection);
+    expect(connectionOf(env)).toEqual(connection);
   });
 
   it('puts --model before the variables', () => {
-    expect(readModelConnection({ ANTHROPIC_API_KEY: KEY, PRAGENT_MODEL: 'a' }, { model: 'b' }).model).toBe('b');
-    expect(() => readModelConnection({}, { model: 'b' })).toThrow('--model is set without a provider');
+    expect(connectionOf({ ANTHROPIC_API_KEY: KEY, PRAGENT_MODEL: 'a' }, { model: 'b' }).model).toBe('b');
+    expect(() => connectionOf({}, { model: 'b' })).toThrow('--model is set without a provider');
   });
 
   it.each([
@@ -73,7 +75,7 @@ describe('readModelConnection', () => {
     [{ ANTHROPIC_API_KEY: `${KEY}\nmore` }, /no header can carry/],
     [{ ANTHROPIC_API_KEY: `${KEY}…` }, /no header can carry/],
   ])('refuses %j in one line without the key', (env, cause) => {
-    const read = () => readModelConnection(env, {});
+    const read = () => connectionOf(env);
 
     expect(read).toThrow(expect.objectContaining({ code: 'usage', message: expect.stringMatching(cause) }));
     expect(read).not.toThrow(new RegExp(`${KEY}|\n`));

@@ -1,9 +1,16 @@
+import type { Protocol } from '@pragent/domain';
+
+export const AZURE = 'azure-openai-responses';
+export const BEDROCK = 'amazon-bedrock';
+export const VERTEX = 'google-vertex';
+export const UNNAMED_PROVIDER = 'openai-compatible';
+
 /** Keys that serve only to call models, so that one alone chooses its provider. The first that is set wins. */
 export const CHOOSING_KEYS: ReadonlyMap<string, string> = new Map([
   ['anthropic', 'ANTHROPIC_API_KEY'],
   ['openai', 'OPENAI_API_KEY'],
   ['google', 'GEMINI_API_KEY'],
-  ['azure-openai-responses', 'AZURE_OPENAI_API_KEY'],
+  [AZURE, 'AZURE_OPENAI_API_KEY'],
   ['openrouter', 'OPENROUTER_API_KEY'],
   ['mistral', 'MISTRAL_API_KEY'],
   ['deepseek', 'DEEPSEEK_API_KEY'],
@@ -23,8 +30,8 @@ export const CHOOSING_KEYS: ReadonlyMap<string, string> = new Map([
 /** The rest are read only for a provider that was named: they serve other purposes, or several providers. */
 export const USUAL_KEYS: ReadonlyMap<string, string> = new Map([
   ...CHOOSING_KEYS,
-  ['amazon-bedrock', 'AWS_BEARER_TOKEN_BEDROCK'],
-  ['google-vertex', 'GOOGLE_CLOUD_API_KEY'],
+  [BEDROCK, 'AWS_BEARER_TOKEN_BEDROCK'],
+  [VERTEX, 'GOOGLE_CLOUD_API_KEY'],
   ['github-copilot', 'COPILOT_GITHUB_TOKEN'],
   ['huggingface', 'HF_TOKEN'],
   ['cloudflare-workers-ai', 'CLOUDFLARE_API_KEY'],
@@ -32,15 +39,18 @@ export const USUAL_KEYS: ReadonlyMap<string, string> = new Map([
   ['moonshotai-cn', 'MOONSHOT_API_KEY'],
 ]);
 
-/** opencode's names, where pi has others. */
-export const PROVIDER_ALIASES: ReadonlyMap<string | undefined, string> = new Map([
-  ['azure', 'azure-openai-responses'],
+/** opencode's names, where pi has others, and the clouds' short ones. */
+const PROVIDER_ALIASES: ReadonlyMap<string | undefined, string> = new Map([
+  ['azure', AZURE],
+  ['bedrock', BEDROCK],
+  ['vertex', VERTEX],
+  ['google-vertex-anthropic', VERTEX],
   ['vercel', 'vercel-ai-gateway'],
   ['fireworks-ai', 'fireworks'],
 ]);
 
-/** Their SDKs find the cloud's own credentials. */
-export const KEYLESS_PROVIDERS: readonly string[] = ['amazon-bedrock', 'google-vertex'];
+export const providerNamed = (name: string | undefined): string | undefined =>
+  PROVIDER_ALIASES.get(name?.toLowerCase()) ?? name?.toLowerCase();
 
 const DEFAULT_MODELS: ReadonlyMap<string | undefined, Readonly<Record<string, string>>> = new Map([
   [
@@ -53,19 +63,6 @@ const DEFAULT_MODELS: ReadonlyMap<string | undefined, Readonly<Record<string, st
 /** By use. Most providers have none. */
 export const defaultModels = (provider: string | undefined): Readonly<Record<string, string>> =>
   DEFAULT_MODELS.get(provider) ?? {};
-
-export const PROTOCOLS = [
-  'openai-completions',
-  'openai-responses',
-  'anthropic-messages',
-  'azure-openai-responses',
-  'google-generative-ai',
-  'google-vertex',
-  'mistral-conversations',
-  'bedrock-converse-stream',
-] as const;
-
-export type Protocol = (typeof PROTOCOLS)[number];
 
 export const PROTOCOL_OF_PACKAGE: ReadonlyMap<string, Protocol> = new Map([
   ['@ai-sdk/openai-compatible', 'openai-completions'],
