@@ -68,7 +68,7 @@ export const repositoryBetween = (before, after) => ({
   base: memoryTree(before),
   head: memoryTree(after),
   changedFiles: async () => changedFiles(before, after),
-  markedGenerated: async () => new Set(),
+  attributes: async () => new Map(),
   async search({ pattern, path: folder, accepts, limit }) {
     const matches = Object.entries(after)
       .filter(([path]) => accepts(path) && (!folder || `${path}/`.startsWith(`${folder}/`)))

@@ -46,7 +46,7 @@ export function memoryRepository(files) {
     base: tree('base'),
     head: tree('head'),
     changedFiles: async () => files,
-    markedGenerated: async () => new Set(),
+    attributes: async () => new Map(),
   };
 }
 

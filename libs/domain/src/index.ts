@@ -16,6 +16,7 @@ export * from './model/group-by';
 export * from './model/history';
 export * from './model/languages';
 export * from './model/limits';
+export * from './model/linguist';
 export * from './model/paths';
 export * from './model/records';
 export * from './model/review';

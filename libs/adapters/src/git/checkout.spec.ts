@@ -71,7 +71,7 @@ describe('finding the repository', () => {
     expect(await hunksOf(repository)).toEqual(EDIT);
     expect(await repository.base.read('src/a.js')).toEqual({ kind: 'text', text: 'old\n' });
     expect((await find(repository, '^new')).matches).toHaveLength(1);
-    expect(await repository.markedGenerated(['src/a.js'])).toEqual(new Set(['src/a.js']));
+    expect((await repository.attributes(['src/a.js'])).get('src/a.js')).toEqual({ generated: true });
   });
 
   it('says why it cannot', async () => {
@@ -123,7 +123,7 @@ describe('finding the repository', () => {
 
     expect(await hunksOf(repository)).toEqual({ 'a.js': '@@ -1,2 +1,2 @@\n before\n-old\n+new\n' });
     expect((await find(repository, 'new')).matches).toEqual([{ path: 'a.js', line: 2, text: 'new' }]);
-    expect(await repository.markedGenerated(['a.js'])).toEqual(new Set());
+    expect((await repository.attributes(['a.js'])).get('a.js')?.generated).toBeUndefined();
   });
 
   it('searches with extended patterns where git has no Perl ones', async () => {

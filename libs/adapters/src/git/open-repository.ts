@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import type { OpenRepository } from '@pragent/domain';
+import type { Attributes, OpenRepository } from '@pragent/domain';
 import { once } from '../system/waiting';
 import { diffFiles, listChanges, planDiffs } from './diff';
 import { pathBytes } from './path-spelling';
@@ -29,7 +29,7 @@ export function openRepository(
     base,
     head: treeAt(reader, range.head),
     changedFiles: once(async () => diffFiles(reader, await plans(), signal)),
-    markedGenerated: (paths) => markedGenerated(reader.directory, base, paths),
+    attributes: (paths) => attributesOf(reader.directory, base, paths),
     search: searcher(reader, range.head, plans),
     close: () => reader.directory.remove(),
   };
@@ -49,16 +49,20 @@ function attributeFilesAbove(path: string): string[] {
 
 const nulTerminated = (lines: readonly string[]): Buffer => pathBytes(lines.map((line) => `${line}\0`).join(''));
 
+const TRUTH: ReadonlyMap<string, boolean> = new Map(
+  Object.entries({ set: true, true: true, unset: false, false: false }),
+);
+
 /** Asks git, through an index that holds only the attribute files of `base` that can apply to `paths`. */
-export async function markedGenerated(
+async function attributesOf(
   directory: PrivateDirectory,
   base: GitTree,
   paths: readonly string[],
-): Promise<ReadonlySet<string>> {
+): Promise<ReadonlyMap<string, Attributes>> {
   const candidates = [...new Set(paths.flatMap(attributeFilesAbove))];
   const found = await Promise.all(candidates.map((path) => base.find(path)));
   const entries = found.flatMap((file) => (file?.kind === 'file' ? [`100644 ${file.objectId}\t${file.path}`] : []));
-  if (entries.length === 0) return new Set();
+  if (entries.length === 0) return new Map();
 
   const { git } = directory;
   const env = { GIT_INDEX_FILE: join(directory.path, `attributes-${randomUUID()}`) };
@@ -67,11 +71,10 @@ export async function markedGenerated(
     // check-attr takes a missing file for an empty one.
     ...found.map(async (file) => file && base.read(file.path)),
   ]);
-  const answer = await git.text(['check-attr', '--cached', '-z', '--stdin', 'linguist-generated'], {
-    env,
-    input: nulTerminated(paths),
-  });
+  const ask = ['check-attr', '--cached', '-z', '--stdin', 'linguist-generated', 'linguist-vendored'];
+  const answer = await git.text(ask, { env, input: nulTerminated(paths) });
 
-  const fields = answer.split('\0');
-  return new Set(paths.filter((_, index) => ['set', 'true'].includes(fields[3 * index + 2] ?? '')));
+  // Each answer is a path, an attribute and its value.
+  const values = answer.split('\0').flatMap((field, index) => (index % 3 === 2 ? [TRUTH.get(field)] : []));
+  return new Map(paths.map((path, at) => [path, { generated: values[2 * at], vendored: values[2 * at + 1] }]));
 }

@@ -20,6 +20,8 @@ const diffsOf = async (repository) =>
 const search = (repository, pattern, query = {}) =>
   repository.search({ pattern, accepts: () => true, limit: 100, signal: never, ...query });
 const pathsFound = async (...query) => (await search(...query)).matches.map((match) => match.path);
+const markedGenerated = async (repository, paths) =>
+  new Set([...(await repository.attributes(paths))].filter(([, { generated }]) => generated).map(([path]) => path));
 const removeObject = (repo, revision) => rmSync(looseObject(repo, revision));
 
 /**
@@ -206,7 +208,7 @@ function repositoryContract(opener) {
 
       expect(await diffsOf(repository)).toMatchObject({ 'a.js': evil, 'b.js': evil });
       expect(await pathsFound(repository, 'evil')).toEqual(['a.js', 'b.js']);
-      expect(await repository.markedGenerated(['a.js', 'b.js'])).toEqual(new Set());
+      expect(await markedGenerated(repository, ['a.js', 'b.js'])).toEqual(new Set());
     });
 
     it('by a NUL', async () => {
@@ -317,7 +319,7 @@ function repositoryContract(opener) {
         expect((await search(repository, '^is', { path })).matches).toEqual([{ path, line: 1, text: `is ${number}` }]);
       }
       const startingWithC = [...expected.keys()].filter((path) => path.startsWith('c'));
-      expect(await repository.markedGenerated([...expected.keys()])).toEqual(new Set(startingWithC));
+      expect(await markedGenerated(repository, [...expected.keys()])).toEqual(new Set(startingWithC));
     });
 
     it('rejects when an object is missing', async () => {
@@ -331,7 +333,7 @@ function repositoryContract(opener) {
       for (const ask of [
         () => repository.base.read('a'),
         () => repository.changedFiles(),
-        () => repository.markedGenerated(['a']),
+        () => repository.attributes(['a']),
       ]) {
         await expect(ask()).rejects.toMatchObject({ code: 'diff_failed' });
       }
@@ -361,9 +363,25 @@ function repositoryContract(opener) {
       );
       const marked = ['a.gen', 'dist/new/a.js', 'src/api.ts', 'src/b.gen'];
 
-      expect(await repository.markedGenerated(['api.ts', ...marked, 'src/own.gen', 'src/no.gen'])).toEqual(
+      expect(await markedGenerated(repository, ['api.ts', ...marked, 'src/own.gen', 'src/no.gen'])).toEqual(
         new Set(marked),
       );
+    });
+
+    it('tells an attribute that is unset from one that is not mentioned', async () => {
+      const attributes = `a linguist-vendored -linguist-generated
+        b linguist-vendored=false linguist-generated=true
+        c -linguist-vendored linguist-generated=false
+        d linguist-vendored=true
+        d !linguist-vendored`;
+      const repository = await openChange({ '.gitattributes': attributes }, {});
+
+      expect(Object.fromEntries(await repository.attributes(['a', 'b', 'c', 'd']))).toEqual({
+        a: { vendored: true, generated: false },
+        b: { vendored: false, generated: true },
+        c: { vendored: false, generated: false },
+        d: {},
+      });
     });
   });
 

@@ -33,6 +33,15 @@ export interface ChangedFile {
 export const namesOf = (file: ChangedFile): string[] =>
   file.base && file.base.path !== file.path ? [file.path, file.base.path] : [file.path];
 
+/** The signs that no person wrote a file. */
+export interface MachineMade {
+  /** It only stands for content that Git LFS keeps elsewhere. */
+  readonly isLfsPointer?: boolean;
+  readonly byName?: 'lockfile' | 'vendored' | 'generated';
+  /** By the base's attributes, or by a mark that the file already had there. */
+  readonly declared?: 'vendored' | 'generated';
+}
+
 /** The changed files, and what every stage needs to know of them. */
 export interface Change {
   /** The same for as long as every file's content id is, whatever happens to the commits. */
@@ -42,7 +51,7 @@ export interface Change {
   readonly contentId: (file: ChangedFile) => string;
   /** Finds a renamed file by either name. */
   readonly fileAt: (path: string) => ChangedFile | undefined;
-  readonly isGenerated: PathTest;
+  readonly machineMade: (file: ChangedFile) => MachineMade;
   readonly isSensitive: PathTest;
   readonly riskOf: RiskTest;
   /** The diff as a model reads it, worked out once however many skills ask. */

@@ -42,7 +42,5 @@ export function sensitivePaths(patterns: readonly string[], change: readonly Cha
   return (path) => byRename.has(path) || byName(path);
 }
 
-export const isVendored = (path: string): boolean => /(?:^|\/)(?:vendor|node_modules|third_party)\//.test(path);
-
 /** Files that speak to an agent, at any depth and in any letter case. */
 export const isInstructionFile: PathTest = (path) => /(?:^|\/)(?:agents|claude|context)\.md$/i.test(path);

@@ -25,6 +25,7 @@ export const SKIP_RULES = [
   'excluded by skill',
   'sensitive',
   'submodule',
+  'lfs pointer',
 ] as const;
 export type SkipRule = (typeof SKIP_RULES)[number];
 

@@ -42,6 +42,12 @@ export type SearchResult =
   /** The pattern is invalid, or took too long. */
   | { readonly kind: 'refused'; readonly reason: string };
 
+/** `linguist-generated` and `linguist-vendored`: set, unset, or not mentioned. */
+export interface Attributes {
+  readonly generated?: boolean;
+  readonly vendored?: boolean;
+}
+
 /**
  * Two snapshots of a repository. Nothing in the change can alter how they are read.
  * A missing object rejects with a `ReviewError`; it is never an empty answer.
@@ -56,8 +62,8 @@ export interface Repository {
   readonly head: Tree;
   /** Sorted by path. Rejects past `LIMITS.changedFiles` or `LIMITS.diffBytes`. */
   changedFiles(): Promise<readonly ChangedFile[]>;
-  /** Those of `paths` that the base's attributes mark `linguist-generated`. */
-  markedGenerated(paths: readonly string[]): Promise<ReadonlySet<string>>;
+  /** What the base's attributes say of these paths. One that they do not mention may be left out. */
+  attributes(paths: readonly string[]): Promise<ReadonlyMap<string, Attributes>>;
   /** Searches the text files of the head. */
   search(query: SearchQuery): Promise<SearchResult>;
 }

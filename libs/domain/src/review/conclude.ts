@@ -1,6 +1,7 @@
 import type { Change, ChangedFile } from '../model/change';
 import { profileWarning } from '../model/config/profile';
 import { totalCost, totalTokens, type Tokens } from '../model/cost';
+import { isSourcePath } from '../model/languages';
 import { DEFAULT_SENSITIVE_PATHS, sensitivePaths } from '../model/paths';
 import type { Area, FileAccount, FileSummary, Review, SkillReview, SkippedFile } from '../model/review';
 import { digest } from '../model/text';
@@ -116,6 +117,9 @@ function notableSkips(outcomes: readonly SkillOutcome[], change: Change): Skippe
   const ruleFor = new Map(reviewers.flatMap(({ skipped }) => skipped.map(({ path, rule }) => [path, rule] as const)));
   return change.files.flatMap((file) => {
     const rule = taken.has(file) ? undefined : ruleFor.get(file.path);
-    return rule && (change.isSensitive(file.path) || change.riskOf(file)) ? [{ path: file.path, rule }] : [];
+    const isCodeElsewhere = rule === 'lfs pointer' && isSourcePath(file.path);
+    return rule && (change.isSensitive(file.path) || change.riskOf(file) || isCodeElsewhere)
+      ? [{ path: file.path, rule }]
+      : [];
   });
 }

@@ -35,6 +35,7 @@ const CAPPING_RULES: readonly SkipRule[] = [
   'generated',
   'sensitive',
   'submodule',
+  'lfs pointer',
 ];
 
 type Confidence =

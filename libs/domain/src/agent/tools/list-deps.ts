@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { linesOf } from '../../model/diff';
 import { baseName } from '../../model/languages';
-import { isVendored } from '../../model/paths';
+import { isVendored } from '../../model/linguist';
 import { oneLine, showPath } from '../../model/text';
 import type { Tree } from '../../ports/repository';
 import { boundedLine, boundedList } from './bounded';

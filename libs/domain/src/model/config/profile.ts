@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { languageOf } from '../languages';
-import { isVendored } from '../paths';
+import { isVendored } from '../linguist';
 import { globList, group, listOf, without } from './fields';
 import { readYaml } from './read-yaml';
 
