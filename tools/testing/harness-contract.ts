@@ -3,7 +3,7 @@ import { loopContract } from './harness-loop-contract';
 import { modelAnswering, observeRun, read, submit } from './harness-run';
 
 const ANSWER = { text: 'Done.\n```json\n{"findings":["a bug"]}\n```' };
-const USAGE = { input: 100, output: 20, reasoning: 0, cacheRead: 3000, cacheWrite: 0 };
+const USAGE = { input: 100, output: 20, reasoning: 0, cacheRead: 90_000, cacheWrite: 0 };
 
 /**
  * What every `Harness` promises. Few cases, since each may start a process. `connect(provider)` gives `{ harness, model }`

@@ -4,6 +4,7 @@ import { modelAnswering, observeRun, read, submit } from './harness-run';
 const ANSWER = { calls: [submit()] };
 const LOOK = { calls: [read()] };
 const USAGE = { input: 100, output: 20, reasoning: 0, cacheRead: 3000, cacheWrite: 400 };
+const USED = expect.objectContaining({ input: expect.any(Number), output: expect.any(Number) });
 const JSON_BLOCK = 'Done.\n```json\n{"findings":["in prose"]}\n```';
 const CUT_JSON = '{"findings":["first","seco';
 
@@ -128,10 +129,10 @@ export function loopContract(protocol, connect) {
     it.each([
       ...[408, 429, 500, 503, 529].map((status) => [`HTTP ${status}`, { status }, 'unbilled']),
       ['Too many tokens', { status: 429, body: { error: { message: 'Too many tokens' } } }, 'unbilled'],
-      ['ended before', { ...unfinished, fault: 'cut' }, 'unknown'],
-      ['Overloaded', { ...unfinished, fault: 'overloaded' }, 'unknown'],
+      ['ended before', { ...unfinished, fault: 'cut' }, USED],
+      ['Overloaded', { ...unfinished, fault: 'overloaded' }, USED],
       ['text/html', { fault: 'html' }, 'unbilled'],
-      ['ECONNRESET', { fault: 'reset' }, 'unknown'],
+      ['ECONNRESET', { fault: 'reset' }, USED],
     ])('(%s) retries the step and no tool', async (reason, fault, usage) => {
       const result = await run([LOOK, fault, ANSWER], { maxSteps: 2 });
 
@@ -146,7 +147,7 @@ export function loopContract(protocol, connect) {
       const result = await run([{ ...unfinished, fault: 'stall' }, ANSWER], {}, { stallMs: 300 });
 
       expect(result.answer).toEqual(['a bug']);
-      expect(result.settled[0]).toBe('unknown');
+      expect(result.settled[0]).toEqual(USED);
       expect(result.eventsOf('retry')[0].reason).toBe('The provider sent nothing for 0.3s.');
     });
 
@@ -236,12 +237,16 @@ export function loopContract(protocol, connect) {
     ])('is told a token for each byte of %s, in the prompt and from a tool', async (_name, piece) => {
       const text = piece.repeat(3000);
       const onCall = () => ({ text, isError: false });
-      const { admitted } = await run([{ ...LOOK, usage: USAGE }, ANSWER], { shared: text, task: text, onCall });
+      const { admitted } = await run([{ ...LOOK, usage: { input: 30_000 } }, ANSWER], {
+        shared: text,
+        task: text,
+        onCall,
+      });
       const [first, second] = admitted;
 
       expect(first.sharedTokens).toBeGreaterThan(Buffer.byteLength(text));
       expect(first.inputTokens - first.sharedTokens).toBeGreaterThan(Buffer.byteLength(text));
-      expect(second.inputTokens).toBeGreaterThan(3520 + Buffer.byteLength(text));
+      expect(second.inputTokens).toBeGreaterThan(30_000 + Buffer.byteLength(text));
       expect(second.sharedTokens).toBeUndefined();
     });
 
@@ -272,7 +277,7 @@ export function loopContract(protocol, connect) {
   describe('an abort', () => {
     it.each([
       ['step', ANSWER, ['unbilled']],
-      ['first_token', { ...ANSWER, fault: 'stall' }, ['unknown']],
+      ['first_token', { ...ANSWER, fault: 'stall' }, [USED]],
       ['retry', { status: 500 }, ['unbilled']],
       ['tool', { ...LOOK, usage: USAGE }, [USAGE]],
     ])('at a %s event ends the run, though nothing else would', async (type, reply, settled) => {

@@ -26,7 +26,7 @@ export async function batchesThat(script, statusAt = (poll) => (poll < 2 ? 'in_p
       if (requests.some(({ params }) => params.stream)) return [400, { error: { message: 'stream is not supported' } }];
       const asked = requests.map(({ custom_id, params }) => ({
         custom_id,
-        ...readRequest('anthropic-messages', headers, JSON.stringify(params)),
+        ...readRequest('/v1/messages', headers, JSON.stringify(params)),
       }));
       return [200, { id: String(batches.push({ asked, polls: 0 }) - 1), processing_status: 'in_progress' }];
     }

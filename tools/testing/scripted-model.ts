@@ -3,32 +3,35 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
 import { billPrompt, MAX_MARKS } from './scripted-model-parts/prompt-cache';
-import { readRequest } from './scripted-model-parts/read-request';
+import { readRequest, routeOf } from './scripted-model-parts/read-request';
+import { rejectionOf, type IssuedReasoning } from './scripted-model-parts/rejections';
 import {
-  isGateway,
+  formatOf,
+  PROTOCOLS,
   tokensIn,
   type ModelReply,
   type ModelRequest,
   type Protocol,
   type Script,
 } from './scripted-model-parts/types';
-import { wholeCompletion, WRITERS } from './scripted-model-parts/write-events';
+import { REFUSAL, wholeCompletion, WRITERS } from './scripted-model-parts/write-events';
 
 export { cachedShareOf, typicalReview } from './scripted-model-parts/typical-review';
+export { PROTOCOLS };
 export type { ModelReply, ModelRequest, Protocol, Script };
 
 export const SCRIPTED_KEY = 'scripted-model-key-0123456789';
 
-const PROTOCOL_AT: Record<string, Protocol> = {
-  '/v1/messages': 'anthropic-messages',
-  '/v1/responses': 'openai-responses',
-  '/v1/chat/completions': 'openai-completions',
-};
-
-const VARIABLES = {
-  'anthropic-messages': { PRAGENT_PROVIDER: 'anthropic', PRAGENT_MODEL: 'claude-sonnet-5' },
-  'openai-responses': { PRAGENT_PROVIDER: 'openai', PRAGENT_MODEL: 'gpt-5.4', PRAGENT_API: 'openai-responses' },
-  'openai-completions': { PRAGENT_MODEL: 'scripted-model' },
+/** The provider, a model of it, and the path of its base URL. */
+const ENDPOINTS: Record<Protocol, [string | undefined, string, string]> = {
+  'anthropic-messages': ['anthropic', 'claude-sonnet-5', '/v1'],
+  'openai-responses': ['openai', 'gpt-5.4', '/v1'],
+  'openai-completions': [undefined, 'scripted-model', '/v1'],
+  'azure-openai-responses': ['azure-openai-responses', 'gpt-5.4', '/openai/v1'],
+  'google-generative-ai': ['google', 'gemini-3.1-pro-preview', '/v1beta'],
+  'google-vertex': ['google-vertex', 'gemini-3.1-pro-preview', '/v1'],
+  'mistral-conversations': ['mistral', 'magistral-medium-latest', ''],
+  'bedrock-converse-stream': ['amazon-bedrock', 'us.anthropic.claude-sonnet-5', ''],
 };
 
 const NO_TOKENS = { input: 0, output: 0, reasoning: 0, cacheRead: 0, cacheWrite: 0 };
@@ -41,45 +44,44 @@ function refuse(response: ServerResponse, { status, headers, body }: ModelReply)
 
 const badRequest = (message: string) => ({ status: 400, body: { error: { message } } });
 
+/** Gives the reasoning that was sent, under the id of the first call. */
 function stream(response: ServerResponse, request: ModelRequest, reply: ModelReply, id: string, promptUsage: object) {
-  const text = reply.text ?? (reply.stop === 'refusal' ? 'I cannot help with that.' : '');
+  const { protocol } = request;
+  const text = reply.text ?? (reply.stop === 'refusal' ? REFUSAL : '');
   const calls = (reply.calls ?? []).map(({ name, args = {}, rawArgs = JSON.stringify(args) }, index) => ({
-    id: `call_${id}_${index}`,
+    id: protocol === 'mistral-conversations' ? `${id}x${index}`.padStart(9, 'c') : `call_${id}_${index}`,
     name,
     json: rawArgs,
   }));
   const output = tokensIn(text + calls.map(({ name, json }) => name + json).join(''));
   request.usage = { ...NO_TOKENS, ...(reply.usage ?? { ...promptUsage, output }) };
-  if (request.protocol === 'openai-completions' && !request.body.stream) {
-    return response.setHeader('content-type', 'application/json').end(wholeCompletion(id, text, calls, request.usage));
+  if (protocol === 'openai-completions' && !request.body.stream) {
+    response.setHeader('content-type', 'application/json').end(wholeCompletion(id, text, calls, request.usage));
+    return undefined;
   }
-  const events = WRITERS[request.protocol]({
-    ...reply,
-    id,
-    text,
-    calls,
-    usage: request.usage,
-    isGateway: isGateway(request),
-  });
+  const events = WRITERS[formatOf(protocol)]({ ...reply, id, text, calls, usage: request.usage, request });
+  const bytes = (part) => Buffer.concat(events[part].map((event) => Buffer.from(event)));
 
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
-  response.write(events.content.join(''));
-  if (reply.fault === 'stall') return;
-  response.end(reply.fault === 'cut' ? '' : events[reply.fault ?? 'ending'].join(''));
+  const type = protocol === 'bedrock-converse-stream' ? 'application/vnd.amazon.eventstream' : 'text/event-stream';
+  response.writeHead(200, { 'content-type': type }).write(bytes('content'));
+  if (reply.fault !== 'stall') response.end(reply.fault === 'cut' ? '' : bytes(reply.fault ?? 'ending'));
+  return { key: calls[0]?.id ?? id, reasoning: events.reasoning };
 }
 
-/** A model provider on loopback that answers as `script` says and records what it was asked. */
+/** A model provider on loopback that answers as `script` says, records what it was asked, and rejects what the real ones do. */
 export async function startScriptedModel(script: Script) {
   const requests: ModelRequest[] = [];
   const cache = new Set<string>();
+  const issued: IssuedReasoning = new Map();
 
   async function answer(incoming: IncomingMessage, response: ServerResponse) {
-    const protocol = PROTOCOL_AT[incoming.url];
-    if (!protocol) return refuse(response, { status: 404 });
-    const request = readRequest(protocol, incoming.headers, await readText(incoming));
+    if (!routeOf(incoming.url, incoming.headers)) return refuse(response, { status: 404 });
+    const request = readRequest(incoming.url, incoming.headers, await readText(incoming));
     const id = String(requests.push(request));
     const bill = billPrompt(request, cache);
     if (bill?.marks > MAX_MARKS) return refuse(response, badRequest(`More than ${MAX_MARKS} cache_control blocks`));
+    const rejection = rejectionOf(request, issued);
+    if (rejection) return refuse(response, badRequest(rejection));
 
     const reply = await script(request);
     if (reply.status) return refuse(response, reply);
@@ -88,7 +90,8 @@ export async function startScriptedModel(script: Script) {
       return response.writeHead(200, { 'content-type': 'text/html' }).end('<html><body>Please sign in</body></html>');
     }
     for (const key of bill?.written ?? []) cache.add(key);
-    return stream(response, request, reply, id, bill?.usage ?? { input: tokensIn(request.raw) });
+    const sent = stream(response, request, reply, id, bill?.usage ?? { input: tokensIn(request.raw) });
+    return sent && issued.set(sent.key, sent.reasoning);
   }
 
   // A script that throws gives a status that no client retries, so the test fails at once with its message.
@@ -101,11 +104,16 @@ export async function startScriptedModel(script: Script) {
   return {
     url,
     requests,
-    env: (protocol: Protocol = 'openai-completions'): Record<string, string> => ({
-      ...VARIABLES[protocol],
-      PRAGENT_BASE_URL: `${url}/v1`,
-      PRAGENT_API_KEY: SCRIPTED_KEY,
-    }),
+    env(protocol: Protocol = 'openai-completions'): Record<string, string> {
+      const [provider, model, path] = ENDPOINTS[protocol];
+      return {
+        ...(provider && { PRAGENT_PROVIDER: provider }),
+        ...(provider && provider !== 'anthropic' && { PRAGENT_API: protocol }),
+        PRAGENT_MODEL: model,
+        PRAGENT_BASE_URL: url + path,
+        PRAGENT_API_KEY: SCRIPTED_KEY,
+      };
+    },
     async close() {
       if (!server.listening) return;
       const closed = once(server.close(), 'close');

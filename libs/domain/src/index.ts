@@ -1,3 +1,4 @@
+export { estimateTokens } from './model/batch';
 export * from './model/change';
 export * from './model/config/connections';
 export * from './model/config/fields';

@@ -1,10 +1,23 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Tokens } from '@pragent/domain';
 
-export type Protocol = 'anthropic-messages' | 'openai-responses' | 'openai-completions';
+export const PROTOCOLS = [
+  'anthropic-messages',
+  'openai-responses',
+  'openai-completions',
+  'azure-openai-responses',
+  'google-generative-ai',
+  'google-vertex',
+  'mistral-conversations',
+  'bedrock-converse-stream',
+] as const;
+
+export type Protocol = (typeof PROTOCOLS)[number];
 
 export interface ModelRequest {
   readonly protocol: Protocol;
+  /** With its query. */
+  readonly path: string;
   readonly headers: IncomingHttpHeaders;
   readonly body: ReturnType<typeof JSON.parse>;
   readonly raw: string;
@@ -17,6 +30,7 @@ export interface ModelRequest {
   readonly tools: readonly string[];
   readonly toolResults: readonly string[];
   readonly lastMessage: string;
+  readonly maxOutputTokens?: number;
   /** What was billed, once the request is answered. */
   usage?: Tokens;
 }
@@ -24,11 +38,14 @@ export interface ModelRequest {
 export interface ModelReply {
   readonly text?: string;
   readonly calls?: readonly { readonly name: string; readonly args?: unknown; readonly rawArgs?: string }[];
-  /** A signed thinking block, on the Anthropic protocol. */
+  /** Reasoning, in the protocol's own signed form. A later request that lacks or changes it is refused. */
   readonly thinking?: string;
+  /** Adds reasoning that is sent only in encrypted form, where the protocol has that. */
+  readonly redacted?: boolean;
   /** Replaces the default usage; a count that is left out is 0. */
   readonly usage?: Partial<Tokens>;
-  readonly stop?: 'length' | 'refusal' | 'content_filter';
+  /** `malformed_call` is Gemini's and Bedrock's. */
+  readonly stop?: 'length' | 'refusal' | 'content_filter' | 'malformed_call';
   /**
    * `cut`, `stall` and `overloaded` send the text and calls, then close, hang or send an error event in place of the
    * last event. `html` is a web page with status 200. `reset` drops the connection without a response.
@@ -45,5 +62,21 @@ export type Script = (request: ModelRequest) => ModelReply | Promise<ModelReply>
 /** Claude over chat completions is served as LiteLLM serves it. */
 export const isGateway = ({ protocol, model }: ModelRequest): boolean =>
   protocol === 'openai-completions' && model.includes('claude');
+
+/** Whose additions to chat completions carry the reasoning, by the model's name. */
+export function dialectOf({ protocol, model }: ModelRequest) {
+  if (protocol === 'mistral-conversations') return 'mistral';
+  if (model.includes('/')) return 'openrouter';
+  if (model.includes('claude')) return 'litellm';
+  return model.includes('gemini') ? 'gemini' : 'deepseek';
+}
+
+/** The protocol whose bodies this one shares. */
+export const formatOf = (protocol: Protocol) =>
+  ({
+    'azure-openai-responses': 'openai-responses',
+    'google-vertex': 'google-generative-ai',
+    'mistral-conversations': 'openai-completions',
+  })[protocol] ?? protocol;
 
 export const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / 4);

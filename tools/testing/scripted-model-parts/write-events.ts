@@ -1,31 +1,53 @@
+import { crc32 } from 'node:zlib';
 import type { Tokens } from '@pragent/domain';
-import type { ModelReply, Protocol } from './types';
+import { dialectOf, isGateway, type ModelReply, type ModelRequest } from './types';
 
-interface Answer extends Pick<ModelReply, 'thinking' | 'stop'> {
+interface Answer extends Pick<ModelReply, 'thinking' | 'redacted' | 'stop'> {
   readonly id: string;
   readonly text: string;
   readonly calls: readonly { readonly id: string; readonly name: string; readonly json: string }[];
   readonly usage: Tokens;
-  readonly isGateway: boolean;
+  readonly request: ModelRequest;
 }
 
-/** Server-sent events: the answer itself, its proper ending, and the error that may come in the ending's place. */
-type Events = Record<'content' | 'ending' | 'overloaded', string[]>;
+/** The answer itself, its proper ending, and the error that may come in the ending's place. */
+interface Events extends Record<'content' | 'ending' | 'overloaded', (string | Buffer)[]> {
+  /** What a later request must hold of this answer's reasoning, in the form of `reasoningIn`. */
+  readonly reasoning: unknown[];
+}
+
+export const REFUSAL = 'I cannot help with that.';
+
+const base64 = (text: string) => Buffer.from(text).toString('base64');
+const present = (...items) => items.filter(Boolean);
+
+/** Claude's reasoning, as its own protocol has it. */
+const thinkingBlocks = ({ id, thinking, redacted }: Answer) =>
+  present(
+    thinking !== undefined && { type: 'thinking', thinking, signature: `signed-${id}` },
+    redacted && { type: 'redacted_thinking', data: base64(`redacted-${id}`) },
+  );
 
 /** Deltas of a few tokens each, as providers send them. */
 const pieces = (text: string) => text.match(/[^]{1,24}/gu) ?? [];
 const named = (type: string, fields = {}) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
 const unnamed = (fields: object) => `data: ${JSON.stringify(fields)}\n\n`;
 
-function anthropicMessages({ id, text, calls, thinking, stop, usage }: Answer): Events {
+function anthropicMessages(answer: Answer): Events {
+  const { id, text, calls, stop, usage } = answer;
+  const reasoning = thinkingBlocks(answer);
   const blocks = [
-    thinking !== undefined && {
-      start: { type: 'thinking', thinking: '' },
-      deltas: [
-        ...pieces(thinking).map((piece) => ({ type: 'thinking_delta', thinking: piece })),
-        { type: 'signature_delta', signature: `signed-${id}` },
-      ],
-    },
+    ...reasoning.map((block) =>
+      block.type === 'thinking'
+        ? {
+            start: { type: 'thinking', thinking: '', signature: '' },
+            deltas: [
+              ...pieces(block.thinking).map((piece) => ({ type: 'thinking_delta', thinking: piece })),
+              { type: 'signature_delta', signature: block.signature },
+            ],
+          }
+        : { start: block, deltas: [] },
+    ),
     text !== '' && {
       start: { type: 'text', text: '' },
       deltas: pieces(text).map((piece) => ({ type: 'text_delta', text: piece })),
@@ -42,7 +64,12 @@ function anthropicMessages({ id, text, calls, thinking, stop, usage }: Answer): 
     output_tokens: 1,
   };
   const finished = calls.length > 0 ? 'tool_use' : 'end_turn';
+  const refused = {
+    stop_reason: 'refusal',
+    stop_details: { type: 'refusal', category: 'cyber', explanation: REFUSAL },
+  };
   return {
+    reasoning,
     content: [
       named('message_start', { message: { id, role: 'assistant', content: [], usage: promptUsage } }),
       named('ping'),
@@ -54,7 +81,7 @@ function anthropicMessages({ id, text, calls, thinking, stop, usage }: Answer): 
     ],
     ending: [
       named('message_delta', {
-        delta: { stop_reason: stop === 'length' ? 'max_tokens' : stop ? 'refusal' : finished },
+        delta: stop && stop !== 'length' ? refused : { stop_reason: stop ? 'max_tokens' : finished },
         usage: { output_tokens: usage.output + usage.reasoning },
       }),
       named('message_stop'),
@@ -77,9 +104,15 @@ const gatewayUsage = (usage: Tokens) => ({
   cache_creation_input_tokens: usage.cacheWrite,
 });
 
-function openAiResponses({ id, text, calls, stop, usage }: Answer): Events {
+function openAiResponses({ id, text, calls, thinking, stop, usage, request }: Answer): Events {
+  const isIncluded = request.body.include?.includes('reasoning.encrypted_content');
+  const thought = { type: 'reasoning', id: `rs_${id}`, summary: [] };
+  const reasoning = present(
+    thinking !== undefined && { ...thought, ...(isIncluded && { encrypted_content: base64(`${id}: ${thinking}`) }) },
+  );
   const [kind, field] = stop === 'refusal' ? ['refusal', 'refusal'] : ['output_text', 'text'];
-  const message = { type: 'message', id: `msg_${id}`, role: 'assistant', content: [{ type: kind, [field]: text }] };
+  const content = [{ type: kind, [field]: text, ...(kind === 'output_text' && { annotations: [], logprobs: [] }) }];
+  const message = { type: 'message', id: `msg_${id}`, role: 'assistant', status: 'completed', content };
   const messageEvents = [
     named('response.output_item.added', { item: { ...message, content: [] } }),
     named('response.content_part.added', { part: { type: kind, [field]: '' } }),
@@ -100,8 +133,13 @@ function openAiResponses({ id, text, calls, stop, usage }: Answer): Events {
   const response = { id, status, incomplete_details: reason ? { reason } : null };
   const error = { code: 'server_is_overloaded', message: 'Overloaded' };
   return {
+    reasoning,
     content: [
       named('response.created', { response: { id } }),
+      ...reasoning.flatMap((item) => [
+        named('response.output_item.added', { item: thought }),
+        named('response.output_item.done', { item }),
+      ]),
       ...(text !== '' || stop === 'refusal' ? messageEvents : []),
       ...callEvents,
     ],
@@ -110,32 +148,183 @@ function openAiResponses({ id, text, calls, stop, usage }: Answer): Events {
   };
 }
 
-function openAiCompletions({ id, text, calls, stop, usage, isGateway }: Answer): Events {
+/** Each dialect's reasoning: the deltas that carry it, what a call carries of it, and what must come back. */
+const DIALECTS = {
+  deepseek: ({ thinking }: Answer) => ({
+    deltas: pieces(thinking ?? '').map((piece) => ({ reasoning_content: piece })),
+    reasoning: present(thinking),
+  }),
+  mistral: ({ thinking }: Answer) => ({
+    deltas: pieces(thinking ?? '').map((text) => ({
+      content: [{ type: 'thinking', thinking: [{ type: 'text', text }] }],
+    })),
+    reasoning: present(thinking),
+  }),
+  gemini({ id }: Answer) {
+    const extra_content = { google: { thought_signature: base64(`signed-${id}`) } };
+    return { deltas: [], onFirstCall: { extra_content }, reasoning: [extra_content] };
+  },
+  litellm: (answer: Answer) => ({
+    deltas: thinkingBlocks(answer).flatMap((block) =>
+      block.type === 'thinking'
+        ? [
+            ...pieces(block.thinking).map((thinking) => ({
+              reasoning_content: thinking,
+              thinking_blocks: [{ type: 'thinking', thinking, signature: '' }],
+            })),
+            { reasoning_content: '', thinking_blocks: [{ ...block, thinking: '' }] },
+          ]
+        : { thinking_blocks: [block] },
+    ),
+    reasoning: thinkingBlocks(answer),
+  }),
+  openrouter({ id, thinking, redacted }: Answer) {
+    const [format, signature] = ['anthropic-claude-v1', `signed-${id}`];
+    const shown = { type: 'reasoning.text', format, index: 0 };
+    const hidden = redacted && { type: 'reasoning.encrypted', data: base64(`redacted-${id}`), format, index: 1 };
+    return {
+      deltas: present(
+        ...pieces(thinking ?? '').map((text) => ({ reasoning: text, reasoning_details: [{ ...shown, text }] })),
+        thinking && { reasoning_details: [{ ...shown, signature }] },
+        hidden && { reasoning_details: [hidden] },
+      ),
+      reasoning: present(thinking && { ...shown, text: thinking, signature }, hidden),
+    };
+  },
+};
+
+function openAiCompletions(answer: Answer): Events {
+  const { id, text, calls, stop, usage, request } = answer;
+  const { deltas, onFirstCall, reasoning } = DIALECTS[dialectOf(request)](answer);
   const chunk = (delta: object, finish_reason: string | null = null) =>
     unnamed({ id, choices: [{ index: 0, delta, finish_reason }] });
+  const opening = ({ id, name }, index) => ({ index, id, type: 'function', function: { name, arguments: '' } });
   const finished = calls.length > 0 ? 'tool_calls' : 'stop';
+  const counts = isGateway(request) ? gatewayUsage(usage) : openAiUsage(usage, 'prompt', 'completion');
   return {
+    reasoning,
     content: [
       chunk({ role: 'assistant', content: '', refusal: null }),
+      ...deltas.map((delta) => chunk(delta)),
       ...pieces(text).map((piece) => chunk({ [stop === 'refusal' ? 'refusal' : 'content']: piece })),
       ...calls.flatMap((call, index) => [
-        chunk({ tool_calls: [{ index, id: call.id, type: 'function', function: { name: call.name, arguments: '' } }] }),
+        chunk({ tool_calls: [{ ...opening(call, index), ...(index === 0 && onFirstCall) }] }),
         ...pieces(call.json).map((piece) => chunk({ tool_calls: [{ index, function: { arguments: piece } }] })),
       ]),
     ],
     ending: [
       chunk({}, stop && stop !== 'refusal' ? stop : finished),
-      unnamed({ id, choices: [], usage: isGateway ? gatewayUsage(usage) : openAiUsage(usage, 'prompt', 'completion') }),
+      unnamed({ id, choices: [], usage: counts }),
       'data: [DONE]\n\n',
     ],
     overloaded: [unnamed({ error: { type: 'server_error', message: 'Overloaded' } })],
   };
 }
 
-export const WRITERS: Record<Protocol, (answer: Answer) => Events> = {
+/** Gemini sends a call whole and without an id, and signs the first. */
+function google({ id, text, calls, thinking, stop, usage }: Answer): Events {
+  const chunk = (part: object, candidate = {}, rest = {}) =>
+    unnamed({ candidates: [{ content: { role: 'model', parts: [part] }, ...candidate }], ...rest });
+  const signed = { thoughtSignature: base64(`signed-${id}`) };
+  const finishReason =
+    {
+      length: 'MAX_TOKENS',
+      refusal: 'PROHIBITED_CONTENT',
+      content_filter: 'SAFETY',
+      malformed_call: 'MALFORMED_FUNCTION_CALL',
+    }[stop] ?? 'STOP';
+  const usageMetadata = {
+    promptTokenCount: usage.input + usage.cacheRead + usage.cacheWrite,
+    cachedContentTokenCount: usage.cacheRead,
+    candidatesTokenCount: usage.output,
+    thoughtsTokenCount: usage.reasoning,
+  };
+  return {
+    reasoning: [signed.thoughtSignature],
+    content: [
+      ...pieces(thinking ?? '').map((piece) => chunk({ text: piece, thought: true })),
+      ...pieces(text).map((piece) => chunk({ text: piece })),
+      ...calls.map(({ name, json }, index) =>
+        chunk({ functionCall: { name, args: JSON.parse(json) }, ...(index === 0 && signed) }),
+      ),
+    ],
+    ending: [chunk({ text: '', ...(calls.length === 0 && signed) }, { finishReason }, { usageMetadata })],
+    overloaded: [unnamed({ error: { code: 503, message: 'Overloaded', status: 'UNAVAILABLE' } })],
+  };
+}
+
+/** https://smithy.io/2.0/aws/amazon-eventstream.html */
+function awsFrame(kind: 'event' | 'exception', name: string, payload: object): Buffer {
+  const sized = (text: string, bytes: number) => {
+    const size = Buffer.alloc(bytes);
+    size.writeUIntBE(text.length, 0, bytes);
+    return [size, Buffer.from(text)];
+  };
+  const word = (value: number) => Buffer.from(value.toString(16).padStart(8, '0'), 'hex');
+  const checked = (...parts: Buffer[]) => Buffer.concat([...parts, word(crc32(Buffer.concat(parts)))]);
+  const fields = { ':message-type': kind, [`:${kind}-type`]: name, ':content-type': 'application/json' };
+  const headers = Buffer.concat(
+    Object.entries(fields).flatMap(([key, value]) => [...sized(key, 1), Buffer.of(7), ...sized(value, 2)]),
+  );
+  const body = Buffer.from(JSON.stringify(payload));
+  return checked(checked(word(16 + headers.length + body.length), word(headers.length)), headers, body);
+}
+
+function bedrock(answer: Answer): Events {
+  const { text, calls, stop, usage } = answer;
+  const event = (name: string, payload: object) => awsFrame('event', name, payload);
+  const reasoning = thinkingBlocks(answer).map(({ thinking, signature, data }) =>
+    data ? { redactedContent: data } : { reasoningText: { text: thinking, signature } },
+  );
+  const blocks = present(
+    ...reasoning.map(({ reasoningText: shown, ...hidden }) => ({
+      deltas: (shown
+        ? [...pieces(shown.text).map((text) => ({ text })), { signature: shown.signature }]
+        : [hidden]
+      ).map((reasoningContent) => ({ reasoningContent })),
+    })),
+    text && { deltas: pieces(text).map((piece) => ({ text: piece })) },
+    ...calls.map(({ id, name, json }) => ({
+      start: { toolUse: { toolUseId: id, name } },
+      deltas: pieces(json).map((input) => ({ toolUse: { input } })),
+    })),
+  );
+  const stopReason =
+    {
+      length: 'max_tokens',
+      refusal: 'guardrail_intervened',
+      content_filter: 'content_filtered',
+      malformed_call: 'malformed_tool_use',
+    }[stop] ?? (calls.length > 0 ? 'tool_use' : 'end_turn');
+  const counts = {
+    inputTokens: usage.input,
+    outputTokens: usage.output + usage.reasoning,
+    cacheReadInputTokens: usage.cacheRead,
+    cacheWriteInputTokens: usage.cacheWrite,
+  };
+  return {
+    reasoning,
+    content: [
+      event('messageStart', { role: 'assistant' }),
+      ...blocks.flatMap(({ start, deltas }, contentBlockIndex) =>
+        present(
+          start && event('contentBlockStart', { contentBlockIndex, start }),
+          ...deltas.map((delta) => event('contentBlockDelta', { contentBlockIndex, delta })),
+          event('contentBlockStop', { contentBlockIndex }),
+        ),
+      ),
+    ],
+    ending: [event('messageStop', { stopReason }), event('metadata', { usage: counts, metrics: { latencyMs: 1 } })],
+    overloaded: [awsFrame('exception', 'serviceUnavailableException', { message: 'Overloaded' })],
+  };
+}
+
+export const WRITERS: Record<string, (answer: Answer) => Events> = {
   'anthropic-messages': anthropicMessages,
   'openai-responses': openAiResponses,
   'openai-completions': openAiCompletions,
+  'google-generative-ai': google,
+  'bedrock-converse-stream': bedrock,
 };
 
 /** For a client that does not stream. */

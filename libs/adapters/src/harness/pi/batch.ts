@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@pragent/domain';
 import * as z from 'zod';
-import { writeStream } from './wire/event-stream';
 
 /** Calls that are made within this time of the first share its batch, and so its polling. */
 const GATHER_MS = 200;
@@ -147,31 +146,14 @@ const STATUSES = new Map([
   ['rate_limit_error', 429],
 ]);
 
-function deltasOf({ type, text, thinking, signature, input }: z.output<typeof block>): object[] {
-  if (type === 'text') return [{ type: 'text_delta', text }];
-  if (type === 'tool_use') return [{ type: 'input_json_delta', partial_json: JSON.stringify(input) }];
-  if (type !== 'thinking') return [];
-  return [
-    { type: 'thinking_delta', thinking },
-    { type: 'signature_delta', signature },
-  ];
-}
-
-const streamOf = ({ content, stop_reason, ...rest }: z.output<typeof message>) =>
-  writeStream([
-    { type: 'message_start', message: { ...rest, content: [] } },
-    ...content.flatMap((whole, index) => [
-      {
-        type: 'content_block_start',
-        index,
-        content_block: { ...whole, text: '', thinking: '', signature: '', input: {} },
-      },
-      ...deltasOf(whole).map((delta) => ({ type: 'content_block_delta', index, delta })),
-      { type: 'content_block_stop', index },
-    ]),
-    { type: 'message_delta', delta: { stop_reason }, usage: rest.usage },
+const streamOf = ({ content, usage, ...delta }: z.output<typeof message>) =>
+  [
+    ...content.map((whole, index) => ({ type: 'content_block_start', index, content_block: whole })),
+    { type: 'message_delta', delta, usage },
     { type: 'message_stop' },
-  ]);
+  ]
+    .map((event) => `data: ${JSON.stringify(event)}\n\n`)
+    .join('');
 
 /** Reads a batch's results, which come in any order. Throws if they are not whole. */
 function readResults(text: string): (index: number) => Response {
@@ -187,7 +169,7 @@ function readResults(text: string): (index: number) => Response {
     if (result.type === 'errored')
       return Response.json(result.error, { status: STATUSES.get(result.error.error.type) ?? 500 });
     // Someone who cancels a batch does not want it sent again.
-    const status = result.type === 'expired' ? 408 : 409;
+    const status = result.type === 'expired' ? 408 : 400;
     return Response.json({ error: { message: `The request in the batch is ${result.type}.` } }, { status });
   };
 }

@@ -11,9 +11,10 @@ import {
   type ToolReply,
 } from '@pragent/domain';
 import { unlessAborted } from '../../system/waiting';
-import { brokenCallProblem, callsIn, judgeReply, rawAnswer, textIn, type ModelReply } from './reply';
+import { brokenCallProblem, callsIn, judgeReply, memosIn, rawAnswer, textIn, type ModelReply } from './reply';
 import { takeStep } from './take-step';
 import { taskBudgetFor, type ModelTarget, type PiOptions } from './target';
+import { EMPTY_TEXT } from './wire/digest';
 
 type ConversationResult<Answer> =
   { readonly ok: true; readonly answer: Answer } | { readonly ok: false; readonly failure: RunFailure };
@@ -22,7 +23,7 @@ type ConversationResult<Answer> =
 function neverEmpty(reply: ModelReply): AssistantMessage {
   const { message } = reply;
   if (textIn(reply) !== '' || callsIn(reply).length > 0) return message;
-  return { ...message, content: [...message.content, { type: 'text', text: '(empty)' }] };
+  return { ...message, content: [...message.content, { type: 'text', text: EMPTY_TEXT }] };
 }
 
 /** The state of one run, and every decision in it. */
@@ -115,12 +116,14 @@ const TOKENS_PER_MESSAGE = 50;
 /** A token holds at least one byte. Code has three or four to a token, but rare scripts and encoded data come near one. */
 const mostTokensIn = (text: string) => Buffer.byteLength(text);
 
-function mostTokensOf({ content }: Message): number {
+function mostTokensOf(message: Message): number {
+  const { content } = message;
+  const returned = mostTokensIn(JSON.stringify(memosIn([message])[0]?.native ?? ''));
   const texts =
     typeof content === 'string'
       ? [content]
       : content.map((block) => (block.type === 'text' ? block.text : JSON.stringify(block)));
-  return texts.reduce((sum, text) => sum + mostTokensIn(text), TOKENS_PER_MESSAGE);
+  return texts.reduce((sum, text) => sum + mostTokensIn(text), TOKENS_PER_MESSAGE + returned);
 }
 
 /** The most that a request can count. Given the last response's usage, only the messages since then go by their bytes. */

@@ -1,6 +1,9 @@
 import { getOverflowPatterns } from '@mariozechner/pi-ai';
 import { messageOf } from '@pragent/domain';
 import * as z from 'zod';
+import { retryHintMs } from './retry-hints';
+import { filteredCategories } from './wire/azure-filter';
+import type { StreamEnding } from './wire/digest';
 import type { Exchange } from './wire/exchange';
 
 /** Why a request gave no answer. Only a `transient` one is worth another try. */
@@ -12,41 +15,67 @@ export interface Fault {
   readonly retryAfterMs?: number;
 }
 
-const OVERFLOW = [...getOverflowPatterns(), /exceed context limit|ContextWindowExceeded/i];
+const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
+
+const OVERFLOW = anyOf(...getOverflowPatterns(), /exceed context limit|ContextWindowExceeded|input is too long/);
 const RATE_LIMIT = /rate.?limit|too many requests|throttling/i;
-const NO_QUOTA = /insufficient.(quota|balance)|credit balance|budget.?exceeded|billing_(hard_limit|error|not_active)/i;
-const REJECTED = /invalid_(request|prompt|api_key)|authentication|permission|not_found|"code":"?4(?!08|29)\d\d\b/i;
-const BEDROCK_REJECTED = /^(Validation error|(?!ModelTimeout|ModelNotReady)\w+Exception):|credential|token/i;
+/** OpenAI's 429 for one request that is larger than a minute's allowance, which no wait can cure. */
+const OVER_ALLOWANCE = /request too large for /i;
+const NO_QUOTA = anyOf(
+  /insufficient.(quota|balance|credits)|credit.balance|credits are depleted|billing_(hard_limit|error|not_active)/,
+  /budget.?(has been )?exceeded|exceeded.?budget|spend(ing)?.(limit|cap)|usage.limit|exceeded_current_quota/,
+  // A day's allowance at Google, Bedrock and OpenRouter.
+  /PerDay|too many tokens per day|models-per-day/,
+);
+const REFUSED = anyOf(
+  /content.?(filter|policy|management policy)|ResponsibleAIPolicy|(cyber|bio)_policy|data_inspection_failed/,
+  /was flagged|violating our usage policy|violated guardrail/,
+);
+const MODEL_GONE = anyOf(
+  /model_(not_found|decommissioned|deprecated|not_supported)|DeploymentNotFound|(unknown|invalid).model/,
+  /model identifier is invalid|not a valid model|end of its life|model\W[^{}]{0,80}?(does not exist|not exist\b)/,
+  /(model|deployment)\W[^{}]{0,80}?(has been|was|is) (deprecated|retired|decommissioned|no longer available)/,
+);
+/** The model wrote a call that its provider could not read. Another try gives another answer. */
+const MALFORMED_CALL = /malformed_|unexpected_tool_call|tool_use_failed/i;
+const REFUSING_STOP = /refusal|content.filter|guardrail|safety|sensitive|prohibited|block|spii|recitation|armor/i;
 const NEVER_SENT = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|_SSL_|_TLS_|UNABLE_TO_VERIFY/;
+/** With 5xx. 424 is Bedrock's for a model that failed, and 498 is Groq's for no capacity. */
+const PASSING_STATUSES = [408, 409, 424, 429, 498];
 
-const isOverflow = (text: string) => !RATE_LIMIT.test(text) && OVERFLOW.some((pattern) => pattern.test(text));
-
-const described = z.object({ message: z.string(), type: z.unknown().optional(), code: z.unknown().optional() });
-const errorBody = z.union([z.object({ error: described }).transform(({ error }) => error), described]);
+const described = z.looseObject({ message: z.string() });
+const wrapped = z.union([
+  z.object({ error: described }).transform(({ error }) => error),
+  z.object({ error: z.string() }).transform(({ error }) => described.parse({ message: error })),
+  described,
+]);
+/** Google's chat completions put the error in a list. */
+const errorBody = z.union([wrapped, z.tuple([wrapped]).transform(([error]) => error)]);
+/** OpenRouter's own sentence says only that the provider returned an error. */
+const relayed = z.object({ raw: z.string() });
 
 /** The provider's own sentence and its name for the error, or else the body as it is. */
-function readable(body: string): string {
+function readable(body: string, givenName?: string): string {
   try {
-    const { message, type, code } = errorBody.parse(JSON.parse(body));
-    const name = [code, type].find((value) => typeof value === 'string');
-    return name ? `${message} (${name})` : message;
+    const { message, type, code, status, metadata, ...rest } = errorBody.parse(JSON.parse(body));
+    const name = [givenName, code, type, status].find((value) => typeof value === 'string');
+    const notes = [name, filteredCategories(rest)].filter(Boolean).join(': ');
+    const inner = relayed.safeParse(metadata).data;
+    return `${message}${notes && ` (${notes})`}${inner ? `: ${readable(inner.raw)}` : ''}`;
   } catch {
     return body.trim();
   }
 }
 
-function retryAfterMs(headers: Headers): number | undefined {
-  const value = headers.get('retry-after') ?? '';
-  const wait = /^\d+(\.\d+)?$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
-  return Number.isNaN(wait) ? undefined : Math.max(0, wait);
-}
-
-/** The status comes first, since a rate limit also speaks of too many tokens. */
-function kindOfStatus(status: number, body: string): Fault['kind'] {
-  if (NO_QUOTA.test(body)) return 'permanent';
-  if (status === 408 || status === 429) return 'transient';
-  if (status === 413 || isOverflow(body)) return 'overflow';
-  return status >= 500 ? 'transient' : 'permanent';
+/** A rate limit also speaks of too many tokens, and an outage may speak of anything, so the order matters. */
+function kindOfError(status: number, text: string): Fault['kind'] {
+  if (NO_QUOTA.test(text)) return 'permanent';
+  if (status === 413 || OVER_ALLOWANCE.test(text)) return 'overflow';
+  if (PASSING_STATUSES.includes(status) || MALFORMED_CALL.test(text)) return 'transient';
+  if (OVERFLOW.test(text) && !RATE_LIMIT.test(text)) return 'overflow';
+  if (status >= 500) return 'transient';
+  if (REFUSED.test(text)) return 'refusal';
+  return status === 404 || status === 410 || MODEL_GONE.test(text) ? 'model_gone' : 'permanent';
 }
 
 export function statusFault({ status, statusText, headers }: Response, body: string): Fault {
@@ -54,25 +83,46 @@ export function statusFault({ status, statusText, headers }: Response, body: str
     const detail = `The endpoint redirects to ${headers.get('location') ?? 'another address'}, where the key is not sent: correct PRAGENT_BASE_URL.`;
     return { kind: 'permanent', status, detail };
   }
-  const detail = readable(body) || statusText || 'The response has no body.';
-  return { kind: kindOfStatus(status, body), status, detail, retryAfterMs: retryAfterMs(headers) };
+  const name = headers.get('x-amzn-errortype')?.split(':')[0];
+  const detail = readable(body, name) || statusText || 'The response has no body.';
+  const kind = kindOfError(status, body);
+  const advice = headers.get('x-should-retry');
+  if (kind === 'transient' && advice === 'false') return { kind: 'permanent', status, detail };
+  const isWorthRetry = kind === 'transient' || (kind === 'permanent' && advice === 'true' && !NO_QUOTA.test(body));
+  if (!isWorthRetry) return { kind, status, detail };
+  return { kind: 'transient', status, detail, retryAfterMs: retryHintMs(body, headers, status) };
 }
 
-/** An error that came without a status: inside a stream, or from Bedrock's SDK. */
-export function reportedFault(text: string, from: 'stream' | 'bedrock'): Fault {
-  const detail = readable(text);
-  if (isOverflow(text)) return { kind: 'overflow', detail };
-  const rejected = !RATE_LIMIT.test(text) && (from === 'bedrock' ? BEDROCK_REJECTED : REJECTED).test(text);
-  return { kind: rejected || NO_QUOTA.test(text) ? 'permanent' : 'transient', detail };
+/** The status that an error inside a stream stands for, by its code or its name. */
+function statusMeantBy(text: string): number {
+  const code = /"(?:code|status)":"?([45]\d\d)\b/.exec(text)?.[1];
+  if (code) return Number(code);
+  if (RATE_LIMIT.test(text)) return 429;
+  if (/not_found_error/.test(text)) return 404;
+  const isRejected = /invalid_(request|prompt|api_key)|validationException|authentication|permission/i.test(text);
+  return isRejected || REFUSED.test(text) || MODEL_GONE.test(text) ? 400 : 500;
 }
 
-export function stoppedFault(reason: string, maxTokens: number): Fault {
+/** An error inside a stream. */
+export function reportedFault(text: string): Fault {
+  const kind = kindOfError(statusMeantBy(text), text);
+  return { kind, detail: readable(text), ...(kind === 'transient' && { retryAfterMs: retryHintMs(text) }) };
+}
+
+export function stoppedFault({ reason, explanation }: StreamEnding & { kind: 'stopped' }, maxTokens: number): Fault {
   if (/context_window|model_length/.test(reason)) {
     return { kind: 'overflow', detail: `The answer ran into the end of the context window (${reason}).` };
   }
-  return /^(length|max_(output_)?tokens)$/i.test(reason)
-    ? { kind: 'output_limit', detail: `The answer was cut off at the output limit of ${maxTokens} tokens.` }
-    : { kind: 'stopped', detail: `The provider stopped the answer (${reason}).` };
+  if (/^(length|max_(output_)?tokens)$/i.test(reason)) {
+    return { kind: 'output_limit', detail: `The answer was cut off at the output limit of ${maxTokens} tokens.` };
+  }
+  if (MALFORMED_CALL.test(reason)) {
+    return { kind: 'transient', detail: `The model wrote a tool call that the provider could not read (${reason}).` };
+  }
+  const why = `(${reason})${explanation ? `: ${explanation}` : '.'}`;
+  return REFUSING_STOP.test(reason)
+    ? { kind: 'refusal', detail: `The provider refused to answer ${why}` }
+    : { kind: 'stopped', detail: `The provider stopped the answer ${why}` };
 }
 
 const causeSchema = z.object({

@@ -1,50 +1,55 @@
-import type { Message } from '@mariozechner/pi-ai';
-import type { Effort } from '@pragent/domain';
-import { thinksAdaptively } from './catalog';
-import type { ModelTarget, PiOptions } from './target';
+import { dropFields } from './optional-fields';
+import { reasoningFields } from './reasoning';
+import { memosIn } from './reply';
+import type { ModelCall } from './start-stream';
+import type { PiOptions } from './target';
+import type { Fields, Turn } from './wire/digest';
 
-type Block = Record<string, unknown>;
-
-interface WireMessage {
+interface WireMessage extends Fields {
   readonly role?: string;
-  cache_control?: unknown;
-  readonly content?: string | Block[] | null;
+  readonly content?: string | Fields[] | null;
+  readonly parts?: { readonly functionCall?: Fields; readonly functionResponse?: Fields }[];
 }
 
 /** The parts of a request body, fresh from pi, that are changed in place. */
-export interface Payload extends Block {
-  readonly tools?: Block[];
-  readonly system?: Block[];
+export interface Payload extends Fields {
+  readonly tools?: Fields[];
+  readonly system?: Fields[];
   readonly messages?: WireMessage[];
   readonly input?: WireMessage[];
+  readonly contents?: WireMessage[];
 }
 
-/** pi drops a signed thinking block without text, and Claude wants its history whole, so such a block travels with this. */
-const BLANK_THINKING = '\0blank\0';
+const isModels = (message?: WireMessage) =>
+  message?.role === 'assistant' || message?.role === 'model' || message?.type === 'function_call';
 
-export function withBlankThinkingKept(messages: Message[], { model }: ModelTarget): Message[] {
-  if (model.api !== 'anthropic-messages') return messages;
-  return messages.map((message) => {
-    if (message.role !== 'assistant') return message;
-    const content = message.content.map((block) =>
-      block.type === 'thinking' && block.thinkingSignature && block.thinking.trim() === ''
-        ? { ...block, thinking: BLANK_THINKING + block.thinking }
-        : block,
-    );
-    return { ...message, content };
+/** Puts the model's messages back as it sent them. On Responses, one message is a row of items. */
+function restoreTurns(history: WireMessage[], turns: readonly (Turn['native'] | undefined)[]): void {
+  let turn = -1;
+  const restored = history.flatMap((message, index): WireMessage | readonly WireMessage[] => {
+    if (!isModels(message)) return message;
+    const isFirst = !isModels(history[index - 1]);
+    const native = turns[isFirst ? ++turn : turn];
+    if (!Array.isArray(native)) return { ...message, ...native };
+    return isFirst ? (native as WireMessage[]) : [];
   });
+  history.splice(0, Infinity, ...restored);
 }
 
-const blocksOf = (message?: WireMessage): Block[] => (Array.isArray(message?.content) ? message.content : []);
+/** Gemini's results go by their order, and also by an id where the call had one. */
+function matchCallIds(contents: readonly WireMessage[]): void {
+  for (const [index, { parts = [] }] of contents.entries()) {
+    const results =
+      contents[index + 1]?.parts?.flatMap(({ functionResponse: result }) => (result ? [result] : [])) ?? [];
+    const calls = parts.flatMap(({ functionCall: call }) => (call ? [call] : []));
+    for (const [position, result] of results.entries()) result.id = calls[position]?.id;
+  }
+}
+
+const blocksOf = (message?: WireMessage): Fields[] => (Array.isArray(message?.content) ? message.content : []);
 
 const firstUserBlocks = (payload: Payload) =>
   blocksOf((payload.messages ?? payload.input)?.find(({ role }) => role === 'user'));
-
-function restoreBlankThinking(payload: Payload): void {
-  for (const block of payload.messages?.flatMap(blocksOf) ?? []) {
-    if (typeof block.thinking === 'string') block.thinking = block.thinking.replace(BLANK_THINKING, '');
-  }
-}
 
 /** pi marks the last tool, which the system prompt's mark covers already. */
 function moveMarkToShared(payload: Payload): void {
@@ -62,7 +67,6 @@ function markLastToolResult(payload: Payload): void {
   if (last?.role === 'tool') last.cache_control = firstUserBlocks(payload)[0]?.cache_control;
 }
 
-/** pi places Bedrock's marks only for the models that it knows. */
 function addCachePoints(payload: Payload, cacheTtl: PiOptions['cacheTtl']): void {
   const point = { cachePoint: { type: 'default', ...(cacheTtl === '1h' && { ttl: cacheTtl }) } };
   payload.system?.push(point);
@@ -71,40 +75,27 @@ function addCachePoints(payload: Payload, cacheTtl: PiOptions['cacheTtl']): void
   if (opening[1] !== point) opening.splice(1, 0, point);
 }
 
-interface Settings {
-  readonly target: ModelTarget;
-  readonly options: PiOptions;
-  readonly effort?: Effort;
-  readonly taskBudget?: number;
-}
-
-function claudeThinking({ target, effort, taskBudget }: Settings): Block | undefined {
-  if (!thinksAdaptively(target.model.id)) return undefined;
-  const output_config = { effort, task_budget: taskBudget && { type: 'tokens', total: taskBudget } };
-  // Summaries keep the stream moving during a long thought.
-  return { thinking: { type: 'adaptive', display: 'summarized' }, ...((effort ?? taskBudget) && { output_config }) };
-}
-
-export function shapePayload(payload: Payload, settings: Settings): void {
-  const { model, caching } = settings.target;
+function placeCacheMarks(payload: Payload, { target: { model, caching }, options }: ModelCall): void {
   if (caching === 'breakpoints') {
     Object.assign(firstUserBlocks(payload)[0] ?? {}, { prompt_cache_breakpoint: { mode: 'explicit' } });
   }
   if (caching !== 'marks') return;
+  if (model.api === 'bedrock-converse-stream') return addCachePoints(payload, options.cacheTtl);
 
-  if (model.api === 'bedrock-converse-stream') {
-    addCachePoints(payload, settings.options.cacheTtl);
-    payload.additionalModelRequestFields = claudeThinking(settings);
-    return;
-  }
   moveMarkToShared(payload);
-  if (model.api === 'anthropic-messages') {
-    restoreBlankThinking(payload);
-    Object.assign(payload, claudeThinking(settings));
-  } else {
-    markLastToolResult(payload);
-    // pi adds OpenAI's own cache fields beside one-hour marks.
-    delete payload.prompt_cache_key;
-    delete payload.prompt_cache_retention;
-  }
+  if (model.api === 'anthropic-messages') return;
+  markLastToolResult(payload);
+  // pi adds OpenAI's own cache fields beside one-hour marks.
+  delete payload.prompt_cache_key;
+  delete payload.prompt_cache_retention;
+}
+
+export function shapePayload(payload: Payload, call: ModelCall, refusedFields: readonly string[]): Payload {
+  const turns = memosIn(call.context.messages).map((memo) => memo?.native);
+  restoreTurns(payload.messages ?? payload.input ?? payload.contents ?? [], turns);
+  matchCallIds(payload.contents ?? []);
+  placeCacheMarks(payload, call);
+  Object.assign(payload, reasoningFields(call, payload));
+  dropFields(payload, refusedFields);
+  return payload;
 }

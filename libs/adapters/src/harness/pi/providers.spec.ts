@@ -86,7 +86,7 @@ it('gives Bedrock the key and three cache points, and does not retry its refusal
   server.close().closeAllConnections();
 
   const point = { cachePoint: { type: 'default' } };
-  expect(result.failure).toMatchObject({ attempts: 1, detail: 'AccessDeniedException: No access' });
+  expect(result.failure).toMatchObject({ attempts: 1, detail: 'No access (AccessDeniedException)' });
   expect(requests).toMatchObject([
     {
       headers: { authorization: 'Bearer test-key' },

@@ -1,49 +1,40 @@
-import type { AssistantMessage, AssistantMessageEvent, AssistantMessageEventStream } from '@mariozechner/pi-ai';
-import type { AnswerForm, Parsed } from '@pragent/domain';
-import * as z from 'zod';
+import { fauxAssistantMessage, type AssistantMessage, type Message } from '@mariozechner/pi-ai';
+import { type AnswerForm, type Parsed, type Tokens } from '@pragent/domain';
+import type { ModelTarget } from './target';
+import { parseArguments, type Turn } from './wire/digest';
+
+/** What a message keeps for the later requests of its run. */
+interface Memo extends Pick<Turn, 'native'> {
+  /** What the provider counted. */
+  readonly tokens?: Tokens;
+  /** Optional fields of a request that the endpoint has refused. */
+  readonly refusedFields: readonly string[];
+}
 
 export interface ModelReply {
-  readonly message: AssistantMessage;
+  readonly message: AssistantMessage & { readonly memo?: Memo };
   /** Calls whose arguments are not a whole JSON object. In `message` they have none. */
   readonly brokenCalls: readonly { readonly name: string; readonly json: string }[];
 }
 
-const argumentsSchema = z.record(z.string(), z.unknown());
-
-function parseArguments(json: string): Record<string, unknown> | undefined {
-  try {
-    return argumentsSchema.parse(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
+export function replyOf(turn: Turn, { model }: ModelTarget, memo: Omit<Memo, 'native'>): ModelReply {
+  const { thinking, text, native } = turn;
+  const calls = turn.calls.map((call) => ({ ...call, parsed: parseArguments(call.json) }));
+  const content: AssistantMessage['content'] = [
+    ...(thinking === '' ? [] : [{ type: 'thinking' as const, thinking }]),
+    ...(text === '' ? [] : [{ type: 'text' as const, text }]),
+    ...calls.map(({ id, name, parsed = {} }) => ({ type: 'toolCall' as const, id, name, arguments: parsed })),
+  ];
+  const message = fauxAssistantMessage(content, { stopReason: calls.length > 0 ? 'toolUse' : 'stop' });
+  return {
+    message: { ...message, api: model.api, provider: model.provider, model: model.id, memo: { ...memo, native } },
+    brokenCalls: calls.flatMap(({ name, json, parsed }) => (parsed ? [] : { name, json })),
+  };
 }
 
-/** pi completes arguments that were cut off, so they are parsed again here from what the model sent. */
-export async function collectReply(
-  events: AssistantMessageEventStream,
-  onEvent?: (event: AssistantMessageEvent) => void,
-): Promise<ModelReply> {
-  const sent = new Map<number, string>();
-  for await (const event of events) {
-    onEvent?.(event);
-    if (event.type !== 'toolcall_delta') continue;
-    sent.set(event.contentIndex, (sent.get(event.contentIndex) ?? '') + event.delta);
-    // Bedrock's deltas reach pi one by one, and it would parse all that it has collected at each.
-    const block = event.partial.content[event.contentIndex];
-    if (block && 'partialJson' in block) block.partialJson = '';
-  }
-
-  const message = await events.result();
-  const brokenCalls: ModelReply['brokenCalls'][number][] = [];
-  const content = message.content.map((block, index) => {
-    const json = sent.get(index);
-    if (block.type !== 'toolCall' || !json) return block;
-    const parsed = parseArguments(json);
-    if (!parsed) brokenCalls.push({ name: block.name, json });
-    return { ...block, arguments: parsed ?? {} };
-  });
-  return { message: { ...message, content }, brokenCalls };
-}
+/** One for each message of the model. */
+export const memosIn = (messages: readonly Message[]): (Memo | undefined)[] =>
+  messages.flatMap((message) => (message.role === 'assistant' ? [(message as ModelReply['message']).memo] : []));
 
 export const callsIn = ({ message }: ModelReply) => message.content.filter((block) => block.type === 'toolCall');
 

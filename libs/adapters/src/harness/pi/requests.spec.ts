@@ -146,7 +146,7 @@ describe('a request', () => {
   });
 
   it('to any other endpoint is plain', async () => {
-    const body = await bodySent('openai-completions', { effort: 'high' }, { cacheTtl: '1h' });
+    const body = await bodySent('openai-completions', {}, { cacheTtl: '1h' });
 
     expect(Object.keys(body).sort()).toEqual(['max_tokens', 'messages', 'model', 'stream', 'stream_options', 'tools']);
     expect(body.messages[0].role).toBe('system');

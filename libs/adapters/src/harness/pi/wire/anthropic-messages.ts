@@ -1,44 +1,82 @@
 import * as z from 'zod';
-import { count, endingOf, errorEnding, type Digest } from './digest';
+import {
+  count,
+  EMPTY_TEXT,
+  endingOf,
+  errorEnding,
+  isEmpty,
+  newCallId,
+  parseArguments,
+  textField,
+  type Digest,
+  type Fields,
+  type Turn,
+} from './digest';
 
 const usageSchema = z.record(z.string(), z.unknown()).nullish();
+const growing = { text: textField, thinking: textField, signature: textField, partial_json: textField };
 
 const eventSchema = z.looseObject({
   type: z.string(),
   index: z.number().optional(),
-  delta: z.record(z.string(), z.unknown()).optional(),
+  content_block: z.looseObject({ type: z.string() }).optional(),
+  delta: z
+    .object({
+      ...growing,
+      stop_reason: z.string().nullish(),
+      stop_details: z.object({ category: textField, explanation: textField }).nullish(),
+    })
+    .optional(),
   message: z.looseObject({ usage: usageSchema }).optional(),
   usage: usageSchema,
 });
 
 type MessagesEvent = z.infer<typeof eventSchema>;
 
-const GROWING_FIELDS = ['partial_json', 'text', 'thinking'];
-
-function joinDeltas(events: readonly MessagesEvent[]): MessagesEvent[] {
-  const joined: MessagesEvent[] = [];
-  for (const event of events) {
-    const last = joined.at(-1);
-    const field = GROWING_FIELDS.find((name) => event.delta?.[name] !== undefined && last?.delta?.[name] !== undefined);
-    if (field && last?.delta && last.index === event.index) {
-      last.delta[field] = String(last.delta[field]) + String(event.delta?.[field]);
-    } else if (event.type !== 'ping') {
-      joined.push(event);
-    }
+function readBlock(start: Fields, deltas: readonly MessagesEvent['delta'][]) {
+  const whole = (field: keyof typeof growing) =>
+    textField.parse(start[field]) + deltas.map((delta) => delta?.[field] ?? '').join('');
+  const { type } = start;
+  if (type === 'text') {
+    const text = whole('text');
+    return { text, returned: text.trim() === '' ? [] : [{ type, text }] };
   }
-  return joined;
+  if (type === 'thinking') {
+    const thinking = whole('thinking');
+    return { thinking, returned: [{ type, thinking, signature: whole('signature') }] };
+  }
+  if (type !== 'tool_use') return { returned: [start] };
+  const [id, name] = [textField.parse(start.id) || newCallId(), textField.parse(start.name)];
+  const json = whole('partial_json') || JSON.stringify(start.input ?? {});
+  return { call: { id, name, json }, returned: [{ type, id, name, input: parseArguments(json) ?? {} }] };
+}
+
+function turnOf(events: readonly MessagesEvent[]): Turn {
+  const deltasAt = (index?: number) =>
+    events.filter((event) => event.type === 'content_block_delta' && event.index === index).map(({ delta }) => delta);
+  const blocks = events.flatMap(({ content_block: start, index }) => (start ? readBlock(start, deltasAt(index)) : []));
+  const said = {
+    thinking: blocks.flatMap(({ thinking }) => thinking ?? []).join('\n'),
+    text: blocks.flatMap(({ text }) => text ?? []).join('\n'),
+    calls: blocks.flatMap(({ call }) => call ?? []),
+  };
+  const content = blocks.flatMap(({ returned }): Fields[] => returned);
+  return { ...said, native: { content: isEmpty(said) ? [...content, { type: 'text', text: EMPTY_TEXT }] : content } };
 }
 
 export function digestAnthropicMessages(data: readonly unknown[]): Digest {
-  const events = joinDeltas(data.map((event) => eventSchema.parse(event)));
+  const events = data.map((event) => eventSchema.parse(event));
   const last = (type: string) => events.findLast((event) => event.type === type);
   const closing = last('message_delta');
   const reported = (name: string) =>
     count.parse(closing?.usage?.[name] ?? last('message_start')?.message?.usage?.[name]);
-  const reason = last('message_stop') && z.string().nullish().parse(closing?.delta?.stop_reason);
+  const reason = last('message_stop') && closing?.delta?.stop_reason;
+  const details = closing?.delta?.stop_details;
   const error = last('error');
   return {
-    ending: error ? errorEnding(error) : endingOf(reason, ['end_turn', 'tool_use', 'stop_sequence']),
+    ending: error
+      ? errorEnding(error)
+      : endingOf(reason, ['end_turn', 'tool_use', 'stop_sequence'], [details?.category, details?.explanation]),
     tokens: {
       input: reported('input_tokens'),
       output: reported('output_tokens'),
@@ -46,6 +84,6 @@ export function digestAnthropicMessages(data: readonly unknown[]): Digest {
       cacheRead: reported('cache_read_input_tokens'),
       cacheWrite: reported('cache_creation_input_tokens'),
     },
-    replay: events.filter(({ type }) => type.startsWith('content_block_')),
+    turn: turnOf(events),
   };
 }

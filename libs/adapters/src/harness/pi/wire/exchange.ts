@@ -1,4 +1,4 @@
-import type { ModelConnection } from '../../shared/model-connection';
+import type { Dispatcher } from 'undici';
 
 /** One request to the provider and all that came back. */
 export interface Exchange {
@@ -11,45 +11,55 @@ export interface Exchange {
   readonly error?: unknown;
 }
 
+/** A request as an SDK wrote it, ready to be sent. */
+export interface WireRequest {
+  readonly url: string;
+  readonly headers: Headers;
+  readonly body: string;
+}
+
 export interface ExchangeHooks {
   readonly signal: AbortSignal;
+  readonly stallMs: number;
   readonly onBytes: () => void;
   readonly onBegin: () => void;
 }
 
 const MAX_BODY_CHARACTERS = 32_000_000;
-const CREDENTIAL_HEADERS = ['authorization', 'x-api-key', 'api-key', 'x-goog-api-key', 'cf-aig-authorization'];
 const FIRST_EVENT = '\ndata:';
+/** `fetch` gives up by itself after this long without headers, or without more of the body. */
+const FETCH_TIMEOUT_MS = 300_000;
 
-/** The SDKs add whatever credentials they find in the environment, for any endpoint. */
-function ownHeaders(given: RequestInit['headers'], { apiKey, provider, baseUrl }: ModelConnection): Headers {
-  const headers = new Headers(given);
-  if (provider === 'google-vertex' && apiKey === undefined) return headers;
-  const own = apiKey === undefined ? [] : [apiKey, `Bearer ${apiKey}`];
-  const foreign = CREDENTIAL_HEADERS.filter((name) => !own.includes(headers.get(name) ?? ''));
-  if (provider !== 'openai' || baseUrl !== undefined) foreign.push('openai-organization', 'openai-project');
-  for (const name of foreign) headers.delete(name);
-  return headers;
+/** Leaves the waiting to the caller, and the route, with any proxy, to the process's own dispatcher. */
+async function withoutTimeouts(): Promise<RequestInit> {
+  const { getGlobalDispatcher } = await import('undici');
+  const dispatch: Dispatcher['dispatch'] = (options, handler) =>
+    getGlobalDispatcher().dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
+  return { dispatcher: { dispatch } as unknown as RequestInit['dispatcher'] };
+}
+
+async function textOf({ body, headers }: Response): Promise<AsyncIterable<string> | []> {
+  if (!body) return [];
+  if (!headers.get('content-type')?.includes('amazon.eventstream')) return body.pipeThrough(new TextDecoderStream());
+  return (await import('./aws-frames')).framesAsEvents(body);
 }
 
 /** Never rejects, and follows no redirect, which would carry the key and the code elsewhere. */
 export async function exchange(
   send: typeof fetch,
-  [input, init]: Parameters<typeof fetch>,
-  connection: ModelConnection,
-  { signal, onBytes, onBegin }: ExchangeHooks,
+  { url, ...request }: WireRequest,
+  { signal, stallMs, onBytes, onBegin }: ExchangeHooks,
 ): Promise<Exchange> {
-  const request = input instanceof Request ? input : { url: input, headers: undefined };
-  const { origin } = new URL(request.url);
+  const { origin } = new URL(url);
   let response: Response | undefined;
   let body = '';
   let began = false;
   let tail = '\n';
   try {
-    const headers = ownHeaders(init?.headers ?? request.headers, connection);
-    response = await send(input, { ...init, headers, signal, redirect: 'manual' });
+    const patience = stallMs >= FETCH_TIMEOUT_MS && (await withoutTimeouts());
+    response = await send(url, { ...request, ...patience, method: 'POST', signal, redirect: 'manual' });
     onBytes();
-    for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    for await (const text of await textOf(response)) {
       onBytes();
       body += text;
       if (body.length > MAX_BODY_CHARACTERS) throw new Error('the response is longer than any answer can be');

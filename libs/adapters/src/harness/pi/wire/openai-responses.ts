@@ -1,11 +1,27 @@
 import * as z from 'zod';
-import { count, errorEnding, tokensFromTotals, type Digest, type StreamEnding } from './digest';
+import { filteredCategories } from './azure-filter';
+import {
+  count,
+  EMPTY_TEXT,
+  errorEnding,
+  isEmpty,
+  newCallId,
+  returnedArguments,
+  textField,
+  tokensFromTotals,
+  type Digest,
+  type Fields,
+  type StreamEnding,
+  type Turn,
+} from './digest';
+
+const partsSchema = z.array(z.looseObject({ type: z.string() })).nullish();
 
 const itemSchema = z.looseObject({
   type: z.string(),
   status: z.string().nullish(),
-  arguments: z.unknown().optional(),
-  content: z.array(z.looseObject({ type: z.string() })).nullish(),
+  content: partsSchema,
+  summary: partsSchema,
 });
 
 const usageSchema = z.object({
@@ -19,12 +35,14 @@ const responseSchema = z.object({
   status: z.string().nullish(),
   error: z.unknown().optional(),
   incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
+  content_filters: z.unknown().optional(),
   usage: usageSchema.nullish(),
 });
 
 const eventSchema = z.looseObject({
   type: z.string().optional(),
   item: itemSchema.optional(),
+  delta: z.unknown().optional(),
   response: responseSchema.optional(),
 });
 
@@ -40,17 +58,55 @@ function endingOf(last: ResponsesEvent | undefined, items: readonly Item[]): Str
     return errorEnding(response?.error ?? last);
   }
   if (type === 'response.incomplete' || [response, ...items].some(({ status }) => status === 'incomplete')) {
-    return { kind: 'stopped', reason: response.incomplete_details?.reason ?? 'incomplete' };
+    const explanation = filteredCategories(response.content_filters);
+    return { kind: 'stopped', reason: response.incomplete_details?.reason ?? 'incomplete', explanation };
   }
-  const refused = items.some(({ content }) => content?.some((part) => part.type === 'refusal'));
-  return refused ? { kind: 'stopped', reason: 'refusal' } : { kind: 'finished' };
+  const refusal = items.flatMap(({ content }) => content ?? []).find((part) => part.type === 'refusal');
+  if (!refusal) return { kind: 'finished' };
+  return { kind: 'stopped', reason: 'refusal', explanation: textField.parse(refusal.refusal) };
 }
 
-const replayItem = (item: Item) => [
-  { type: 'response.output_item.added', item: { ...item, arguments: undefined } },
-  ...(item.type === 'function_call' ? [{ type: 'response.function_call_arguments.delta', delta: item.arguments }] : []),
-  { type: 'response.output_item.done', item },
-];
+const textOf = (parts: Item['content']) => (parts ?? []).map((part) => textField.parse(part.text)).join('');
+
+/** Nothing is stored, so reasoning that did not come along cannot be named later, nor can the items that it led to. */
+function withoutLostReasoning(items: readonly Item[]): readonly Fields[] {
+  const isLost = (item: Item) => item.type === 'reasoning' && !item.encrypted_content && !textOf(item.content);
+  if (!items.some(isLost)) return items;
+  return items
+    .filter(({ type }) => type !== 'reasoning')
+    .map((item) =>
+      item.type === 'message'
+        ? { role: 'assistant', content: textOf(item.content), phase: item.phase }
+        : { ...item, id: undefined },
+    );
+}
+
+function turnOf(done: readonly Item[]): Turn {
+  const items = done.map((item): Item =>
+    item.type === 'function_call' ? { ...item, call_id: textField.parse(item.call_id) || newCallId() } : item,
+  );
+  const all = (type: string) => items.filter((item) => item.type === type);
+  const jsonOf = ({ arguments: json = '' }: Item) => (typeof json === 'string' ? json : JSON.stringify(json));
+  const said = {
+    thinking: all('reasoning')
+      .map(({ summary, content }) => textOf(content) || textOf(summary))
+      .join('\n'),
+    text: all('message')
+      .map(({ content }) => textOf(content))
+      .join('\n'),
+    calls: all('function_call').map((item) => ({
+      id: textField.parse(item.call_id),
+      name: textField.parse(item.name),
+      json: jsonOf(item),
+    })),
+  };
+  // Reasoning is refused without the item that followed it.
+  if (isEmpty(said)) return { ...said, native: [{ role: 'assistant', content: EMPTY_TEXT }] };
+  const returned = items.map((item) =>
+    item.type === 'function_call' ? { ...item, arguments: returnedArguments(jsonOf(item)) } : item,
+  );
+  return { ...said, native: withoutLostReasoning(returned) };
+}
 
 export function digestOpenAiResponses(data: readonly unknown[]): Digest {
   const events = data.map((event) => eventSchema.parse(event));
@@ -60,6 +116,7 @@ export function digestOpenAiResponses(data: readonly unknown[]): Digest {
   const last = events.findLast(({ type, error }) => LAST_EVENTS.includes(type ?? '') || error);
   const ending = endingOf(last, items);
   const usage = last?.response?.usage;
+  const sinceLastItem = events.slice(events.findLastIndex(({ type }) => type === 'response.output_item.done') + 1);
   return {
     ending: ending.kind === 'finished' && itemsAt('added').length > items.length ? { kind: 'cut' } : ending,
     tokens: usage
@@ -71,6 +128,7 @@ export function digestOpenAiResponses(data: readonly unknown[]): Digest {
           cacheWrite: usage.input_tokens_details?.cache_write_tokens ?? 0,
         })
       : undefined,
-    replay: items.flatMap(replayItem),
+    turn: turnOf(items),
+    unfinished: sinceLastItem.map(({ delta }) => textField.parse(delta)).join(''),
   };
 }

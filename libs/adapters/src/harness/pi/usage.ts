@@ -1,0 +1,86 @@
+import type { Context, Message } from '@mariozechner/pi-ai';
+import { estimateTokens, NO_TOKENS, promptTokens, totalTokens, type Tokens } from '@pragent/domain';
+import { neverSent, type Fault } from './faults';
+import { memosIn } from './reply';
+import type { Digest } from './wire/digest';
+import type { Exchange } from './wire/exchange';
+
+export interface Bill {
+  /** `unknown` is a whole answer from a provider that counts nothing. */
+  readonly usage: Tokens | 'unbilled' | 'unknown';
+  /** The same, unless the provider reported nothing and `usage` is only an estimate. */
+  readonly tokens?: Tokens;
+}
+
+/** Reasoning is left out, since some providers do not show it to the model again. */
+const textOf = ({ content }: Message): string =>
+  typeof content === 'string'
+    ? content
+    : content
+        .map((block) =>
+          block.type === 'toolCall' ? JSON.stringify(block.arguments) : 'text' in block ? block.text : '',
+        )
+        .join('\n');
+
+const lastCount = ({ messages }: Context) => memosIn(messages).at(-1)?.tokens;
+
+/** Starts from the provider's count of the last step, if there is one. */
+function estimatePrompt(context: Context): number {
+  const { systemPrompt = '', tools = [], messages } = context;
+  const last = lastCount(context);
+  if (!last) return estimateTokens([systemPrompt, JSON.stringify(tools), ...messages.map(textOf)].join('\n'));
+  const since = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
+  return totalTokens(last) + estimateTokens(since.map(textOf).join('\n'));
+}
+
+export function billOf(context: Context, seen: Exchange, { ending, tokens, turn, unfinished = '' }: Digest): Bill {
+  // No prompt is empty, so zeros mean that the provider does not count.
+  const reported = tokens && promptTokens(tokens) > 0 ? tokens : undefined;
+  const isWhole = ending.kind === 'finished' || ending.kind === 'stopped';
+  if (isWhole && reported) return { usage: reported, tokens: reported };
+  if (ending.kind === 'finished' && !seen.error) return { usage: 'unknown' };
+
+  const calls = turn?.calls.map(({ name, json }) => name + json) ?? [];
+  const received = [turn?.thinking, turn?.text, ...calls, unfinished].join('');
+  const isPage = !seen.began && seen.response?.headers.get('content-type')?.startsWith('text/html');
+  const isTurnedAway = ending.kind === 'error' && !reported && received === '';
+  if (isPage || isTurnedAway || neverSent(seen)) return { usage: 'unbilled' };
+  // An answer that used its whole limit may have spent it on reasoning that was not shown.
+  if (ending.kind === 'stopped' && /length|max_/i.test(ending.reason)) return { usage: 'unknown' };
+
+  const sent = reported ?? { ...NO_TOKENS, input: estimatePrompt(context) };
+  const usage = { ...sent, output: Math.max(sent.output, estimateTokens(received) - sent.reasoning) };
+  return { usage, tokens: reported && usage };
+}
+
+/** Tokenizers split text into words, numbers and runs of signs before they merge, so each of those is a token at least. */
+const PIECES = /[^\s\p{L}\p{M}\p{N}]?[\p{L}\p{M}]+|\p{N}{1,3}|[^\s\p{L}\p{M}\p{N}]+/gu;
+/** Text that is dense in pieces is held to the usual rate, for endpoints that count by size. */
+const BYTES_PER_TOKEN = 4;
+/** Below this, a low count is no proof: no server's window is so small that it would cut such a prompt so far. */
+const CLEAR_SHORTFALL = 3000;
+
+/** The fewest tokens that a prompt can have. Blanks count for nothing, and a tool only for its description. */
+function fewestTokensIn({ systemPrompt = '', tools = [], messages }: Context): number {
+  const text = [systemPrompt, ...tools.map((tool) => tool.description), ...messages.map(textOf)].join('\n');
+  return Math.min(text.match(PIECES)?.length ?? 0, Math.floor(Buffer.byteLength(text) / BYTES_PER_TOKEN));
+}
+
+/** Ollama cuts a prompt to its window, or to half of it and two tokens, and windows are powers of two. */
+const isWindowSize = (tokens: number) => tokens > 1000 && Math.abs(tokens - 2 ** Math.round(Math.log2(tokens))) <= 4;
+
+/** An overflow, if the provider counted so few tokens that it cannot have read the whole prompt. */
+export function cutPromptFault(context: Context, tokens: Tokens): Fault | undefined {
+  const [counted, fewest] = [promptTokens(tokens), fewestTokensIn(context)];
+  const last = lastCount(context);
+  // A conversation only grows, so a count that falls means that its first messages were dropped.
+  const hasFallen = last !== undefined && counted < promptTokens(last);
+  const isFarBelow = counted < fewest * 0.6 && fewest - counted > CLEAR_SHORTFALL;
+  if (!isFarBelow && !(counted < fewest * 0.95 && (hasFallen || isWindowSize(counted)))) return undefined;
+  return {
+    kind: 'overflow',
+    detail:
+      `The endpoint read only ${counted} tokens of a prompt of at least ${fewest}. ` +
+      'For Ollama, raise OLLAMA_CONTEXT_LENGTH (num_ctx) on its server, and set PRAGENT_CONTEXT_LIMIT to the same number.',
+  };
+}

@@ -1,0 +1,43 @@
+import type { ModelConnection } from '../shared/model-connection';
+import { watching } from '../shared/watch-fetch';
+import { bedrockRequest } from './bedrock-request';
+import { shapePayload, type Payload } from './payload';
+import { startStream, type ModelCall } from './start-stream';
+import type { WireRequest } from './wire/exchange';
+
+const CREDENTIAL_HEADERS = ['authorization', 'x-api-key', 'api-key', 'x-goog-api-key', 'cf-aig-authorization'];
+
+/** The SDKs add whatever credentials they find in the environment, for any endpoint. */
+function ownHeaders(given: RequestInit['headers'], { apiKey, provider, baseUrl }: ModelConnection): Headers {
+  const headers = new Headers(given);
+  if (provider === 'google-vertex' && apiKey === undefined) return headers;
+  const own = apiKey === undefined ? [] : [apiKey, `Bearer ${apiKey}`];
+  const foreign = CREDENTIAL_HEADERS.filter((name) => !own.includes(headers.get(name) ?? ''));
+  if (provider !== 'openai' || baseUrl !== undefined) foreign.push('openai-organization', 'openai-project');
+  for (const name of foreign) headers.delete(name);
+  return headers;
+}
+
+/** Lets pi and the maker's SDK write the request, and takes it from them before it is sent. */
+const takeFromPi = (call: ModelCall, signal: AbortSignal) =>
+  new Promise<Request>((resolve, reject) => {
+    const take = (_send: typeof fetch, ...[input, init]: Parameters<typeof fetch>) => {
+      resolve(new Request(input, { ...init, signal: null }));
+      return Promise.reject(new Error('The request was taken.'));
+    };
+    watching(take, () => startStream(call, signal))
+      .result()
+      .then(({ errorMessage = 'The request was not sent.' }) => reject(new Error(errorMessage)), reject);
+  });
+
+/** The request for one call, without `refusedFields`. Rejects when it cannot be written, as without credentials. */
+export async function writeRequest(
+  call: ModelCall,
+  refusedFields: readonly string[],
+  signal: AbortSignal,
+): Promise<WireRequest> {
+  const isBedrock = call.target.model.api === 'bedrock-converse-stream';
+  const request = isBedrock ? bedrockRequest(call) : await takeFromPi(call, signal);
+  const body = JSON.stringify(shapePayload((await request.json()) as Payload, call, refusedFields));
+  return { url: request.url, headers: ownHeaders(request.headers, call.target.connection), body };
+}
