@@ -15,6 +15,8 @@ const PURE_LIBRARIES = [
   '@exodus/bytes/*',
   'parse-duration',
   'yaml',
+  'diff',
+  'jsonc-parser',
   '@noble/hashes/*',
 ];
 

@@ -45,7 +45,11 @@ export function compile(root, executable) {
     minifySyntax: true,
     legalComments: 'none',
     loader: { '.md': 'text' },
-    alias: { '@secretlint/profiler': './tools/setup/no-profiler.mjs' },
+    alias: {
+      '@secretlint/profiler': './tools/setup/no-profiler.mjs',
+      // Its default entry loads its parts in a way that no bundler can follow.
+      'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
+    },
     banner: { js: BANNER },
     plugins: [quickStart, serverLibraries, lazyCommonJs],
     metafile: true,

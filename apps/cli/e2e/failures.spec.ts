@@ -48,7 +48,7 @@ describe('a change of several files', () => {
 });
 
 it('fails only the files that are too large', async () => {
-  const files = { 'huge.js': numberedLines(70_000), 'line.js': `${'x'.repeat(200_000)}\n`, 'small.js': 'ok();\n' };
+  const files = { 'huge.js': numberedLines(70_000), 'line.js': `${'x();'.repeat(600_000)}\n`, 'small.js': 'ok();\n' };
   const { result, skill } = await reviewLite(repoWithChange({}, files), () => submit());
 
   expect(result.verdict).toBe('failed');

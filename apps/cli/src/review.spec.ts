@@ -219,7 +219,9 @@ describe('the tools', () => {
       '[There are only 400 lines.]',
       '1\tafter();',
       '1\tbefore();',
-      expect.stringMatching(/^1\tx{1999}… \[line cut: it has 5,000 characters\]$/),
+      expect.stringMatching(
+        /^1\tx{1999}… \[line cut: it has 5,000 characters. For more, use offset 1 and column 1999\]$/,
+      ),
       '[The file is empty.]',
       expect.stringContaining('The change has src/gone.js (deleted, +0 -1)'),
       expect.stringContaining('Same name: src/long.js'),

@@ -1,5 +1,5 @@
 import { count, megabytes, ReviewError, type ChangedFile, type FileDiff, type FileVersion } from '@pragent/domain';
-import { decode, isBinaryFile, isUtf16 } from './file-content';
+import { decode, encodingOf, isBinaryFile, isUtf16 } from './file-content';
 import { byPath, spellPath } from './path-spelling';
 import { writeNumberedTree } from './private-directory';
 import { splitRecords, type OutputRecord } from './split-records';
@@ -82,19 +82,27 @@ const leastDiffBytes = ({ base, head }: DiffPlan): number => Math.abs((head?.siz
 /** Bounds how many blobs are in memory together. */
 const FILES_AT_ONCE = 64;
 
-async function textBlobOf(reader: Reader, version: FileVersion | undefined): Promise<TextBlob | 'binary' | undefined> {
-  if (!version || version.kind === 'submodule') return undefined;
-  const { directory, load, limits } = reader;
-  const start = await load(version.objectId, 0);
-  if (isBinaryFile(version.path, start)) return 'binary';
-  if (!isUtf16(start) || start.size > limits.fileBytes) return { id: version.objectId, size: start.size };
-
-  const copy = Buffer.from(decode((await load(version.objectId, limits.fileBytes)).bytes));
-  return { id: await directory.writeObject('blob', copy), size: copy.length };
+interface Examined extends Pick<ChangedFile, 'encoding'> {
+  readonly blob?: TextBlob | 'binary';
 }
 
-async function planDiff(reader: Reader, change: ListedFile): Promise<DiffPlan> {
-  const [before, head] = await Promise.all([textBlobOf(reader, change.base), textBlobOf(reader, change.head)]);
+async function examine({ directory, load, limits }: Reader, version: FileVersion | undefined): Promise<Examined> {
+  if (!version || version.kind === 'submodule') return {};
+  const file = await load(version.objectId, limits.fileBytes);
+  const encoding = encodingOf(version.path, file);
+  if (isBinaryFile(version.path, file)) return { blob: 'binary', encoding };
+  if (!isUtf16(file) || file.size > limits.fileBytes)
+    return { blob: { id: version.objectId, size: file.size }, encoding };
+
+  const copy = Buffer.from(decode(file.bytes));
+  return { blob: { id: await directory.writeObject('blob', copy), size: copy.length }, encoding };
+}
+
+async function planDiff(reader: Reader, listed: ListedFile): Promise<DiffPlan> {
+  const [older, newer] = await Promise.all([examine(reader, listed.base), examine(reader, listed.head)]);
+  const [before, head] = [older.blob, newer.blob];
+  const { encoding } = listed.head ? newer : older;
+  const change = encoding ? { ...listed, encoding } : listed;
   const sameBlob = change.base?.objectId === change.head?.objectId;
   const sameKind = change.base?.kind === change.head?.kind;
 
@@ -106,8 +114,8 @@ async function planDiff(reader: Reader, change: ListedFile): Promise<DiffPlan> {
   const plan = { change, base, head };
   if (base?.id === head?.id) return { ...plan, known: { kind: 'none' } };
 
-  const { fileBytes, fileDiffBytes } = reader.limits;
-  const tooLarge = Math.max(base?.size ?? 0, head?.size ?? 0) > fileBytes || leastDiffBytes(plan) > fileDiffBytes;
+  const { fileBytes, rawDiffBytes } = reader.limits;
+  const tooLarge = Math.max(base?.size ?? 0, head?.size ?? 0) > fileBytes || leastDiffBytes(plan) > rawDiffBytes;
   return tooLarge ? { ...plan, known: { kind: 'too_large' } } : plan;
 }
 
@@ -179,9 +187,9 @@ export async function diffFiles(
   const output = bounded(patch, totalLeastBytes(plans.filter((plan) => plan.known)), limits.diffBytes);
 
   const diffs = new Map<number, FileDiff>();
-  for await (const record of splitRecords(output, NEXT_FILE, limits.fileDiffBytes + HEADER_BYTES)) {
+  for await (const record of splitRecords(output, NEXT_FILE, limits.rawDiffBytes + HEADER_BYTES)) {
     const position = /a\/(\d+) /.exec(record.bytes.toString('latin1', 0, HEADER_BYTES))?.[1];
-    diffs.set(Number(position), parseDiff(record, limits.fileDiffBytes));
+    diffs.set(Number(position), parseDiff(record, limits.rawDiffBytes));
   }
 
   return plans.map(({ change, known }, position) => {

@@ -185,6 +185,37 @@ function repositoryContract(opener) {
       ]);
     });
 
+    it('says which files are not UTF-8, by all of their newer side', async () => {
+      const latin = (text) => Buffer.from(text, 'latin1');
+      const unmarked = Buffer.from('VALUE "Name", "Shop"\r\n'.repeat(5), 'utf16le');
+      const repository = await openChange(
+        { 'far.c': latin(`// caf\xe9\n${lines(9000)}`), 'mended.c': latin('caf\xe9\n'), 'gone.c': latin('th\xe9\n') },
+        {
+          'far.c': latin(`// caf\xe9\n${lines(9001)}`),
+          'mended.c': 'café\n',
+          'gone.c': null,
+          'replacement.js': '\ufeff"\ufffd \0"\n',
+          'marked.rc': utf16('one\n'),
+          'unmarked.rc': unmarked,
+          'unmarked.sql': Buffer.from(unmarked).swap16(),
+          'utf32.xml': Buffer.from(
+            new Uint32Array([...'\ufeff<shop name="a"/>\n'].map((each) => each.charCodeAt(0))).buffer,
+          ),
+          'logo.png': binary(),
+        },
+      );
+      const files = await repository.changedFiles();
+
+      expect(Object.fromEntries(files.map(({ path, encoding }) => [path, encoding]))).toEqual({
+        'far.c': 'unknown',
+        'gone.c': 'unknown',
+        'marked.rc': 'utf-16',
+        'unmarked.rc': 'unknown',
+        'unmarked.sql': 'unknown',
+        'utf32.xml': 'unknown',
+      });
+    });
+
     it('keeps the old name of an edited file among a thousand other moves', async () => {
       const many = (name, content) =>
         Object.fromEntries(Array.from({ length: 1001 }, (_, n) => [`${name}${n}`, content]));
@@ -406,7 +437,7 @@ function repositoryContract(opener) {
     });
 
     it('counts neither binaries nor unchanged lines', async () => {
-      const limits = { diffBytes: 5000, fileDiffBytes: 1000 };
+      const limits = { diffBytes: 5000, rawDiffBytes: 1000 };
       const repository = await openChange(
         { long: lines(9000) },
         { long: `${lines(9000)}x\n`, image: binary(99_000) },
@@ -421,7 +452,7 @@ function repositoryContract(opener) {
       const repository = await openChange(
         { a: 'a'.repeat(200_000) },
         { a: 'b'.repeat(200_000), b: `${'x'.repeat(984)}\n`, c: `${'y'.repeat(985)}\n`, d: lines(900) },
-        { fileDiffBytes: fits.length },
+        { rawDiffBytes: fits.length },
       );
       const tooLarge = { kind: 'too_large' };
 
@@ -463,11 +494,16 @@ function repositoryContract(opener) {
       expect(await pathsFound(repository, 'id', { path: 'nowhere' })).toEqual([]);
     });
 
-    it('keeps only the start of a long line', async () => {
-      const repository = await openChange({ 'min.js': `${'é'.repeat(300_000)}word\nword\n` }, {});
+    it('keeps only the part of a long line where the match is', async () => {
+      const padding = 'é'.repeat(300_000);
+      const repository = await openChange({ 'min.js': `${padding} word\nword${padding}\nword\n` }, {});
       const { matches } = await search(repository, 'word');
 
-      expect(matches.map((match) => match.text)).toEqual([expect.stringMatching(/^é{900,1000}…$/), 'word']);
+      expect(matches.map((match) => match.text)).toEqual([
+        expect.stringMatching(/^…é{40,50} word$/),
+        expect.stringMatching(/^wordé{900,1000}…$/),
+        'word',
+      ]);
     });
 
     it('answers as if the files that are not accepted did not exist', async () => {

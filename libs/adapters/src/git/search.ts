@@ -1,7 +1,7 @@
 import { duration, type FileVersion, type SearchMatch, type SearchQuery, type SearchResult } from '@pragent/domain';
 import { once } from '../system/waiting';
 import type { DiffPlan } from './diff';
-import { decode, isBinaryFile, isUtf16 } from './file-content';
+import { isBinaryFile, isUtf16 } from './file-content';
 import { GitError } from './git-process';
 import { missingObject } from './object-reader';
 import { writeNumberedTree } from './private-directory';
@@ -10,18 +10,26 @@ import { listTree, type Reader } from './tree';
 
 const PATTERN_LENGTH = 10_000;
 const LINE_BYTES = 2000;
+/** What is kept before a match that lies far into its line. */
+const LEAD_BYTES = 100;
+const HEADING_BYTES = 200;
 const PATTERN_TROUBLE = /^fatal: (?:-e option|command line|.*pcre)/im;
 
 const refused = (reason: string): SearchResult => ({ kind: 'refused', reason });
 
 const isWithin = (path: string, scope: string): boolean => scope === '' || `${path}/`.startsWith(`${scope}/`);
 
-/** A record is `TREE:SEARCH-POSITION`, the line number and the line, with a NUL between them. */
-function parseHit({ bytes, cut }: OutputRecord): { position: number; line: number; text: string } {
-  const record = decode(bytes);
-  const [heading = '', position, line] = /^\w+:\d+-(\d+)\0(\d+)\0\ufeff?/.exec(record) ?? [];
-  const text = record.slice(heading.length);
-  return { position: Number(position), line: Number(line), text: cut ? `${text.replace(/\ufffd$/, '')}…` : text };
+/**
+ * A record is `TREE:SEARCH-POSITION`, the line number, the match's first byte and the line, with a NUL between them.
+ */
+function parseHit({ bytes }: OutputRecord): { position: number; line: number; text: string } {
+  const [heading = '', position, line, column] =
+    /^\w+:\d+-(\d+)\0(\d+)\0(\d+)\0/.exec(bytes.toString('latin1', 0, HEADING_BYTES)) ?? [];
+  const start = heading.length + (Number(column) > 2 * LEAD_BYTES ? Number(column) - LEAD_BYTES : 0);
+  const part = new TextDecoder().decode(bytes.subarray(start, start + LINE_BYTES));
+  const opened = start > heading.length ? `…${part.replace(/^\ufffd+/, '')}` : part;
+  const text = start + LINE_BYTES < bytes.length ? `${opened.replace(/\ufffd$/, '')}…` : opened;
+  return { position: Number(position), line: Number(line), text };
 }
 
 /**
@@ -52,12 +60,22 @@ export function searcher(
 
   async function grep(tree: string, files: readonly FileVersion[], query: SearchQuery): Promise<SearchResult> {
     const perl = perlSupported;
-    const args = ['grep', '--text', '--null', '--line-number', perl ? '-P' : '-E', '-e', query.pattern, tree];
+    const args = [
+      'grep',
+      '--text',
+      '--null',
+      '--line-number',
+      '--column',
+      perl ? '-P' : '-E',
+      '-e',
+      query.pattern,
+      tree,
+    ];
     const output = directory.git.stream(args, { signal: query.signal, failOnStderr: true });
     const matches: SearchMatch[] = [];
     let last: { readonly file: FileVersion; readonly isText: boolean } | undefined;
     try {
-      for await (const record of splitRecords(output, '\n', LINE_BYTES)) {
+      for await (const record of splitRecords(output, '\n')) {
         const { position, line, text } = parseHit(record);
         const file = files[position];
         if (!file) continue;

@@ -8,7 +8,7 @@ import type { PrivateDirectory } from './private-directory';
 export interface ReadLimits {
   readonly changedFiles: number;
   readonly diffBytes: number;
-  readonly fileDiffBytes: number;
+  readonly rawDiffBytes: number;
   readonly fileBytes: number;
   readonly searchMilliseconds: number;
   /** How long a server may send nothing during a fetch. */

@@ -1,4 +1,5 @@
 import type { ChangedFile } from './change';
+import { GOES_ON, wholeCharacter } from './cuts';
 import { describeFile } from './diff';
 
 export const CHARACTERS_PER_TOKEN = 3.5;
@@ -56,15 +57,40 @@ export const pathsOf = (pieces: readonly Piece[]): string[] => [...new Set(piece
 
 const PART_LABEL_TOKENS = 10;
 
-/** Cuts between hunks where it can, else between lines. Only a single line over `capacity` stays over it. */
+/** Cuts between hunks where it can, else between lines, and else within one. */
 export function split(piece: Piece, capacity: number): Piece[] {
   if (piece.tokens <= capacity) return [piece];
   const room = capacity - estimateTokens(headingOf(piece)) - PART_LABEL_TOKENS;
   const sizeOf = (text: string) => estimateTokens(`${text}\n`);
-  const units = piece.diff.split(/\n(?=@@ )/).flatMap((hunk) => (sizeOf(hunk) <= room ? [hunk] : hunk.split('\n')));
+  const fits = (text: string) => sizeOf(text) <= room;
+  const units = piece.diff
+    .split(/\n(?=@@ )/)
+    .flatMap((hunk) => (fits(hunk) ? [hunk] : hunk.split('\n')))
+    .flatMap((line) => (fits(line) ? [line] : splitLine(line, fits)));
   const parts = pack(units, sizeOf, room);
   const within = piece.part && ` of part ${piece.part}`;
   return parts.map((part, index) => pieceOf(piece.file, part.join('\n'), `${index + 1} of ${parts.length}${within}`));
+}
+
+/** Both parts hold the code around a cut, so that one of them has a statement whole. */
+const OVERLAP = 200;
+const MIN_PART_LENGTH = 4 * OVERLAP;
+
+/** Each part keeps the line's number and sign. */
+function splitLine(line: string, fits: (text: string) => boolean): string[] {
+  const gutter = /^(?:\d+ [+ ]| + -) /.exec(line)?.[0] ?? '';
+  const code = line.slice(gutter.length);
+  const partOf = (start: number, end: number) =>
+    [gutter, start > 0 ? GOES_ON : '', code.slice(start, end), end < code.length ? GOES_ON : ''].join('');
+
+  const parts: string[] = [];
+  for (let [start, end] = [0, 0]; end < code.length; start = wholeCharacter(code, end - OVERLAP)) {
+    let length = code.length - start;
+    while (length > MIN_PART_LENGTH && !fits(partOf(start, start + length))) length = Math.floor(length * 0.8);
+    end = wholeCharacter(code, start + length);
+    parts.push(partOf(start, end));
+  }
+  return parts;
 }
 
 /** Below this, the diff is not what filled the context. */

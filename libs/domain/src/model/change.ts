@@ -15,7 +15,7 @@ export type FileDiff =
   /** Unified hunks with three lines of context, from the first `@@` line on, each line ending in a newline. */
   | { readonly kind: 'text'; readonly hunks: string; readonly added: number; readonly removed: number }
   | { readonly kind: 'binary' }
-  /** Text whose diff is over `LIMITS.fileDiffBytes`. */
+  /** Text whose diff is over a limit. */
   | { readonly kind: 'too_large' }
   /** A pure rename, a mode change, an empty file or a submodule. */
   | { readonly kind: 'none' };
@@ -27,6 +27,8 @@ export interface ChangedFile {
   readonly base?: FileVersion;
   readonly head?: FileVersion;
   readonly diff: FileDiff;
+  /** Only for text whose newer side is not UTF-8. Nothing but a byte-order mark makes an encoding known. */
+  readonly encoding?: 'utf-16' | 'unknown';
 }
 
 /** Both names of a renamed file, else its one name. */
@@ -42,6 +44,15 @@ export interface MachineMade {
   readonly declared?: 'vendored' | 'generated';
 }
 
+/** A diff as a model reads it. */
+export interface ShownDiff {
+  readonly text: string;
+  /** How many lines it adds and removes. */
+  readonly changedLines: number;
+  /** What it leaves out: data, or else only unchanged parts of very long lines. */
+  readonly cut?: 'data' | 'unchanged';
+}
+
 /** The changed files, and what every stage needs to know of them. */
 export interface Change {
   /** The same for as long as every file's content id is, whatever happens to the commits. */
@@ -54,6 +65,8 @@ export interface Change {
   readonly machineMade: (file: ChangedFile) => MachineMade;
   readonly isSensitive: PathTest;
   readonly riskOf: RiskTest;
-  /** The diff as a model reads it, worked out once however many skills ask. */
+  /** Worked out once, however many skills ask. */
+  readonly shownDiff: (file: ChangedFile) => ShownDiff;
+  /** The text of `shownDiff`. */
   readonly numberedDiff: (file: ChangedFile) => string;
 }

@@ -1,5 +1,5 @@
 import type { ChangedFile, Side } from './change';
-import { showPath, visible } from './text';
+import { showPath } from './text';
 
 export interface DiffLine {
   /** `@` heads a hunk, and `\` is git's remark on a missing final newline. */
@@ -42,24 +42,6 @@ export const linesOf = (text: string): string[] => (text === '' ? [] : text.repl
 export interface DiffPosition {
   readonly base?: number;
   readonly head?: number;
-}
-
-/** Each line of the head carries its number, since models miscount from hunk headers. */
-export function numberedDiff(file: ChangedFile): string {
-  const lines = diffLines(file);
-  const remarks = turnsToCrlf(lines) ? ['\\ The added lines end in CRLF; the old ones did not'] : [];
-  return visible(`${[...remarks, ...lines.map(numbered)].join('\n')}\n`).slice(0, -1);
-}
-
-function numbered({ sign, text, head }: DiffLine): string {
-  if (sign === '+' || sign === ' ') return `${head} ${sign} ${text}`;
-  return sign === '-' ? `${' '.repeat(String(head).length)} - ${text}` : sign + text;
-}
-
-function turnsToCrlf(lines: readonly DiffLine[]): boolean {
-  const old = lines.filter(({ sign }) => sign === '-' || sign === ' ');
-  const isCrlf = ({ text }: DiffLine) => text.endsWith('\r');
-  return old.length > 0 && !old.some(isCrlf) && lines.some((line) => line.sign === '+' && isCrlf(line));
 }
 
 /** As in `src/new.ts (renamed from src/old.ts, +3 -1)`. */

@@ -4,8 +4,10 @@ const MB = 1024 * 1024;
 export const LIMITS = {
   changedFiles: 20_000,
   diffBytes: 200 * MB,
-  /** One file's diff. Past it that file fails as `too_large`, and the review goes on. */
+  /** One file's diff, without its data. Past it that file fails as `too_large`, and the review goes on. */
   fileDiffBytes: 2 * MB,
+  /** The same with its data. */
+  rawDiffBytes: 64 * MB,
   /** The largest file that is loaded to be read. */
   fileBytes: 32 * MB,
   /** A skill, the project instructions or a config file. */

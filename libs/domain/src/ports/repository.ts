@@ -34,6 +34,7 @@ export interface SearchQuery {
 export interface SearchMatch {
   readonly path: string;
   readonly line: number;
+  /** Of a long line, only a part that begins near the match, with `…` where it is cut. */
   readonly text: string;
 }
 

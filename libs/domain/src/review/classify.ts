@@ -1,8 +1,7 @@
 import { readableDescription } from '../agent/prompts/prefix';
-import type { Change, ChangedFile } from '../model/change';
+import type { Change } from '../model/change';
 import type { LayeredPolicy } from '../model/config/layers';
 import { profileRiskPaths } from '../model/config/profile';
-import { numberedDiff } from '../model/diff';
 import type { PathTest } from '../model/globs';
 import { isSourcePath } from '../model/languages';
 import { LIMITS, megabytes } from '../model/limits';
@@ -12,6 +11,7 @@ import { digest } from '../model/text';
 import { resolveLinks, type Repository, type Tree } from '../ports/repository';
 import type { ReviewContext, ReviewSetup } from './context';
 import { findMachineMade } from './machine-made';
+import { readDiffs } from './shown-diffs';
 
 /** 128 bits, so that an author cannot make two versions of a file share an id. */
 const ID_LENGTH = 32;
@@ -51,7 +51,7 @@ interface PathRules {
 }
 
 export async function readChange(repository: Repository, rules: PathRules): Promise<Change> {
-  const files = await repository.changedFiles();
+  const { files, shown } = await readDiffs(repository);
   const machineMade = await findMachineMade(repository, files);
   const byName = new Map([
     ...files.map((file) => [file.base?.path, file] as const),
@@ -59,7 +59,6 @@ export async function readChange(repository: Repository, rules: PathRules): Prom
   ]);
   const isListed = sensitivePaths(rules.sensitivePaths, files);
   const isListedByOrg = rules.sensitiveSources && sensitivePaths(rules.sensitiveSources, files);
-  const diffs = new Map<ChangedFile, string>();
   const contentIds = new Map(files.map((file) => [file, digest(file.base, file.head).slice(0, ID_LENGTH)]));
   return {
     id: digest([...contentIds.values()]).slice(0, ID_LENGTH),
@@ -69,11 +68,8 @@ export async function readChange(repository: Repository, rules: PathRules): Prom
     machineMade: (file) => machineMade.get(file) ?? {},
     isSensitive: (path) => isListed(path) && (!isListedByOrg || !isSourcePath(path) || isListedByOrg(path)),
     riskOf: riskTest(rules.riskPaths),
-    numberedDiff(file) {
-      const text = diffs.get(file) ?? numberedDiff(file);
-      diffs.set(file, text);
-      return text;
-    },
+    shownDiff: shown,
+    numberedDiff: (file) => shown(file).text,
   };
 }
 

@@ -9,6 +9,7 @@ import type { Model } from '../ports/harness';
 import type { Ranked } from './candidates';
 import { exposureWarning } from './classify';
 import type { ReviewContext } from './context';
+import { notesOnFiles } from './file-notes';
 import type { SkillOutcome } from './run-skills';
 import type { TierDecision } from './tier';
 import { reviewVerdict, skillVerdict } from './verdict';
@@ -48,7 +49,7 @@ export function conclude(outcomes: readonly Ranked[], facts: ReviewFacts, contex
     files: change.files.map((file) => ({ ...summarize(file), contentId: change.contentId(file) })),
     notableSkips: notableSkips(outcomes, change),
     skills,
-    notes: notesOn(context),
+    notes: [...notesOn(context), ...notesOnFiles(outcomes, change)],
   });
 }
 

@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { anAddedFile } from '@pragent/testing/memory-review';
 import { batchTokens, pathsOf } from '../model/batch';
-import { numberedDiff } from '../model/diff';
+import { showDiff } from '../model/shown';
 import { planBatches } from './plan-batches';
 
 it('takes a quarter of the window, at most 60,000 tokens, and 40,000 when it is unknown', () => {
@@ -13,7 +13,9 @@ it('keeps a file with its test and its header', () => {
   const files = paths.map((path) => anAddedFile(path, ['x'.repeat(1000)]));
 
   expect(
-    planBatches(files, { numberedDiff, riskOf: () => undefined }, 700).batches.map(({ pieces }) => pathsOf(pieces)),
+    planBatches(files, { numberedDiff: (file) => showDiff(file).text, riskOf: () => undefined }, 700).batches.map(
+      ({ pieces }) => pathsOf(pieces),
+    ),
   ).toEqual([
     ['lib/cart.js', 'test/cart.test.js'],
     ['lib/io.c', 'lib/io.h'],

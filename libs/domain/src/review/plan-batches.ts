@@ -1,9 +1,8 @@
-import { pack, pathsOf, pieceOf, split, tokensOf, type Batch } from '../model/batch';
+import { pack, pieceOf, split, tokensOf, type Batch } from '../model/batch';
 import type { Change, ChangedFile } from '../model/change';
 import { baseName, isSourcePath } from '../model/languages';
 import { LIMITS, megabytes } from '../model/limits';
 import type { Failure } from '../model/review';
-import { count } from '../model/text';
 
 export function planBatches(
   files: readonly ChangedFile[],
@@ -18,28 +17,17 @@ export function planBatches(
   const groups = ranked
     .sort((a, b) => a.rank - b.rank)
     .map(({ group }) => group.flatMap((file) => split(pieceOf(file, change.numberedDiff(file)), capacity)));
-  const overlong = new Set(pathsOf(groups.flat().filter(({ tokens }) => tokens > capacity)));
-  const units = groups
-    .map((group) => group.filter(({ file }) => !overlong.has(file.path)))
-    .flatMap((group) => (group.length > 0 && tokensOf(group) <= capacity ? [group] : group.map((piece) => [piece])));
+  const units = groups.flatMap((group) => (tokensOf(group) <= capacity ? [group] : group.map((piece) => [piece])));
 
   return {
     batches: pack(units, tokensOf, capacity).map((batch, index) => ({ number: index + 1, pieces: batch.flat() })),
-    failures: [
-      ...oversizedDiffs(files),
-      ...tooLarge([...overlong], `A single line is longer than a whole batch (${count(capacity)} tokens).`),
-    ],
+    failures: oversizedDiffs(files),
   };
 }
 
-export const oversizedDiffs = (files: readonly ChangedFile[]): Failure[] =>
-  tooLarge(
-    files.filter(({ diff }) => diff.kind === 'too_large').map(({ path }) => path),
-    `The diff is over ${megabytes(LIMITS.fileDiffBytes)} for one file.`,
-  );
-
-function tooLarge(files: readonly string[], cause: string): Failure[] {
-  const message = `${cause} If a program writes the file, mark it linguist-generated in .gitattributes on the base branch.`;
+export function oversizedDiffs(changed: readonly ChangedFile[]): Failure[] {
+  const files = changed.filter(({ diff }) => diff.kind === 'too_large').map(({ path }) => path);
+  const message = `The diff is over ${megabytes(LIMITS.fileDiffBytes)} for one file. If a program writes the file, mark it linguist-generated in .gitattributes on the base branch.`;
   return files.length > 0 ? [{ files, message, cause: { kind: 'too_large', message } }] : [];
 }
 

@@ -55,14 +55,13 @@ export function tierWithoutModel(context: ReviewContext): TierDecision & { forTr
   const files = reviewableFiles(change, policy);
   const isShort = estimateTokens(files.map(change.numberedDiff).join('\n')) <= MAX_TRIAGE_TOKENS;
   // Triage must not clear a change of which it could not see all.
-  if (!isShort || files.length < change.files.length) return byRules;
+  const isPartly = files.some((file) => change.shownDiff(file).cut ?? file.encoding === 'unknown');
+  if (!isShort || isPartly || files.length < change.files.length) return byRules;
   return triaged ?? { ...byRules, forTriage: files };
 }
 
 /** `.txt` is left out, because of `requirements.txt` and `CMakeLists.txt`; and `.mdx`, which runs. */
 const PROSE = ['*.{md,markdown,rst,adoc}', '{LICENSE,LICENCE,NOTICE,README,CHANGELOG,AUTHORS,COPYING}{,.txt}'];
-
-const changedLineCount = ({ diff }: ChangedFile): number => (diff.kind === 'text' ? diff.added + diff.removed : 0);
 
 const reviewableFiles = (change: Change, policy: Policy): ChangedFile[] =>
   change.files.filter((file) => !defaultSkipRule(file, change, policy));
@@ -79,7 +78,7 @@ function tierByRules(change: Change, policy: Policy): TierChoice & { readonly ne
   if (change.files.every(isInert)) return { tier: 'trivial', reason: 'rule:only_lockfiles_generated_or_prose' };
 
   const files = reviewableFiles(change, policy);
-  const lines = files.reduce((sum, file) => sum + changedLineCount(file), 0);
+  const lines = files.reduce((sum, file) => sum + change.shownDiff(file).changedLines, 0);
   if (files.some(({ diff }) => diff.kind === 'too_large')) return { tier: 'oversized', reason: 'rule:oversized_diff' };
   if (lines > oversized_lines)
     return { tier: 'oversized', reason: `rule:oversized_lines(${lines} > ${oversized_lines})` };

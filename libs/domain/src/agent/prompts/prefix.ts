@@ -20,7 +20,7 @@ what its comments claim.`;
 
 export const DIFF_LEGEND = `In a diff, "12 + code" is an added line and "12   code" an unchanged one, each with its \
 number in the new file. "- code" is a removed line, which has no number. Control characters are spelled out, as in \
-\\u0000.`;
+\\u0000. A mark such as [cut: …] or [line continues] is not in the file: it stands for text that is not shown.`;
 
 export const sections = (...parts: readonly (string | false | undefined)[]): string =>
   parts.filter(Boolean).join('\n\n');

@@ -1,11 +1,12 @@
 import { pack } from '../../model/batch';
+import { wholeCharacter } from '../../model/cuts';
 import { count, shorten, visible } from '../../model/text';
 
 const MAX_LINE_LENGTH = 2000;
 
-export function boundedLine(line: string, length = MAX_LINE_LENGTH): string {
+export function boundedLine(line: string, length = MAX_LINE_LENGTH, advice = ''): string {
   if (line.length <= length) return visible(line);
-  return `${visible(shorten(line, length))} [line cut: it has ${count(line.length)} characters]`;
+  return `${visible(shorten(line, length))} [line cut: it has ${count(line.length)} characters${advice}]`;
 }
 
 const fitting = (lines: readonly string[], length: number) => pack(lines, (line) => line.length + 1, length)[0] ?? [];
@@ -20,27 +21,38 @@ export function boundedList(lines: readonly string[], length: number, advice: st
 interface Page {
   /** From 1. */
   readonly offset: number;
+  /** From 1. Asks for more of the one line at `offset`. */
+  readonly column?: number;
   readonly limit: number;
   readonly length: number;
 }
 
+/** Lines that are `undefined` are passed over, and keep their numbers. */
 export function pageOf(
-  lines: readonly string[],
-  { offset, limit, length }: Page,
+  lines: readonly (string | undefined)[],
+  { offset, column = 0, limit, length }: Page,
   label: (number: number) => string = () => '',
 ): string {
   if (offset > lines.length) return `[There are only ${lines.length} lines.]`;
-  const wanted = lines.slice(offset - 1, offset - 1 + limit);
+  if (column > 1) return label(offset) + restOfLine(lines[offset - 1] ?? '', column, length / 2);
+
+  const ahead = lines.flatMap((text, at) => (at + 1 < offset || text === undefined ? [] : { number: at + 1, text }));
+  const wanted = ahead.slice(0, limit);
+  const adviceOn = (number: number) => `. For more, use offset ${number} and column ${MAX_LINE_LENGTH - 1}`;
   const shown = fitting(
-    wanted.map((line, index) => label(offset + index) + boundedLine(line)),
+    wanted.map(({ number, text }) => label(number) + boundedLine(text, MAX_LINE_LENGTH, adviceOn(number))),
     length,
   );
-  const next = offset + shown.length;
-  const cut =
-    next <= lines.length
-      ? [
-          `[${shown.length < wanted.length ? 'Cut to fit: lines' : 'Lines'} ${offset} to ${next - 1} of ${lines.length}. For more, use offset ${next}.]`,
-        ]
-      : [];
-  return [...shown, ...cut].join('\n');
+  const next = ahead[shown.length]?.number;
+  if (next === undefined) return shown.join('\n');
+  const range = `${shown.length < wanted.length ? 'Cut to fit: lines' : 'Lines'} ${offset} to ${next - 1}`;
+  return [...shown, `[${range} of ${lines.length}. For more, use offset ${next}.]`].join('\n');
+}
+
+function restOfLine(line: string, column: number, length: number): string {
+  if (column > line.length) return `[The line has only ${count(line.length)} characters.]`;
+  const start = wholeCharacter(line, column - 1);
+  const end = wholeCharacter(line, start + Math.floor(length));
+  const more = end < line.length ? ` [line cut. For more, use column ${end + 1}]` : '';
+  return `…${visible(line.slice(start, end))}${more}`;
 }

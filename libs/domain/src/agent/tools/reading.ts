@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import type { Side } from '../../model/change';
-import { describeFile, linesOf } from '../../model/diff';
+import { describeFile } from '../../model/diff';
 import { baseName } from '../../model/languages';
+import { isNotebookPath } from '../../model/notebook';
+import { NOTEBOOK_REMARK, shownLines } from '../../model/shown';
 import { showPath } from '../../model/text';
 import type { ToolReply } from '../../ports/harness';
 import { pageOf } from './bounded';
@@ -10,6 +12,7 @@ import { defineTool, isWithin, normalizePath, refusal, reply, resolvePath, withh
 const DEFAULT_LINES = 300;
 const MAX_NAMESAKES = 5;
 const offset = z.int().nonnegative().optional().describe('First line');
+const column = z.int().nonnegative().optional().describe('Only to read on in a line that was cut');
 
 export const readFileTool = defineTool({
   name: 'read_file',
@@ -17,10 +20,11 @@ export const readFileTool = defineTool({
   schema: z.object({
     path: z.string().describe("From the repository's root"),
     offset,
+    column,
     limit: z.int().positive().optional().describe(`How many lines; ${DEFAULT_LINES} by default`),
     side: z.enum(['head', 'base']).optional().describe('head, the default, is after the change; base is before it'),
   }),
-  async run({ path: written, offset, limit = DEFAULT_LINES, side = 'head' }, sandbox) {
+  async run({ path: written, offset, column, limit = DEFAULT_LINES, side = 'head' }, sandbox) {
     const { repository, change, replyLength } = sandbox;
     const path = await resolvePath(written, repository, [side]);
     if (change.isSensitive(path)) return withheld(path);
@@ -29,8 +33,10 @@ export const readFileTool = defineTool({
     if (content.kind === 'symlink') return reply(`[A symbolic link to ${showPath(content.target)}; not followed.]`);
     if (content.kind !== 'text') return refusal(`${showPath(path)} is ${UNREADABLE[content.kind]}.`);
     if (content.text === '') return reply('[The file is empty.]');
-    const page = { offset: Math.max(offset ?? 1, 1), limit, length: replyLength };
-    return reply(pageOf(linesOf(content.text), page, (number) => `${number}\t`));
+    const page = { offset: Math.max(offset ?? 1, 1), column, limit, length: replyLength };
+    const lines = shownLines(path, content.text);
+    const remark = isNotebookPath(path) && lines.includes(undefined) ? `[${NOTEBOOK_REMARK}.]\n` : '';
+    return reply(remark + pageOf(lines, page, (number) => `${number}\t`));
   },
 });
 
@@ -54,15 +60,15 @@ async function explainMissing(path: string, side: Side, { repository, change }: 
 export const readDiffTool = defineTool({
   name: 'read_diff',
   description: 'Shows the diff of any changed file, also of one that another run reviews.',
-  schema: z.object({ path: z.string(), offset }),
-  run({ path, offset }, { change, replyLength }) {
+  schema: z.object({ path: z.string(), offset, column }),
+  run({ path, offset, column }, { change, replyLength }) {
     const file = change.fileAt(path) ?? change.fileAt(normalizePath(path));
     if (!file) return refusal(`The change does not touch ${showPath(path)}. Use read_file for other files.`);
     if (change.isSensitive(file.path)) return withheld(file.path);
     const heading = `FILE ${describeFile(file)}`;
     if (file.diff.kind === 'too_large') return refusal(`${heading}\nIts diff is too large to show; use read_file.`);
     if (file.diff.kind !== 'text') return reply(`${heading}\nNo lines of text changed.`);
-    const page = { offset: Math.max(offset ?? 1, 1), limit: Infinity, length: replyLength };
+    const page = { offset: Math.max(offset ?? 1, 1), column, limit: Infinity, length: replyLength };
     return reply(`${heading}\n${pageOf(change.numberedDiff(file).split('\n'), page)}`);
   },
 });

@@ -1,7 +1,11 @@
 import * as z from 'zod';
 import type { Change } from '../../model/change';
+import { cutData } from '../../model/cuts';
 import { globProblem, matcherFor } from '../../model/globs';
+import { isNotebookPath } from '../../model/notebook';
+import { shownLines } from '../../model/shown';
 import { showPath } from '../../model/text';
+import type { SearchMatch, Tree } from '../../ports/repository';
 import { boundedLine, boundedList } from './bounded';
 import { defineTool, isWithin, normalizePath, refusal, reply, resolvePath, withheld } from './tool';
 
@@ -38,13 +42,31 @@ export const grepTool = defineTool({
         !narrowed || (await repository.head.entries()).some((file) => isWithin(path, file.path) && accepts(file.path));
       return searched ? reply('No matches.') : refusal('Nothing was searched: no file has that path and glob.');
     }
-    const lines = result.matches.map(
+    const lines = (await asShown(result.matches, repository.head)).map(
       (match) => `${showPath(match.path)}:${match.line}: ${boundedLine(match.text.trim(), MATCH_LENGTH)}`,
     );
     const advice = 'Narrow the pattern, path or glob.';
     return reply(boundedList(lines, replyLength, advice) + (result.more ? `\n[Cut: more lines match. ${advice}]` : ''));
   },
 });
+
+/** A match in a notebook is shown as the line of its cell. Those in one notebook's outputs and metadata count as one. */
+async function asShown(matches: readonly SearchMatch[], tree: Tree): Promise<SearchMatch[]> {
+  const shown: SearchMatch[] = [];
+  for (const path of new Set(matches.map((match) => match.path))) {
+    const inFile = matches.filter((match) => match.path === path);
+    const content = isNotebookPath(path) ? await tree.read(path) : undefined;
+    const lines = content?.kind === 'text' ? shownLines(path, content.text) : undefined;
+    const cut = lines && inFile.find(({ line }) => lines[line - 1] === undefined);
+    for (const match of inFile) {
+      const text = lines ? lines[match.line - 1] : match.text;
+      // In a long line, only the match's own text is sure to show what matched.
+      if (text !== undefined) shown.push({ ...match, text: text.length > MATCH_LENGTH ? cutData(match.text) : text });
+    }
+    if (cut) shown.push({ ...cut, text: '[cut: outputs or metadata match]' });
+  }
+  return shown;
+}
 
 const mark = (path: string, change: Change) => {
   const status = change.fileAt(path)?.status;

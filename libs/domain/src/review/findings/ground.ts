@@ -8,14 +8,14 @@ import type { DraftFinding } from '../../model/finding';
 import { oneLine } from '../../model/text';
 import type { Repository } from '../../ports/repository';
 import { anchorAt, findQuote, squash, type LineRange } from './quotes';
+import { readingsOf, type Reading } from './readings';
 
 const UNSTATED_CONFIDENCE = 0.8;
 const MAX_REPLACEMENT_LINES = 10;
 const MAX_BORROWED_QUOTE = 1000;
 
-interface Source {
+interface Source extends Reading {
   readonly side: Side;
-  readonly lines: readonly string[];
   readonly changed: ReadonlySet<number>;
 }
 
@@ -69,7 +69,10 @@ export async function ground(skill: string, reported: ReportedFinding, evidence:
     side,
     line,
     endLine,
-    suggestion: side === 'head' && keepsExtent ? replacementOf(reported, endLine - line + 1) : '',
+    suggestion:
+      side === 'head' && keepsExtent && quoted.source.isReplaceable({ line, endLine })
+        ? replacementOf(reported, endLine - line + 1)
+        : '',
     // A later review finds the place again by its quote.
     quote: quote || (code.length <= MAX_BORROWED_QUOTE ? code : ''),
     excerpt: excerptOf(lines, line, endLine),
@@ -97,8 +100,8 @@ async function readSources(path: string, { repository, change }: Evidence): Prom
   const read = async (side: Side, name: string | undefined): Promise<Source[]> => {
     const content = name === undefined ? undefined : await repository[side].read(name);
     if (content?.kind !== 'text' && content?.kind !== 'symlink') return [];
-    const lines = content.kind === 'text' ? linesOf(content.text) : [content.target];
-    return [{ side, lines, changed: file ? changedLines(file, side) : new Set() }];
+    const readings = readingsOf(path, content.kind === 'text' ? content.text : content.target, file?.encoding);
+    return readings.map((reading) => ({ ...reading, side, changed: file ? changedLines(file, side) : new Set() }));
   };
   return (await Promise.all([read('head', path), read('base', file?.base?.path)])).flat();
 }

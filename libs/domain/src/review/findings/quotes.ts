@@ -1,3 +1,4 @@
+import { withoutEndMarks } from '../../model/cuts';
 import { visible } from '../../model/text';
 
 export interface LineRange {
@@ -24,7 +25,9 @@ export function findQuote(lines: readonly string[], quote: string): LineRange[] 
     return line;
   };
 
-  const needle = [quote, quote.replace(GUTTER, '')].map(squash).find((form) => form !== '' && text.includes(form));
+  const needle = [quote, withoutEndMarks(quote), withoutEndMarks(quote).replace(GUTTER, '')]
+    .map(squash)
+    .find((form) => form !== '' && text.includes(form));
   const places: LineRange[] = [];
   if (needle === undefined) return places;
   for (let at = text.indexOf(needle); at >= 0 && places.length < MAX_PLACES; at = text.indexOf(needle, at + 1)) {
