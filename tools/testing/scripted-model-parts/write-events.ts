@@ -133,7 +133,7 @@ function openAiResponses({ id, text, calls, thinking, stop, usage, request }: An
   const response = { id, status, incomplete_details: reason ? { reason } : null };
   const error = { code: 'server_is_overloaded', message: 'Overloaded' };
   return {
-    reasoning,
+    reasoning: isIncluded ? reasoning : [],
     content: [
       named('response.created', { response: { id } }),
       ...reasoning.flatMap((item) => [

@@ -24,6 +24,8 @@ const OVER_ALLOWANCE = /request too large for /i;
 const NO_QUOTA = anyOf(
   /insufficient.(quota|balance|credits)|credit.balance|credits are depleted|billing_(hard_limit|error|not_active)/,
   /budget.?(has been )?exceeded|exceeded.?budget|spend(ing)?.(limit|cap)|usage.limit|exceeded_current_quota/,
+  // Google has the same sentence for a minute's allowance.
+  /exceeded your current quota[^]*platform\.openai/,
   // A day's allowance at Google, Bedrock and OpenRouter.
   /PerDay|too many tokens per day|models-per-day/,
 );
@@ -37,7 +39,7 @@ const MODEL_GONE = anyOf(
   /(model|deployment)\W[^{}]{0,80}?(has been|was|is) (deprecated|retired|decommissioned|no longer available)/,
 );
 /** The model wrote a call that its provider could not read. Another try gives another answer. */
-const MALFORMED_CALL = /malformed_|unexpected_tool_call|tool_use_failed/i;
+const MALFORMED_CALL = /malformed_(function|tool|model|response)|unexpected_tool_call|tool_use_failed/i;
 const REFUSING_STOP = /refusal|content.filter|guardrail|safety|sensitive|prohibited|block|spii|recitation|armor/i;
 const NEVER_SENT = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|_SSL_|_TLS_|UNABLE_TO_VERIFY/;
 /** With 5xx. 424 is Bedrock's for a model that failed, and 498 is Groq's for no capacity. */

@@ -6,8 +6,7 @@ import type { Fields } from './wire/digest';
  */
 const OPTIONAL_FIELDS: Readonly<Record<string, RegExp>> = {
   reasoning: /reasoning\.effort|'reasoning'|does not support thinking/i,
-  // OpenAI's advice to set it to 'none' is not a refusal of that value.
-  reasoning_effort: /reasoning.?effort(?!.*'none'\.)|does not support thinking/i,
+  reasoning_effort: /reasoning.?effort|does not support thinking/i,
   include: /encrypted content is not supported|"param": ?"include/i,
   thinkingConfig: /thinking.?(level|budget|config)/i,
   prompt_mode: /prompt.mode/i,

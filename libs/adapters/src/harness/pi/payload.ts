@@ -8,6 +8,7 @@ import type { Fields, Turn } from './wire/digest';
 interface WireMessage extends Fields {
   readonly role?: string;
   readonly content?: string | Fields[] | null;
+  tool_calls?: Fields[];
   readonly parts?: { readonly functionCall?: Fields; readonly functionResponse?: Fields }[];
 }
 
@@ -44,6 +45,11 @@ function matchCallIds(contents: readonly WireMessage[]): void {
     const calls = parts.flatMap(({ functionCall: call }) => (call ? [call] : []));
     for (const [position, result] of results.entries()) result.id = calls[position]?.id;
   }
+}
+
+/** Mistral's calls keep their position in a request too. */
+function numberCalls(message: WireMessage): void {
+  message.tool_calls &&= message.tool_calls.map((call, index) => ({ ...call, index }));
 }
 
 const blocksOf = (message?: WireMessage): Fields[] => (Array.isArray(message?.content) ? message.content : []);
@@ -94,6 +100,7 @@ export function shapePayload(payload: Payload, call: ModelCall, refusedFields: r
   const turns = memosIn(call.context.messages).map((memo) => memo?.native);
   restoreTurns(payload.messages ?? payload.input ?? payload.contents ?? [], turns);
   matchCallIds(payload.contents ?? []);
+  if (call.target.model.api === 'mistral-conversations') payload.messages?.forEach(numberCalls);
   placeCacheMarks(payload, call);
   Object.assign(payload, reasoningFields(call, payload));
   dropFields(payload, refusedFields);

@@ -1,5 +1,5 @@
 import type { Effort } from '@pragent/domain';
-import { cachesByBreakpoint, isReasoningGpt, thinksAdaptively } from './catalog';
+import { isReasoningGpt, thinksAdaptively } from './catalog';
 import type { ModelCall } from './start-stream';
 import type { Fields } from './wire/digest';
 
@@ -30,7 +30,7 @@ function chatCompletions(call: ModelCall, payload: Fields): Fields {
   const isOpenAis = isReasoningGpt(id) || /^o\d/.test(id);
   const limit = isOpenAis && { max_tokens: undefined, max_completion_tokens: target.model.maxTokens };
   // From GPT-5.4 an effort is refused beside tools. From 5.6 that holds for the default effort too.
-  if (cachesByBreakpoint(id)) return { ...limit, reasoning_effort: 'none' };
+  if (/^gpt-(5\.([6-9]|\d\d)|[6-9])/.test(id)) return { ...limit, reasoning_effort: 'none' };
   if (/^gpt-5\.[45]/.test(id)) return { ...limit, reasoning_effort: undefined };
 
   const isSet = ['reasoning', 'reasoning_effort', 'thinking', 'enable_thinking'].some((field) => field in payload);
@@ -53,8 +53,10 @@ function gemini({ target: { model }, effort = DEFAULT_EFFORT }: ModelCall, paylo
 }
 
 /** Only Magistral has a prompt mode. Mistral's other models reason either fully or not at all. */
-function mistral({ target: { model }, effort }: ModelCall): Fields | undefined {
-  if (!model.reasoning || model.id.startsWith('magistral')) return undefined;
+function mistral(call: ModelCall): Fields | undefined {
+  const { target, effort } = call;
+  const isWanted = effort === undefined ? target.model.reasoning : mayReason(call);
+  if (!isWanted || target.model.id.startsWith('magistral')) return undefined;
   return { prompt_mode: undefined, reasoning_effort: effort === 'low' ? 'none' : 'high' };
 }
 

@@ -16,7 +16,7 @@ function waitIn(value: string | null | undefined, now: number): number | undefin
 
 /** Google's `RetryInfo`, also when a gateway has quoted it, and then the sentences of OpenAI, Azure and Gemini. */
 function waitInBody(body: string, now: number): number | undefined {
-  const sentence = /(?:try again|retry) (?:in|after) (\d[\d.hms]*?)(?: seconds?|\.?(?![\w.]))/i;
+  const sentence = /(?:try again|retry) (?:in|after) ((?:[\d.]+(?:ms|s|m|h))+\b|[\d.]+(?= seconds?))/i;
   return waitIn((/retryDelay\\*": ?\\*"([\d.]+s)/.exec(body) ?? sentence.exec(body))?.[1], now);
 }
 

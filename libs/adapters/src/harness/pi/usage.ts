@@ -24,13 +24,16 @@ const textOf = ({ content }: Message): string =>
 
 const lastCount = ({ messages }: Context) => memosIn(messages).at(-1)?.tokens;
 
+/** The tools' results, or the request for a repair, that follow the model's last message. */
+const newText = ({ messages }: Context) =>
+  messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1).map(textOf).join('\n');
+
 /** Starts from the provider's count of the last step, if there is one. */
 function estimatePrompt(context: Context): number {
   const { systemPrompt = '', tools = [], messages } = context;
   const last = lastCount(context);
   if (!last) return estimateTokens([systemPrompt, JSON.stringify(tools), ...messages.map(textOf)].join('\n'));
-  const since = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
-  return totalTokens(last) + estimateTokens(since.map(textOf).join('\n'));
+  return totalTokens(last) + estimateTokens(newText(context));
 }
 
 export function billOf(context: Context, seen: Exchange, { ending, tokens, turn, unfinished = '' }: Digest): Bill {
@@ -57,26 +60,34 @@ export function billOf(context: Context, seen: Exchange, { ending, tokens, turn,
 const PIECES = /[^\s\p{L}\p{M}\p{N}]?[\p{L}\p{M}]+|\p{N}{1,3}|[^\s\p{L}\p{M}\p{N}]+/gu;
 /** Text that is dense in pieces is held to the usual rate, for endpoints that count by size. */
 const BYTES_PER_TOKEN = 4;
-/** Below this, a low count is no proof: no server's window is so small that it would cut such a prompt so far. */
+/** Half of Ollama's smallest usual window. */
+const SMALLEST_CUT = 1000;
+/** A low count with no other sign of a cut must lack this much, since some gateways report a token figure of their own. */
 const CLEAR_SHORTFALL = 3000;
+/** For a provider's own way of wrapping messages. */
+const SLACK = 500;
 
-/** The fewest tokens that a prompt can have. Blanks count for nothing, and a tool only for its description. */
-function fewestTokensIn({ systemPrompt = '', tools = [], messages }: Context): number {
-  const text = [systemPrompt, ...tools.map((tool) => tool.description), ...messages.map(textOf)].join('\n');
-  return Math.min(text.match(PIECES)?.length ?? 0, Math.floor(Buffer.byteLength(text) / BYTES_PER_TOKEN));
-}
+/** The fewest tokens that a text can have. Blanks count for nothing. */
+const fewestTokensIn = (text: string): number =>
+  Math.min(text.match(PIECES)?.length ?? 0, Math.floor(Buffer.byteLength(text) / BYTES_PER_TOKEN));
 
 /** Ollama cuts a prompt to its window, or to half of it and two tokens, and windows are powers of two. */
-const isWindowSize = (tokens: number) => tokens > 1000 && Math.abs(tokens - 2 ** Math.round(Math.log2(tokens))) <= 4;
+const isWindowSize = (tokens: number) => Math.abs(tokens - 2 ** Math.round(Math.log2(tokens))) <= 4;
+
+/** Ollama also drops the oldest messages, the diff first. The count then grows by less than was added. */
+function hasLagged(context: Context, counted: number): boolean {
+  const last = lastCount(context);
+  return last !== undefined && counted + SLACK < promptTokens(last) + fewestTokensIn(newText(context));
+}
 
 /** An overflow, if the provider counted so few tokens that it cannot have read the whole prompt. */
 export function cutPromptFault(context: Context, tokens: Tokens): Fault | undefined {
-  const [counted, fewest] = [promptTokens(tokens), fewestTokensIn(context)];
-  const last = lastCount(context);
-  // A conversation only grows, so a count that falls means that its first messages were dropped.
-  const hasFallen = last !== undefined && counted < promptTokens(last);
+  const { systemPrompt = '', tools = [], messages } = context;
+  const counted = promptTokens(tokens);
+  const fewest = fewestTokensIn([systemPrompt, ...tools.map((tool) => tool.description), ...messages.map(textOf)].join('\n'));
   const isFarBelow = counted < fewest * 0.6 && fewest - counted > CLEAR_SHORTFALL;
-  if (!isFarBelow && !(counted < fewest * 0.95 && (hasFallen || isWindowSize(counted)))) return undefined;
+  const looksCut = counted > SMALLEST_CUT && (isWindowSize(counted) || hasLagged(context, counted));
+  if (!isFarBelow && !(looksCut && counted < fewest * 0.95)) return undefined;
   return {
     kind: 'overflow',
     detail:
