@@ -36,10 +36,15 @@ export async function ensurePackaged() {
 }
 
 export function ensureInstalled({ withTools }) {
-  const wanted = { ...manifest.devDependencies, ...(withTools && readJson('tools/package.json').devDependencies) };
-  const isInstalled = ([name, version]) =>
-    existsSync(join(root, 'node_modules', name)) && readJson('node_modules', name, 'package.json').version === version;
-  if (Object.entries(wanted).every(isInstalled)) return;
+  const versionIn = (folder, name) =>
+    existsSync(join(root, folder, 'node_modules', name)) &&
+    readJson(folder, 'node_modules', name, 'package.json').version;
+  // A workspace has its own copy of a package where the root needs another version.
+  const isInstalled = (folder) =>
+    Object.entries(readJson(folder, 'package.json').devDependencies).every(
+      ([name, version]) => (versionIn(folder, name) || versionIn('.', name)) === version,
+    );
+  if (isInstalled('.') && (!withTools || isInstalled('tools'))) return;
 
   console.error('Installing dependencies…');
   // During `npm install --global` or `npm pack --dry-run`, these would send the install elsewhere or skip it.
