@@ -3,7 +3,7 @@ import { MIN_OUTPUT_TOKENS, worstCaseOf } from '../agent/budget/forecast';
 import { briefing } from '../agent/prompts/prefix';
 import { profileSection } from '../agent/prompts/profile';
 import { batchTask, REVIEW_SYSTEM_PROMPT } from '../agent/prompts/review';
-import { reviewForm } from '../agent/runs/answers';
+import { reviewForm } from '../agent/runs/review-answer';
 import { cacheEntryOf } from '../agent/runs/runner';
 import { REVIEW_SHARE } from '../agent/runs/scheduler';
 import { describeTool } from '../agent/tools/toolbox';

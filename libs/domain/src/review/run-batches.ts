@@ -2,8 +2,8 @@ import { carriedSection, earlierSection, rejectedSection } from '../agent/prompt
 import { batchPrefix, briefing, descriptionSection, sections, structureSection } from '../agent/prompts/prefix';
 import { profileSection } from '../agent/prompts/profile';
 import { batchTask, crossBatchTask, REVIEW_SYSTEM_PROMPT, type RunTerms } from '../agent/prompts/review';
-import { reviewForm, type ReviewAnswer } from '../agent/runs/answers';
-import type { Runner, RunResult } from '../agent/runs/runner';
+import { reviewForm, type ReviewAnswer } from '../agent/runs/review-answer';
+import type { Runner, RunResult, RunSpec } from '../agent/runs/runner';
 import { batchTokens, halve, pathsOf, type Batch, type Piece } from '../model/batch';
 import type { Recalled } from '../model/candidate';
 import type { Remarks } from '../model/history';
@@ -61,15 +61,20 @@ export async function runBatches(
     skill: skill.name,
     phase: 'review',
     model,
-    answer: reviewForm(),
     exploration: skill,
     effort: skill.effort,
   } as const;
 
+  /** A run that fails still gives the findings that could be read. */
+  async function runReviewer(spec: Pick<RunSpec<ReviewAnswer>, 'label' | 'order' | 'prefixId' | 'prompt'>) {
+    const answer = reviewForm();
+    const result = await context.runner.run({ ...common, ...spec, answer });
+    return result.ok ? result : { ...result, answer: result.answer ?? answer.kept() };
+  }
+
   async function runBatch({ number, pieces }: Batch, halvings = 0): Promise<BatchRun[]> {
     const paths = pathsOf(pieces);
-    const result = await context.runner.run({
-      ...common,
+    const result = await runReviewer({
       label: batches.length > 1 ? `${skill.name} ${number}/${batches.length}` : skill.name,
       // All skills take a batch at about the same time, while its prefix is still in the cache.
       order: number,
@@ -99,8 +104,7 @@ export async function runBatches(
     const summary = answers.map((answer) => answer.summary ?? '').join(' ');
     return { number, paths: pathsOf(pieces), summary, findings: answers.flatMap(({ findings }) => findings) };
   });
-  const across = await context.runner.run({
-    ...common,
+  const across = await runReviewer({
     label: `${skill.name} cross-batch`,
     order: batches.length + 1,
     prompt: () => ({
@@ -153,7 +157,12 @@ export function readAnswers(runs: readonly AnsweredRun[], toolBudget: number): R
       .map(({ batch, answers }) => ({ batch, text: oneLine(answers.map(({ summary = '' }) => summary).join(' ')) }))
       .filter(({ text }) => text !== ''),
     checks,
-    notes: [...limitNotes(runs, toolBudget), ...checks.flatMap(unmatchedCheckNote), ...leftOutNote(runs)],
+    notes: [
+      ...limitNotes(runs, toolBudget),
+      ...checks.flatMap(unmatchedCheckNote),
+      ...leftOutNote(runs),
+      ...unreadableNote(runs),
+    ],
   };
 }
 
@@ -181,4 +190,9 @@ function leftOutNote(runs: readonly AnsweredRun[]): string[] {
     .map(({ title, reason }) => oneLine(reason ? `${title} (${reason})` : title));
   const more = all.length > listed.length ? `; and ${all.length - listed.length} more` : '';
   return all.length > 0 ? [`Left out because of past dismissals: ${listed.join('; ')}${more}`] : [];
+}
+
+function unreadableNote(runs: readonly AnsweredRun[]): string[] {
+  const amount = runs.reduce((sum, { answer }) => sum + (answer.unreadable ?? 0), 0);
+  return amount > 0 ? [`Left out ${plural(amount, 'suggestion')} that could not be read.`] : [];
 }

@@ -1,5 +1,5 @@
 import { ceilingOf } from '../agent/budget/ceiling';
-import type { ReportedFinding } from '../agent/runs/answers';
+import type { ReportedFinding } from '../agent/runs/review-answer';
 import { Runner } from '../agent/runs/runner';
 import { Scheduler } from '../agent/runs/scheduler';
 import type { Candidate, Recalled } from '../model/candidate';

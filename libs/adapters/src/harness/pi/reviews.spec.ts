@@ -43,6 +43,41 @@ const reviewLite = (scene, script, { flags, ...options } = {}) =>
 /** Anthropic's default model for each tier. */
 const anthropic = (flags) => ({ flags, protocol: 'anthropic-messages', env: { PRAGENT_MODEL: '' } });
 
+describe('an odd answer', () => {
+  const VAGUE = { ...BUG, line: 2, quote: undefined, title: 'Total may overflow', severity: 'medium' };
+  const answering =
+    (...replies) =>
+    (request) =>
+      isVerification(request) ? decide(true) : replies[request.step - 1];
+
+  it('gives its finding with no further turn', async () => {
+    const odd = { ...BUG, file: 'cart.js', line: '5', confidence: '0.9', severity: 'critical' };
+    const call = { name: 'submit_review', arguments: { findings: JSON.stringify([odd]) } };
+    const { result, requests } = await reviewLite(
+      withBug(),
+      answering({ text: `<tool_call>${JSON.stringify(call)}</tool_call>` }),
+    );
+
+    expect(result.skills[0].findings).toMatchObject([
+      { file: BUG.file, line: 5, confidence: 0.9, severity: 'blocking', suggestion: BUG.suggestion },
+    ]);
+    expect(requests).toHaveLength(2);
+  });
+
+  it.each([
+    ['is corrected', submit([{ ...VAGUE, severity: 'suggestion' }]), 2, 'no_blocking_issues'],
+    ['is dropped', submit(), 1, 'failed'],
+    ['meets an outage', { status: 400 }, 1, 'failed'],
+  ])('keeps its good finding when the other %s', async (_, repair, findings, verdict) => {
+    const { result } = await reviewLite(
+      withBug(),
+      answering(submit([{ ...BUG, severity: 'suggestion' }, VAGUE]), repair),
+    );
+
+    expect([result.skills[0].findings.length, result.verdict]).toEqual([findings, verdict]);
+  });
+});
+
 describe('a fault', () => {
   const OVERFLOW = { status: 400, body: { error: { message: 'prompt is too long: 201234 tokens > 200000 maximum' } } };
   const READ = { calls: [call('read_file', { path: 'src/prices.js' })] };

@@ -14,7 +14,7 @@ import type { Phase, RunLimits, Scheduler, Turn } from './scheduler';
 
 const MAX_REPLY_LENGTH = 30_000;
 
-interface RunSpec<Answer> {
+export interface RunSpec<Answer> {
   readonly skill: string;
   readonly label: string;
   readonly phase: Phase;

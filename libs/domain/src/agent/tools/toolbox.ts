@@ -1,9 +1,10 @@
 import { messageOf } from '../../model/errors';
 import type { AgentTool, ToolDefinition, ToolReply } from '../../ports/harness';
+import { jsonSchemaOf, parseArguments } from './arguments';
 import { listDepsTool } from './list-deps';
 import { readDiffTool, readFileTool } from './reading';
 import { globTool, grepTool, listTool } from './searching';
-import { jsonSchemaOf, parseArguments, refusal, type Sandbox, type Tool } from './tool';
+import { refusal, type Sandbox, type Tool } from './tool';
 
 /** The built-in tools, in the order in which a model is shown them. */
 export const TOOLS: readonly Tool[] = [readFileTool, grepTool, globTool, listTool, readDiffTool, listDepsTool];

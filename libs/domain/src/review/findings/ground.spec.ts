@@ -6,6 +6,9 @@ import { identify, shortIds } from './identity';
 
 const repository = memoryRepository([
   anAddedFile('a.js', ['open();', 'if (a &&', '    b) {', '  close();', '}', 'wait();', '  close();', 'x("\0");']),
+  anAddedFile('src/cart.js', ['sum();']),
+  anAddedFile('web/index.js', ['draw();', 'start();']),
+  anAddedFile('api/index.js', ['listen();', 'start();']),
 ]);
 const change = await readChange(repository, { sensitivePaths: [], riskPaths: [] });
 const grounded = (reported) =>
@@ -30,6 +33,20 @@ it.each([
 ])('places a finding with %s', async (_, reported, [line, endLine]) => {
   expect(await grounded(reported)).toMatchObject({ finding: { file: 'a.js', line, endLine } });
   expect((await grounded(reported)).suppression).toBeUndefined();
+});
+
+it.each([
+  ['cart.js', 'sum();', 'src/cart.js'],
+  ['cart.js', undefined, 'src/cart.js'],
+  ['b/src/cart.js', 'sum();', 'src/cart.js'],
+  ['/home/ci/shop/src/cart.js', 'sum();', 'src/cart.js'],
+  ['src\\Cart.js', 'sum();', 'src/cart.js'],
+  ['`src/cart.js:1`', 'sum();', 'src/cart.js'],
+  ['index.js', 'listen();', 'api/index.js'],
+  ['index.js', 'start();', 'index.js'],
+  ['art.js', 'sum();', 'art.js'],
+])('takes the name %s with the quote %s for %s', async (file, quote, meant) => {
+  expect((await grounded({ file, quote })).finding.file).toBe(meant);
 });
 
 it('suppresses a suggestion about a file that does not exist', async () => {

@@ -1,18 +1,21 @@
-import type { ReportedFinding } from '../../agent/runs/answers';
+import type { ReportedFinding } from '../../agent/runs/review-answer';
 import { normalizePath, resolvePath } from '../../agent/tools/tool';
 import { excerptOf, type Candidate } from '../../model/candidate';
-import type { Change, Side } from '../../model/change';
-import { changedLines, linesOf } from '../../model/diff';
+import { namesOf, type Change, type Side } from '../../model/change';
+import { changedLines } from '../../model/diff';
 import { messageOf } from '../../model/errors';
 import type { DraftFinding } from '../../model/finding';
 import { oneLine } from '../../model/text';
 import type { Repository } from '../../ports/repository';
 import { anchorAt, findQuote, squash, type LineRange } from './quotes';
 import { readingsOf, type Reading } from './readings';
+import { fixAsText, fixAt } from './replacement';
 
 const UNSTATED_CONFIDENCE = 0.8;
-const MAX_REPLACEMENT_LINES = 10;
 const MAX_BORROWED_QUOTE = 1000;
+const MAX_ALIKE = 50;
+/** Backticks or spaces around a name, and a line after it. */
+const DECORATION = /^[`\s]+|(?:[:#]L?\d[\d:L-]{0,20})?`?\s?$/g;
 
 interface Source extends Reading {
   readonly side: Side;
@@ -24,7 +27,7 @@ export type Evidence = { readonly repository: Repository; readonly change: Chang
 
 /** Puts a finding where its quote really is. A blocker that has no such place goes on without a line. */
 export async function ground(skill: string, reported: ReportedFinding, evidence: Evidence): Promise<Candidate> {
-  const { file, sources, unreadable } = await readFile(reported.file, evidence);
+  const { file, sources, unreadable } = await findFile(reported, evidence);
   const quote = reported.quote?.trim() ? reported.quote : '';
   const unplaced: DraftFinding = {
     file,
@@ -36,14 +39,15 @@ export async function ground(skill: string, reported: ReportedFinding, evidence:
     confidence: reported.confidence ?? UNSTATED_CONFIDENCE,
     title: oneLine(reported.title),
     explanation: reported.explanation,
-    suggestedFix: reported.suggested_fix?.trim() ?? '',
+    suggestedFix: fixAsText(reported),
     suggestion: '',
     quote,
     verified: null,
   };
 
   const claimed = claimedRange(reported);
-  const quoted = quote ? placeOfQuote(quote, claimed, sources) : placeOfClaim(claimed, sources);
+  const places = placesOfQuote(quote, claimed, sources);
+  const quoted = quote ? places[0] : placeOfClaim(claimed, sources);
   if (!quoted) {
     const isAboutWholeFile = !quote && sources.length > 0;
     const goesOn = reported.severity === 'blocking' || isAboutWholeFile || unreadable !== undefined;
@@ -61,23 +65,38 @@ export async function ground(skill: string, reported: ReportedFinding, evidence:
   const { side, lines } = quoted.source;
   const isClaimRight = side === 'head' && claimed && contains(claimed, quoted) && claimed.endLine <= lines.length;
   const { line, endLine } = isClaimRight ? claimed : quoted;
-  // After a move, replacement code is kept only if it is plain which lines it was written for.
   const keepsExtent = !claimed || reported.end_line === undefined || span(claimed) === endLine - line;
+  const inHead = places.filter(({ source }) => source === quoted.source);
+  const rivals = inHead.filter((place) => !isClaimRight || contains(claimed, place));
+  const isCertain =
+    side === 'head' && rivals.length === 1 && keepsExtent && quoted.source.isReplaceable({ line, endLine });
   const code = lines.slice(line - 1, endLine).join('\n');
   const finding = {
     ...unplaced,
     side,
     line,
     endLine,
-    suggestion:
-      side === 'head' && keepsExtent && quoted.source.isReplaceable({ line, endLine })
-        ? replacementOf(reported, endLine - line + 1)
-        : '',
+    ...fixAt({ lines, quote, line, endLine }, reported, isCertain),
     // A later review finds the place again by its quote.
     quote: quote || (code.length <= MAX_BORROWED_QUOTE ? code : ''),
     excerpt: excerptOf(lines, line, endLine),
   };
   return { skill, finding, anchor: anchorAt(lines, quoted), claims: reported.fingerprint };
+}
+
+/** The file that is named, unless just one changed file fits that name better, as `src/cart.js` does `cart.js`. */
+async function findFile({ file: written, quote = '' }: ReportedFinding, evidence: Evidence) {
+  const named = await readFile(written, evidence);
+  const holdsQuote = ({ sources }: typeof named) => sources.some(({ lines }) => findQuote(lines, quote).length > 0);
+  if (evidence.change.fileAt(named.file) || holdsQuote(named)) return named;
+
+  const name = `/${normalizePath(written.replace(DECORATION, '').replaceAll('\\', '/'))}`.toLowerCase();
+  const fits = (path: string) => path.endsWith(name) || name.endsWith(path);
+  const alike = evidence.change.files.filter((file) => namesOf(file).some((path) => fits(`/${path}`.toLowerCase())));
+  const read = await Promise.all(alike.slice(0, MAX_ALIKE).map(({ path }) => readFile(path, evidence)));
+  const isKnown = named.sources.length > 0;
+  const [only, another] = alike.length === 1 && !isKnown ? read : read.filter(holdsQuote);
+  return only && !another && alike.length <= MAX_ALIKE ? only : named;
 }
 
 /** Never rejects, since the finding has been paid for. */
@@ -117,8 +136,8 @@ function placeOfClaim(claimed: LineRange | undefined, [source]: readonly Source[
   return { source, line: claimed.line, endLine: Math.min(claimed.endLine, source.lines.length) };
 }
 
-/** Of several places: the one claimed, else added code, else removed code, else any; and then the nearest. */
-function placeOfQuote(quote: string, claimed: LineRange | undefined, sources: readonly Source[]): Location | undefined {
+/** First the one claimed, then added code, then removed code, then any; and of those the nearest. */
+function placesOfQuote(quote: string, claimed: LineRange | undefined, sources: readonly Source[]): Location[] {
   const rank = ({ source, line, endLine }: Location) => {
     if (source.side === 'head' && claimed && line <= claimed.line && claimed.line <= endLine) return 0;
     const isChanged = source.lines.slice(line - 1, endLine).some((_, index) => source.changed.has(line + index));
@@ -127,11 +146,5 @@ function placeOfQuote(quote: string, claimed: LineRange | undefined, sources: re
   const distance = ({ line }: Location) => Math.abs(line - (claimed?.line ?? 0));
   return sources
     .flatMap((source) => findQuote(source.lines, quote).map((range) => ({ ...range, source })))
-    .sort((a, b) => rank(a) - rank(b) || distance(a) - distance(b))[0];
-}
-
-function replacementOf({ suggestion = '' }: ReportedFinding, replacedLines: number): string {
-  const lines = linesOf(suggestion);
-  const fits = suggestion.trim() !== '' && Math.max(lines.length, replacedLines) <= MAX_REPLACEMENT_LINES;
-  return fits ? lines.join('\n') : '';
+    .sort((a, b) => rank(a) - rank(b) || distance(a) - distance(b));
 }

@@ -13,6 +13,9 @@ const MAX_PLACES = 1000;
 /** The number and sign that a diff or `read_file` puts before a line. */
 const GUTTER = /^[ \t]*(?:\d+(?:\t|: | [+ ] ?|$)|[+-])/gm;
 
+export const spellingsOf = (quote: string): string[] =>
+  [quote, withoutEndMarks(quote), withoutEndMarks(quote).replace(GUTTER, '')].map(squash).filter(Boolean);
+
 /** Every place where the quote stands, in order. */
 export function findQuote(lines: readonly string[], quote: string): LineRange[] {
   const squashed = lines.map(squash);
@@ -25,9 +28,7 @@ export function findQuote(lines: readonly string[], quote: string): LineRange[] 
     return line;
   };
 
-  const needle = [quote, withoutEndMarks(quote), withoutEndMarks(quote).replace(GUTTER, '')]
-    .map(squash)
-    .find((form) => form !== '' && text.includes(form));
+  const needle = spellingsOf(quote).find((form) => text.includes(form));
   const places: LineRange[] = [];
   if (needle === undefined) return places;
   for (let at = text.indexOf(needle); at >= 0 && places.length < MAX_PLACES; at = text.indexOf(needle, at + 1)) {
