@@ -100,7 +100,53 @@ export function loopContract(protocol, connect) {
   });
 
   describe('a response that was cut off', () => {
-    it.each(['length', 'refusal', 'content_filter'])('by %s is billed, and neither accepted nor run', async (stop) => {
+    const limitsOf = ({ requests }) => requests.map(({ body }) => body.max_tokens ?? body.max_output_tokens);
+    const cut = (reply) => ({ ...reply, stop: 'length', usage: USAGE });
+
+    it('at the output limit is billed, neither accepted nor run, and asked for again with more room', async () => {
+      for (const reply of [{ text: JSON_BLOCK }, { calls: [submit(['cut'])] }, LOOK]) {
+        const result = await run([cut(reply), ANSWER], { maxSteps: 1 });
+        const [first, second] = limitsOf(result);
+
+        expect(result).toMatchObject({ answer: ['a bug'], calls: [], requests: [{ step: 1 }, { step: 1 }] });
+        expect([first, result.settled[0]]).toEqual([16_384, USAGE]);
+        expect(second).toBeGreaterThanOrEqual(2 * first);
+        expect(result.admitted[1].maxOutputTokens).toBe(second);
+      }
+    });
+
+    it('leaves the later steps that room, and starts from the setting', async () => {
+      const result = await run([cut(LOOK), LOOK, ANSWER], {}, { maxOutputTokens: 1000 });
+      const [first, second, third] = limitsOf(result);
+
+      expect([first, third]).toEqual([1000, second]);
+      expect(second).toBeGreaterThan(first);
+    });
+
+    it('gets no more room than the window has beside the prompt', async () => {
+      const result = await run([cut(ANSWER)], {}, { contextLimit: 8000 });
+
+      expect(result.failure.kind).toBe('no_answer');
+      expect(limitsOf(result).at(-1)).toBe(8000 - 3500);
+    });
+
+    it.each([
+      [16_384, [16_384]],
+      [20_000, [16_384, 20_000]],
+    ])('gets no more room than the meter allows (%i)', async (outputCap, limits) => {
+      const result = await run([cut(ANSWER)], { outputCap });
+
+      expect([result.failure.kind, limitsOf(result)]).toEqual(['budget_exceeded', limits]);
+      expect(result.settled).toHaveLength(2);
+    });
+
+    it('stays the cause when the provider refuses a higher limit', async () => {
+      const { failure } = await run([cut(ANSWER), { status: 400, body: { error: { message: 'At most 16384' } } }]);
+
+      expect(failure).toMatchObject({ kind: 'no_answer', detail: expect.stringMatching(/cut off.*At most 16384/) });
+    });
+
+    it.each(['refusal', 'content_filter'])('by %s is billed, and neither accepted nor run', async (stop) => {
       for (const reply of [{ text: JSON_BLOCK }, ANSWER, LOOK]) {
         const result = await run([{ ...reply, stop, usage: USAGE }]);
 
@@ -191,6 +237,7 @@ export function loopContract(protocol, connect) {
         attempts: 1,
         // Too long to wait for here, but a queue may try again.
         isTransient: 'headers' in reply,
+        isUnusable: 'headers' in reply || status === 400 ? undefined : true,
       });
       expect(result.settled).toEqual(['unbilled']);
     });

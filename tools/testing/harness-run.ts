@@ -54,7 +54,10 @@ export async function observeRun(harness, { onCall, onEvent, admits = Infinity, 
       async admit(call) {
         if (seen.admitted.length >= admits) return undefined;
         seen.admitted.push(call);
-        return { maxOutputTokens: outputCap ?? call.maxOutputTokens, settle: (usage) => seen.settled.push(usage) };
+        return {
+          maxOutputTokens: Math.min(outputCap ?? Infinity, call.maxOutputTokens),
+          settle: (usage) => seen.settled.push(usage),
+        };
       },
     },
     signal: new AbortController().signal,

@@ -1,6 +1,7 @@
 import {
   DEFAULT_TOOL_BUDGET,
   didYouMean,
+  EFFORTS,
   globList,
   languageOf,
   LANGUAGES,
@@ -60,7 +61,7 @@ const name = z.coerce
   .regex(/^\P{Cc}{1,100}$/u, 'expected one line of 1 to 100 characters')
   .nullish();
 
-const effort = unlessBlank(oneOf(['low', 'medium', 'high'], 'an effort').optional());
+const effort = unlessBlank(oneOf(EFFORTS, 'an effort').optional());
 const modelName = unlessBlank(z.string().trim().min(1, "expected a model's name").optional());
 
 export const modelKeys = z.looseObject(

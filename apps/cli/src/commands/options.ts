@@ -24,6 +24,8 @@ export const limitOptions = (): Option[] => [
   new Option('--concurrency <n>', 'runs in flight at once (default: 4)'),
   new Option('--max-turns <n>', 'model turns in one run (default: 20)'),
   new Option('--context-limit <tokens>', "the model's context window, when pragent does not know it"),
+  new Option('--max-output-tokens <n>', 'for one response, until one is cut off (default: 16384)'),
+  new Option('--effort <level>', 'how hard the model thinks: low, medium or high'),
 ];
 
 export const harnessOption = (): Option =>

@@ -75,11 +75,14 @@ function skillTitle({ name, model, verdict }: SkillResult, { plans }: Bundle): s
   return `Skill ${name} (${[source, model ?? 'no model'].filter(Boolean).join(', ')}): ${verdict}`;
 }
 
+const hasFallback = (runs: Bundle['runs'], skill: string) =>
+  new Set(runs.filter((run) => run.skill === skill).map(({ model }) => model)).size > 1;
+
 const runsOf = (skill: string, { runs }: Bundle): Indented[] =>
   runs
     .filter((run) => run.skill === skill)
-    .map(({ label, requests, tools, failure }) => [
-      `Run "${label}": ${plural(requests, 'request')}, ${plural(tools.length, 'tool call')}`,
+    .map(({ label, model, requests, tools, failure }) => [
+      `Run "${label}"${model && hasFallback(runs, skill) ? ` on ${model}` : ''}: ${plural(requests, 'request')}, ${plural(tools.length, 'tool call')}`,
       ...tools,
       ...(failure ? [`Failed with ${failure.kind}: ${failure.message}`] : []),
     ]);

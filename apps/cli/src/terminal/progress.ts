@@ -39,7 +39,8 @@ function plainProgress(log: TerminalLog): Progress {
     if (event.type === 'warning') log.warn(event.message);
     if (event.type === 'planned') log.info(opening(event));
     if (event.type === 'run_finished') {
-      log.info(`[${event.run.label}] ${event.cause ? `failed: ${event.cause.message}` : 'finished'}`);
+      const failed = event.nextModel ? `falls back to ${event.nextModel}` : 'failed';
+      log.info(`[${event.run.label}] ${event.cause ? `${failed}: ${event.cause.message}` : 'finished'}`);
     }
     if (event.type !== 'run_progress') return;
     const step = event.event;

@@ -55,12 +55,13 @@ export const readPiAccess: HarnessDescriptor['readAccess'] = (env, flags, connec
       if (connection === undefined) return byDefault?.provider;
       return providerNamed(connections[connection]?.provider) ?? UNNAMED_PROVIDER;
     },
-    async connect(options, { cache_ttl: cacheTtl, prices }) {
+    async connect(options, { cache_ttl: cacheTtl, prices, max_output_tokens: maxOutputTokens }) {
       const { createPiHarness } = await import('./pi');
+      const settings = { ...options, cacheTtl, prices, maxOutputTokens };
       const harnesses = new Map<string | undefined, Harness>();
       return (name) => {
         const connection = connectionFor(name);
-        const harness = harnesses.get(connection.name) ?? createPiHarness(connection, { ...options, cacheTtl, prices });
+        const harness = harnesses.get(connection.name) ?? createPiHarness(connection, settings);
         harnesses.set(connection.name, harness);
         return { name, harness, ...harness.describe(name) };
       };

@@ -112,13 +112,15 @@ function traceReview(tracer: Tracer, parent: Context, { run, runs, providerOf }:
     },
   });
 
+  function asked(model: string): Attributes {
+    const provider = providerOf(model) ?? '';
+    return { 'gen_ai.provider.name': PROVIDER_NAMES.get(provider) ?? provider, 'gen_ai.request.model': model };
+  }
+
   for (const { name, model, tokens, cost_usd: cost, failures } of run.skills) {
-    const calls = runs.filter(({ skill }) => skill === name).flatMap((each) => each.calls);
-    const provider = (model && providerOf(model)) ?? '';
-    const asked = model && {
-      'gen_ai.provider.name': PROVIDER_NAMES.get(provider) ?? provider,
-      'gen_ai.request.model': model,
-    };
+    const calls = runs
+      .filter(({ skill }) => skill === name)
+      .flatMap((each) => each.calls.map((call) => ({ ...call, called: each.model })));
     const skill = add(review, {
       name: `invoke_agent ${name}`,
       start: calls.length === 0 ? began : Math.min(...calls.map(({ startedAt }) => startedAt)),
@@ -127,21 +129,21 @@ function traceReview(tracer: Tracer, parent: Context, { run, runs, providerOf }:
       attributes: {
         'gen_ai.operation.name': 'invoke_agent',
         'gen_ai.agent.name': name,
-        ...asked,
+        ...(model && asked(model)),
         ...usage(tokens),
         'pragent.cost_usd': cost ?? undefined,
       },
     });
-    for (const { step, startedAt, endedAt = startedAt, tokens: billed, failure } of calls) {
+    for (const { step, called, startedAt, endedAt = startedAt, tokens: billed, failure } of calls) {
       add(skill, {
-        name: `chat ${model ?? ''}`,
+        name: `chat ${called}`,
         kind: SpanKind.CLIENT,
         start: startedAt,
         end: endedAt,
         failure,
         attributes: {
           'gen_ai.operation.name': 'chat',
-          ...asked,
+          ...asked(called),
           ...(billed && usage(recordedTokens(billed))),
           'pragent.step': step,
         },

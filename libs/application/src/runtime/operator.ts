@@ -1,9 +1,11 @@
 import {
   aDuration,
   anAmount,
+  anEffort,
   DEFAULTS_LAYER,
   firstSet,
   HOW_TO_SET_A_MODEL,
+  MIN_OUTPUT_LIMIT,
   MODEL_FLAG,
   readSetting,
   readVariable,
@@ -37,6 +39,8 @@ export interface OperatorFlags {
   readonly concurrency?: string;
   readonly maxTurns?: string;
   readonly contextLimit?: string;
+  readonly effort?: string;
+  readonly maxOutputTokens?: string;
   readonly runsDir?: string;
   readonly batch?: boolean;
 }
@@ -77,15 +81,21 @@ export function readOperator(
   connections?: Connections,
 ): Operator {
   const { batch = false } = flags;
+  const timeoutMs = readSetting('timeout', flags.timeout, env, aDuration) ?? (batch ? 24 * 3_600_000 : 600_000);
+  const stallMs = readSetting('stall-timeout', undefined, env, aDuration) ?? 180_000;
   const limits = {
-    timeoutMs: readSetting('timeout', flags.timeout, env, aDuration) ?? (batch ? 24 * 3_600_000 : 600_000),
+    timeoutMs,
     concurrency: readSetting('concurrency', flags.concurrency, env, wholeNumber(1)) ?? (batch ? 64 : 4),
     maxSteps: readSetting('max-turns', flags.maxTurns, env, wholeNumber(1)) ?? 20,
+    // In a batch the first token comes with the last.
+    prefixWaitMs: batch ? undefined : Math.min(10_000, timeoutMs / 10, stallMs / 2),
   };
   const contextLimit = readSetting('context-limit', flags.contextLimit, env, wholeNumber(0));
   const maxCost = readSetting('max-cost', flags.maxCost, env, anAmount);
   const orgPolicyPath = firstSet({ flag: flags.orgPolicy }, 'flag')?.value ?? readVariable(env, 'ORG_POLICY')?.value;
   const withoutModel = orgPolicyPath !== undefined && !connections ? true : flags.withoutModel;
+  const effort = readSetting('effort', flags.effort, env, anEffort);
+  const maxOutput = readSetting('max-output-tokens', flags.maxOutputTokens, env, wholeNumber(MIN_OUTPUT_LIMIT));
   const harness = readHarness({ ...flags, withoutModel }, env, ports, defaults, connections);
   const external = harness?.isExternal ? harness : undefined;
   const model = external ? undefined : harness?.model;
@@ -94,7 +104,7 @@ export function readOperator(
     limits,
     contextLimit: contextLimit === 0 ? undefined : contextLimit,
     retryDelayMs: readSetting('retry-delay', undefined, env, aDuration) ?? 5000,
-    stallMs: readSetting('stall-timeout', undefined, env, aDuration) ?? 180_000,
+    stallMs,
     batch,
     orgPolicyPath,
     withConnections: (named) => readOperator(flags, env, ports, defaults, named),
@@ -107,6 +117,11 @@ export function readOperator(
     ],
     above: [
       { name: flags.maxCost === undefined ? 'PRAGENT_MAX_COST' : '--max-cost', values: { max_cost_usd: maxCost } },
+      { name: flags.effort === undefined ? 'PRAGENT_EFFORT' : '--effort', values: { effort } },
+      {
+        name: flags.maxOutputTokens === undefined ? 'PRAGENT_MAX_OUTPUT_TOKENS' : '--max-output-tokens',
+        values: { max_output_tokens: maxOutput },
+      },
       { name: '--tier', values: { 'tiers.force': flags.tier } },
       { name: MODEL_FLAG, values: everyModel(flags.model ? model : undefined) },
       ...(external ? [externalLayer(external)] : []),

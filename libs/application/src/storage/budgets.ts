@@ -105,13 +105,13 @@ export class SharedBudgets {
       const { reservation, maxOutputTokens } = answer.grant;
       return {
         maxOutputTokens,
-        settle: (usage) => {
+        settle: (usage, isEstimate) => {
           if (typeof usage === 'string') this.settle(reservation, usage === 'unknown' ? reservation.usd : 0);
           else {
-            if (!this.countedPrefixes.has(prefix)) this.countedPrefixes.set(prefix, promptTokens(usage));
+            if (!isEstimate && !this.countedPrefixes.has(prefix)) this.countedPrefixes.set(prefix, promptTokens(usage));
             this.settle(reservation, costOf(usage, price));
           }
-          permit.settle(usage);
+          permit.settle(usage, isEstimate);
         },
       };
     };

@@ -8,6 +8,7 @@ import {
   type ReviewSetup,
   type RunEvent,
   type RunOutcome,
+  type RunQuestion,
   type RunRequest,
 } from '@pragent/domain';
 
@@ -25,11 +26,8 @@ export class Checkpoints {
   ) {}
 
   async run<Answer>(request: RunRequest<Answer>, runAnew: Harness['run']): Promise<RunOutcome<Answer>> {
-    const { repository, version } = this.review;
-    const { model, effort, system, shared, task, answer } = request;
-    const commits = [repository.baseId, repository.headId];
-    const key = digest(this.owner, version, commits, model, effort, answer.name, system, shared, task);
-    const stored = await this.store.load(key).catch(this.warning('A checkpoint could not be read'));
+    const key = this.keyOf(request);
+    const stored = await this.load(key);
     const replayed = stored && (await replay(stored, request));
     if (replayed) return replayed;
 
@@ -47,6 +45,10 @@ export class Checkpoints {
     return { ...outcome, transcript };
   }
 
+  async has(question: RunQuestion): Promise<boolean> {
+    return (await this.load(this.keyOf(question))) !== undefined;
+  }
+
   /** An answer is stored only once the review accepts it, which it does not when a tool failed to read the repository. */
   observe(event: ReviewEvent): void {
     const run = event.type === 'run_finished' && !event.cause && this.answered.get(event.transcript);
@@ -55,6 +57,16 @@ export class Checkpoints {
 
   async close(): Promise<void> {
     await Promise.all(this.saving);
+  }
+
+  private keyOf({ model, effort, system, shared, task, answer }: RunQuestion): string {
+    const { repository, version } = this.review;
+    const commits = [repository.baseId, repository.headId];
+    return digest(this.owner, version, commits, model, effort, answer.name, system, shared, task);
+  }
+
+  private load(key: string): Promise<Checkpoint | undefined> {
+    return this.store.load(key).catch(this.warning('A checkpoint could not be read'));
   }
 
   private checkpointOf(answer: unknown, events: readonly RunEvent[], { tools }: RunRequest<unknown>): Checkpoint {

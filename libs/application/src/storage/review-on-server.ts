@@ -21,6 +21,7 @@ export async function reviewOnServer(
     harness: {
       describe: (name) => model.harness.describe(name),
       run: (run) => checkpoints.run(run, (anew) => budgets.run(model, anew)),
+      hasAnswered: (question) => checkpoints.has(question),
     },
   });
   const review = await reviewChange({

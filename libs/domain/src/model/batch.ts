@@ -93,6 +93,14 @@ function splitLine(line: string, fits: (text: string) => boolean): string[] {
   return parts;
 }
 
+/** The same pieces in groups of at most `capacity`, for a model with a smaller window. */
+export const repack = (pieces: readonly Piece[], capacity: number): Piece[][] =>
+  pack(
+    pieces.flatMap((piece) => split(piece, capacity)),
+    ({ tokens }) => tokens,
+    capacity,
+  );
+
 /** Below this, the diff is not what filled the context. */
 const MIN_TOKENS_TO_SPLIT = 1000;
 

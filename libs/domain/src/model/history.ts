@@ -37,6 +37,8 @@ export type Remarks = Pick<SkillReview, 'confidence' | 'confidenceReason' | 'sum
 /** What one skill takes over from before. */
 export interface Memory {
   readonly carries: (file: ChangedFile) => boolean;
+  /** The fallback that reviewed a carried file, if one did. */
+  readonly fallbackOf?: (file: ChangedFile) => string | undefined;
   readonly findings: readonly EarlierFinding[];
   readonly rejections: readonly Rejection[];
   /** What it said last time, when that was about this very change. */
@@ -47,6 +49,8 @@ interface Recall {
   readonly skill: string;
   /** What was done under any of these can be carried. */
   readonly setupIds: readonly string[];
+  /** So can what one of these models did in place of the skill's own. */
+  readonly fallback: readonly string[];
   /** The names of all skills that run, in order. */
   readonly skills: readonly string[];
   readonly change: Change;

@@ -88,10 +88,17 @@ export interface BatchChecks {
   readonly checks: readonly Check[];
 }
 
+/** The files that went to a model of `models.fallback`, now or in a review that is carried. */
+export interface FallbackWork {
+  readonly model: string;
+  readonly files: readonly string[];
+}
+
 export interface SkillReview {
   readonly name: string;
-  /** `null` for `rules`. */
+  /** The one that reviewed the most files. `null` for `rules`. */
   readonly model: string | null;
+  readonly byFallback?: readonly FallbackWork[];
   /** Changes with anything that could change the skill's answers. */
   readonly setupId: string;
   readonly verdict: SkillVerdict;

@@ -1,6 +1,7 @@
 import { TIERS, type Tier } from './review';
 
-export type Effort = 'low' | 'medium' | 'high';
+export const EFFORTS = ['low', 'medium', 'high'] as const;
+export type Effort = (typeof EFFORTS)[number];
 
 export const DEFAULT_TOOL_BUDGET = 30;
 

@@ -36,6 +36,8 @@ export const storedSkill = z.object({
   setupId: z.string(),
   /** The content ids of the files that need no second review. */
   covered: z.array(z.string()),
+  /** Those among them that a fallback reviewed. */
+  byFallback: z.array(z.object({ model: z.string(), covered: z.array(z.string()) })).optional(),
   findings: z.array(storedFinding),
   remarks: z
     .object({

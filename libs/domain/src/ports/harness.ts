@@ -1,5 +1,5 @@
 import type { Connections } from '../model/config/connections';
-import type { Policy } from '../model/config/policy';
+import type { ModelUse, Policy } from '../model/config/policy';
 import type { Environment } from '../model/config/settings';
 import type { Price, Tokens } from '../model/cost';
 import type { Effort } from '../model/skill';
@@ -53,8 +53,11 @@ export interface Call {
 export interface CallPermit {
   /** The output limit to send. When it is lower than the call asked for, an answer that it cuts off is `budget_exceeded`. */
   readonly maxOutputTokens: number;
-  /** Call exactly once: with the reported usage, `'unbilled'` for a refused request, or `'unknown'`. */
-  settle(usage: Tokens | 'unbilled' | 'unknown'): void;
+  /**
+   * Call exactly once: with the usage, `'unbilled'` for a refused request, or `'unknown'`, which costs the worst case.
+   * `isEstimate` says that the usage is what was sent and received, and not the provider's count.
+   */
+  settle(usage: Tokens | 'unbilled' | 'unknown', isEstimate?: boolean): void;
 }
 
 /** Asked before every request to the provider, retries included, and only once the last permit is settled. */
@@ -70,7 +73,14 @@ export type RunEvent =
   | { readonly type: 'first_token'; readonly step: number }
   | { readonly type: 'tool'; readonly step: number; readonly name: string; readonly args: unknown }
   | { readonly type: 'step_done'; readonly step: number; readonly tokens?: Tokens }
-  | { readonly type: 'retry'; readonly step: number; readonly delayMs: number; readonly reason: string }
+  | {
+      readonly type: 'retry';
+      readonly step: number;
+      readonly delayMs: number;
+      readonly reason: string;
+      /** Whether the answer was cut off, and is asked for with more room. Otherwise the provider failed. */
+      readonly wasCutOff?: boolean;
+    }
   | { readonly type: 'repair'; readonly step: number; readonly problem: string };
 
 /** What the tools can see, without the sensitive files. The runs of a review share one. */
@@ -96,6 +106,8 @@ export interface RunRequest<Answer> {
   /** Tokens to read and write after `shared`, as advice to a model that takes it. Equal for runs that share a prefix. */
   readonly taskTokens?: number;
   readonly meter: CallMeter;
+  /** Asked after a transient error, with the time that another failure would take. `false` ends the run. */
+  readonly mayRetry?: (atRiskMs: number) => boolean;
   readonly signal: AbortSignal;
   readonly onEvent: (event: RunEvent) => void;
 }
@@ -110,6 +122,8 @@ export type RunFailure =
       readonly attempts: number;
       /** An outage or a rate limit, which may be over later. */
       readonly isTransient?: boolean;
+      /** The model is gone, or closed to this key or its quota. No other request would do better. */
+      readonly isUnusable?: boolean;
     }
   | {
       readonly kind: 'opencode_error';
@@ -122,7 +136,7 @@ export type RunFailure =
   /** `status` is an exit code or a signal's name, and is absent when opencode could not be started. */
   | { readonly kind: 'exit_error'; readonly status?: number | string; readonly stderr: string }
   /** Empty, cut off at the output limit, refused, or still malformed after the repair turn. */
-  | { readonly kind: 'no_answer'; readonly detail: string; readonly answer?: string }
+  | { readonly kind: 'no_answer'; readonly detail: string; readonly answer?: string; readonly isRefusal?: boolean }
   /** `budget` names what ran out, when that was not the review's own ceiling. */
   | {
       readonly kind: 'budget_exceeded';
@@ -138,13 +152,18 @@ export type RunOutcome<Answer> = (
   readonly transcript: readonly object[];
 };
 
+/** All that a model is told at the start of a run. */
+export type RunQuestion = Pick<RunRequest<unknown>, 'model' | 'effort' | 'system' | 'shared' | 'task' | 'answer'>;
+
 export interface Harness {
   describe(model: string): ModelFacts;
   /**
    * Never rejects, and settles promptly once `signal` aborts. Retries a step after a transient provider error.
-   * Nothing from a response that was cut off is executed or accepted.
+   * Nothing from a response that was cut off is executed or accepted, and a step may be asked again with more room.
    */
   run<Answer>(request: RunRequest<Answer>): Promise<RunOutcome<Answer>>;
+  /** Whether `run` would answer at no cost, from an earlier attempt at the review. Never rejects. */
+  hasAnswered?(question: RunQuestion): Promise<boolean>;
 }
 
 /** A model, and the harness that reaches it. */
@@ -171,7 +190,7 @@ export interface ModelAccess {
   readonly apiKey?: string;
   /** The one that `--model` or a variable names. */
   readonly model?: string;
-  readonly defaultModels: Policy['models'];
+  readonly defaultModels: Partial<Record<ModelUse, string>>;
   /** A variable that names a model in vain. */
   readonly ignoredVariable?: string;
   /** Loads the harness. */

@@ -23,6 +23,9 @@ const SHAPES_FINDINGS: Readonly<Record<keyof Policy, boolean>> = {
   version: false,
   skills: false,
   models: false,
+  // It counts as a part of each skill that it applies to.
+  effort: false,
+  max_output_tokens: false,
   prices: false,
   tiers: false,
   max_comments: false,
@@ -37,7 +40,8 @@ const SHAPES_FINDINGS: Readonly<Record<keyof Policy, boolean>> = {
 };
 
 /** The policy's keys in release 0.1.0. Never add to them. */
-const FIRST_KEYS = `version skills models prices tiers min_confidence max_comments max_cost_usd max_pr_cost_usd cache_ttl
+const FIRST_KEYS =
+  `version skills models prices tiers min_confidence max_comments max_cost_usd max_pr_cost_usd cache_ttl
   review_deleted sensitive_paths status on_incomplete waivers language comment`.split(/\s+/);
 
 const shapingValues = (policy: Policy) =>
@@ -50,13 +54,14 @@ const shapingValues = (policy: Policy) =>
  * one that states of release 0.1.0 hold, which stands for the whole policy.
  */
 export function setupIdsOf(
-  { skill, model, policy }: Pick<SkillPlan, 'skill' | 'model' | 'policy'>,
+  { skill, model, effort, policy }: Pick<SkillPlan, 'skill' | 'model' | 'effort' | 'policy'>,
   { layered, instructions, profile, version }: ReviewContext,
 ): [string, string] {
   const idOf = (...parts: unknown[]) => digest(...parts, version).slice(0, 16);
-  const wording = { ...skill, source: undefined };
+  const wording = { ...skill, source: undefined, effort };
   const whole = {
     ...Object.fromEntries(Object.entries(layered.policy).filter(([key]) => FIRST_KEYS.includes(key))),
+    models: { ...layered.policy.models, fallback: undefined },
     max_cost_usd: 0,
     max_pr_cost_usd: 0,
     tiers: { ...layered.policy.tiers, force: 0 },
@@ -93,11 +98,13 @@ export const historyFromState = ({ state, spentUsd, dismissals, rejections, full
     findings.some((finding) => isModelBlocker(finding) && !dismissalOf(finding, dismissals)),
   ),
   triaged: (change) => (!full && state?.changeId === change.id ? state.triage : undefined),
-  recall({ skill, setupIds, skills, change }) {
+  recall({ skill, setupIds, fallback, skills, change }) {
     const stored = state?.skills ?? [];
     const own = skill === RULES_SKILL.name ? undefined : stored.find(({ name }) => name === skill);
     const mayCarry = !full && own !== undefined && setupIds.includes(own.setupId);
-    const covered = new Set(mayCarry ? own.covered : []);
+    const byFallback = own?.byFallback ?? [];
+    const disowned = new Set(byFallback.flatMap(({ model, covered }) => (fallback.includes(model) ? [] : covered)));
+    const covered = new Set(mayCarry ? own.covered.filter((id) => !disowned.has(id)) : []);
     const isSameChange = state?.changeId === change.id;
 
     // A blocker outlives the skill that found it: the first skill that runs takes it over.
@@ -119,6 +126,7 @@ export const historyFromState = ({ state, spentUsd, dismissals, rejections, full
 
     return {
       carries: (file) => covered.has(change.contentId(file)),
+      fallbackOf: (file) => byFallback.find((work) => work.covered.includes(change.contentId(file)))?.model,
       findings: [...(own?.findings ?? []), ...inherited].map(recallFinding),
       rejections,
       remarks: mayCarry && isSameChange ? own.remarks : undefined,
@@ -137,6 +145,8 @@ export function stateOf(review: Review, { bindings = [], posted }: Carryover = {
   const store = (finding: Finding) =>
     storedFinding.parse({ ...finding, contentId: contentIds.get(finding.file) ?? '' });
 
+  const idsOf = (paths: readonly string[]) => paths.flatMap((path) => contentIds.get(path) ?? []);
+
   function storeSkill(skill: SkillReview) {
     // A failure without files is the check across batches, which only a whole new review repeats.
     const isWhole = skill.failures.every(({ files }) => files.length > 0);
@@ -147,7 +157,8 @@ export function stateOf(review: Review, { bindings = [], posted }: Carryover = {
     return storedSkill.parse({
       name: skill.name,
       setupId: skill.setupId,
-      covered: covered.flatMap((path) => contentIds.get(path) ?? []),
+      covered: idsOf(covered),
+      byFallback: skill.byFallback?.map(({ model, files }) => ({ model, covered: idsOf(files) })),
       findings: [...skill.findings, ...skill.dismissed, ...waiting].map(store),
       remarks: { confidence, confidenceReason, summaries, checks },
     });

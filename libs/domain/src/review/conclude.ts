@@ -1,15 +1,16 @@
+import { fallbackNotes, type ModelTry } from '../agent/runs/fallback';
 import type { Change, ChangedFile } from '../model/change';
 import { profileWarning } from '../model/config/profile';
-import { totalCost, totalTokens, type Tokens } from '../model/cost';
 import { isSourcePath } from '../model/languages';
+import { sumTokens, totalCost, totalTokens } from '../model/cost';
 import { DEFAULT_SENSITIVE_PATHS, sensitivePaths } from '../model/paths';
 import type { Area, FileAccount, FileSummary, Review, SkillReview, SkippedFile } from '../model/review';
 import { digest } from '../model/text';
-import type { Model } from '../ports/harness';
 import type { Ranked } from './candidates';
 import { exposureWarning } from './classify';
 import type { ReviewContext } from './context';
 import { notesOnFiles } from './file-notes';
+import { modelsUsed } from './models-used';
 import type { SkillOutcome } from './run-skills';
 import type { TierDecision } from './tier';
 import { reviewVerdict, skillVerdict } from './verdict';
@@ -26,7 +27,7 @@ export function conclude(outcomes: readonly Ranked[], facts: ReviewFacts, contex
   const { repository, change, profile, history, clock } = context;
   const { tier, reason, triage, structure, startedAt, spentUsd } = facts;
   const skills = outcomes.map(skillReview);
-  const spenders = outcomes.map(({ plan, tokens }) => ({ model: plan.model, tokens }));
+  const triageTries = triage?.tries ?? [];
   return context.redactor.review({
     runId: context.runId,
     version: context.version,
@@ -39,17 +40,21 @@ export function conclude(outcomes: readonly Ranked[], facts: ReviewFacts, contex
     budgetSeconds: context.limits.timeoutMs / 1000,
     tier,
     tierReason: reason,
-    triage: triage ? { model: triage.model.name, tokens: triage.tokens, costUsd: costOfAll([triage]) } : null,
+    triage: triage ? { model: triage.model.name, ...spendingOf(triageTries) } : null,
     structure,
     profileHash: profile ? `sha256:${digest(profile)}` : null,
     verdict: reviewVerdict(skills),
     override: context.override,
-    costUsd: costOfAll([...spenders, ...(triage ? [triage] : [])]),
+    costUsd: spendingOf([...outcomes.flatMap(({ tries }) => tries), ...triageTries]).costUsd,
     spentUsd: (history?.spentUsd ?? 0) + spentUsd,
     files: change.files.map((file) => ({ ...summarize(file), contentId: change.contentId(file) })),
     notableSkips: notableSkips(outcomes, change),
     skills,
-    notes: [...notesOn(context), ...notesOnFiles(outcomes, change)],
+    notes: [
+      ...notesOn(context),
+      ...notesOnFiles(outcomes, change),
+      ...fallbackNotes(triageTries).map((note) => `triage: ${note}`),
+    ],
   });
 }
 
@@ -62,18 +67,20 @@ function notesOn({ layered, notes = [], change, profile, models }: ReviewContext
   return [...layered.notes, ...notes, stale, exposure].filter((note) => note !== undefined);
 }
 
-const costOfAll = (spenders: readonly { readonly model?: Model; readonly tokens: Tokens }[]) =>
-  totalCost(
-    spenders
-      .filter(({ tokens }) => totalTokens(tokens) > 0)
-      .map(({ tokens, model }) => ({ tokens, price: model?.price })),
-  );
+/** Each model's tokens count at its own price. */
+const spendingOf = (tries: readonly ModelTry[]) => ({
+  tokens: sumTokens(tries.map(({ tokens }) => tokens)),
+  costUsd: totalCost(
+    tries.filter(({ tokens }) => totalTokens(tokens) > 0).map(({ tokens, model }) => ({ tokens, price: model.price })),
+  ),
+});
 
 function skillReview(outcome: Ranked): SkillReview {
-  const { plan, findings, failures, tokens } = outcome;
+  const { plan, findings, failures, tries } = outcome;
+  const { notes, ...models } = modelsUsed(outcome);
   return {
     name: plan.skill.name,
-    model: plan.model?.name ?? null,
+    ...models,
     setupId: plan.setupId,
     verdict: skillVerdict(findings, failures),
     confidence: outcome.confidence,
@@ -85,12 +92,11 @@ function skillReview(outcome: Ranked): SkillReview {
     checks: outcome.checks,
     files: accountFor(outcome),
     failures,
-    notes: outcome.notes,
+    notes: [...fallbackNotes(tries), ...notes, ...outcome.notes],
     batches: plan.batches.length,
     batchesFinished: outcome.batchesFinished,
     durationSeconds: outcome.durationSeconds,
-    tokens,
-    costUsd: costOfAll([{ model: plan.model, tokens }]),
+    ...spendingOf(tries),
   };
 }
 

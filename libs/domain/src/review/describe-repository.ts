@@ -92,6 +92,7 @@ export async function describeRepository(request: DescribeRequest): Promise<Desc
       phase: 'review',
       order: 0,
       model,
+      effort: policy.effort,
       prompt: () => promptFor(request),
       answer: profileForm(),
       exploration: { tools: ['read_file', 'grep', 'glob', 'list', 'list_deps'], toolBudget: TOOL_BUDGET },

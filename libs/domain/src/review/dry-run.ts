@@ -58,7 +58,7 @@ export function estimateReview(context: ReviewContext): DryRun {
         model,
         order,
         isExtra,
-        prefix: cacheEntryOf(model, skill.effort, prefixIdOf(pieces)),
+        prefix: cacheEntryOf(model, planned.effort, prefixIdOf(pieces)),
         prefixTokens:
           opening + estimateTokens((profile && profileSection(profile, pathsOf(pieces))) || '') + tokensOf(pieces),
         taskTokens: task,

@@ -1,10 +1,11 @@
 import { batchTokens, type Batch } from '../model/batch';
 import type { ChangedFile } from '../model/change';
+import type { LayeredPolicy } from '../model/config/layers';
 import type { ModelUse, Policy } from '../model/config/policy';
 import { usageError } from '../model/errors';
 import { NO_HISTORY, type Memory } from '../model/history';
 import type { Failure, Tier } from '../model/review';
-import type { ModelSkill, Skill } from '../model/skill';
+import type { Effort, ModelSkill, Skill } from '../model/skill';
 import type { Model } from '../ports/harness';
 import { setupIdsOf } from './carry';
 import type { ReviewContext, ReviewEvent, ReviewSetup } from './context';
@@ -20,6 +21,9 @@ export interface SkillPlan extends Selection {
   readonly skill: Skill;
   /** `rules` has no model, and no batches. */
   readonly model?: Model;
+  /** Those that take a run in turn, when `model` cannot. */
+  readonly fallback: readonly Model[];
+  readonly effort?: Effort;
   /** The policy that binds this skill. */
   readonly policy: Policy;
   readonly setupId: string;
@@ -49,14 +53,24 @@ export function planReview({ tier }: Pick<TierDecision, 'tier'>, context: Review
   return skills.map((skill) => {
     const model = skill.kind === 'model' ? modelFor(skill, tier, context) : undefined;
     const policy = skill.required === 'locked' ? layered.orgPolicy : layered.policy;
-    const setupIds = setupIdsOf({ skill, model, policy }, context);
-    const memory = history.recall({ skill: skill.name, setupIds, skills: names, change });
+    const fallback = model ? fallbackFor(model, fallbackPolicy(skill, layered), context) : [];
+    const effort = skill.kind === 'model' ? effortFor(skill, layered) : undefined;
+    const setupIds = setupIdsOf({ skill, model, effort, policy }, context);
+    const memory = history.recall({
+      skill: skill.name,
+      setupIds,
+      fallback: fallback.map(({ name }) => name),
+      skills: names,
+      change,
+    });
     const { files: selected, skipped } = selectFiles(skill, change, policy);
     const carried = new Set(selected.filter(memory.carries));
     const files = selected.filter((file) => !carried.has(file));
     return {
       skill,
       model,
+      fallback,
+      effort,
       policy,
       setupId: setupIds[0],
       memory,
@@ -92,6 +106,23 @@ function modelFor(skill: ModelSkill, tier: Tier | null, setup: ModelSetup): Mode
   const key = `models.${use}`;
   const isPinned = origins[key] === MODEL_FLAG || (isLocked(key) && skill.required !== 'locked');
   return modelToUse(use, setup, `the skill ${skill.name}`, isPinned ? undefined : skill.models[use]);
+}
+
+/** A repository cannot name a stand-in for the model that the org's own skill asks for. */
+const fallbackPolicy = (skill: Skill, { policy, orgPolicy }: LayeredPolicy): Policy =>
+  skill.kind === 'model' && skill.required === 'locked' && Object.values(skill.models).some(Boolean)
+    ? orgPolicy
+    : policy;
+
+/** Each of `models.fallback` once, and not `first` again. */
+export function fallbackFor(first: Model, policy: Policy, { models }: ModelSetup): Model[] {
+  const all = [first, ...(policy.models.fallback ?? []).flatMap((name) => models?.(name) ?? [])];
+  return all.filter((model) => all.find(({ name }) => name === model.name) === model).slice(1);
+}
+
+/** The skill's own, unless the org has locked the setting against it. */
+function effortFor({ effort, required }: ModelSkill, { policy, isLocked }: LayeredPolicy): Effort | undefined {
+  return isLocked('effort') && required !== 'locked' ? policy.effort : (effort ?? policy.effort);
 }
 
 export function modelToUse(use: ModelUse, { layered, models }: ModelSetup, user: string, own?: string): Model {

@@ -2,13 +2,15 @@ import { carriedSection, earlierSection, rejectedSection } from '../agent/prompt
 import { batchPrefix, briefing, descriptionSection, sections, structureSection } from '../agent/prompts/prefix';
 import { profileSection } from '../agent/prompts/profile';
 import { batchTask, crossBatchTask, REVIEW_SYSTEM_PROMPT, type RunTerms } from '../agent/prompts/review';
+import type { ModelChoice } from '../agent/runs/fallback';
 import { reviewForm, type ReviewAnswer } from '../agent/runs/review-answer';
 import type { Runner, RunResult, RunSpec } from '../agent/runs/runner';
-import { batchTokens, halve, pathsOf, type Batch, type Piece } from '../model/batch';
+import { batchTokens, halve, pathsOf, repack, tokensOf, type Batch, type Piece } from '../model/batch';
 import type { Recalled } from '../model/candidate';
 import type { Remarks } from '../model/history';
 import { CROSS_BATCH, type Area, type BatchChecks, type SkillReview } from '../model/review';
 import { oneLine, plural } from '../model/text';
+import type { Model } from '../ports/harness';
 import type { ReviewContext, ReviewSetup } from './context';
 import { needsCrossBatchRun, type ModelPlan } from './plan';
 
@@ -18,7 +20,7 @@ const MAX_HALVINGS = 3;
 export type BatchRun = RunResult<ReviewAnswer> & {
   readonly batch: number;
   readonly paths: readonly string[];
-  /** It overflowed, and smaller runs took its place. Only its tokens count. */
+  /** It overflowed, or was too large for a fallback, and smaller runs took its place. Only its tokens count. */
   readonly replaced?: boolean;
 };
 
@@ -37,19 +39,21 @@ export const termsFor = ({ limits, layered, tools }: ReviewSetup): RunTerms => (
 export const prefixIdOf = (pieces: readonly Piece[]): string =>
   JSON.stringify(pieces.map(({ file, part }) => [file.path, part]));
 
+export const capacityOf = ({ contextWindow }: Model): number => batchTokens(contextWindow);
+
 /** Every batch of one skill, and then its cross-batch run. */
 export async function runBatches(
   plan: ModelPlan,
   earlier: readonly Recalled[],
   context: RunContext,
 ): Promise<BatchRun[]> {
-  const { skill, model, batches } = plan;
-  const capacity = batchTokens(model.contextWindow);
-  const opening = sections(
-    briefing(context.change, context.instructions, capacity),
-    structureSection(context.structure),
-    descriptionSection(context.description),
-  );
+  const { skill, model, fallback, effort, batches } = plan;
+  const openingFor = (reader: Model) =>
+    sections(
+      briefing(context.change, context.instructions, capacityOf(reader)),
+      structureSection(context.structure),
+      descriptionSection(context.description),
+    );
   const recollection = (concerns: (path: string) => boolean) =>
     sections(
       carriedSection(plan.carried.map(({ path }) => path)),
@@ -60,28 +64,32 @@ export async function runBatches(
   const common = {
     skill: skill.name,
     phase: 'review',
-    model,
     exploration: skill,
-    effort: skill.effort,
+    effort,
   } as const;
 
   /** A run that fails still gives the findings that could be read. */
-  async function runReviewer(spec: Pick<RunSpec<ReviewAnswer>, 'label' | 'order' | 'prefixId' | 'prompt'>) {
+  async function runReviewer(spec: Omit<RunSpec<ReviewAnswer>, keyof typeof common | 'answer'>) {
     const answer = reviewForm();
     const result = await context.runner.run({ ...common, ...spec, answer });
     return result.ok ? result : { ...result, answer: result.answer ?? answer.kept() };
   }
 
-  async function runBatch({ number, pieces }: Batch, halvings = 0): Promise<BatchRun[]> {
+  async function runBatch({ number, pieces }: Batch, choice: ModelChoice, halvings = 0): Promise<BatchRun[]> {
     const paths = pathsOf(pieces);
     const result = await runReviewer({
+      ...choice,
+      suits: (reader) => tokensOf(pieces) <= capacityOf(reader),
       label: batches.length > 1 ? `${skill.name} ${number}/${batches.length}` : skill.name,
       // All skills take a batch at about the same time, while its prefix is still in the cache.
       order: number,
       prefixId: prefixIdOf(pieces),
-      prompt: () => ({
+      prompt: (reader) => ({
         system: REVIEW_SYSTEM_PROMPT,
-        shared: batchPrefix(sections(opening, context.profile && profileSection(context.profile, paths)), pieces),
+        shared: batchPrefix(
+          sections(openingFor(reader), context.profile && profileSection(context.profile, paths)),
+          pieces,
+        ),
         task: sections(
           recollection((path) => paths.includes(path) || !context.change.fileAt(path)),
           batchTask(skill, terms),
@@ -89,14 +97,19 @@ export async function runBatches(
       }),
     });
     const run = { ...result, batch: number, paths };
+    async function replaceBy(groups: readonly Piece[][], taker: ModelChoice, halved: number): Promise<BatchRun[]> {
+      const smaller = await Promise.all(groups.map((group) => runBatch({ number, pieces: group }, taker, halved)));
+      return [{ ...run, replaced: true }, ...smaller.flat()];
+    }
+
+    if (result.next) return replaceBy(repack(pieces, capacityOf(result.next.model)), result.next, halvings);
     const overflowed = !result.ok && result.cause.kind === 'context_overflow';
     const halves = overflowed && halvings < MAX_HALVINGS ? halve(pieces) : undefined;
-    if (!halves) return [run];
-    const smaller = await Promise.all(halves.map((half) => runBatch({ number, pieces: half }, halvings + 1)));
-    return [{ ...run, replaced: true }, ...smaller.flat()];
+    const sameModel = { model: result.model, fallback: fallback.slice(fallback.indexOf(result.model) + 1) };
+    return halves ? replaceBy(halves, sameModel, halvings + 1) : [run];
   }
 
-  const runs = (await Promise.all(batches.map((batch) => runBatch(batch)))).flat();
+  const runs = (await Promise.all(batches.map((batch) => runBatch(batch, { model, fallback })))).flat();
   if (!needsCrossBatchRun(plan) || !runs.some(({ ok }) => ok)) return runs;
 
   const digests = batches.map(({ number, pieces }) => {
@@ -105,14 +118,16 @@ export async function runBatches(
     return { number, paths: pathsOf(pieces), summary, findings: answers.flatMap(({ findings }) => findings) };
   });
   const across = await runReviewer({
+    model,
+    fallback,
     label: `${skill.name} cross-batch`,
     order: batches.length + 1,
-    prompt: () => ({
+    prompt: (reader) => ({
       system: REVIEW_SYSTEM_PROMPT,
-      shared: opening,
+      shared: openingFor(reader),
       task: sections(
         recollection((path) => !plan.carried.some((file) => file.path === path)),
-        crossBatchTask(skill, digests, terms, capacity),
+        crossBatchTask(skill, digests, terms, capacityOf(reader)),
       ),
     }),
   });

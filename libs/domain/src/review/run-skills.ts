@@ -1,9 +1,9 @@
 import { ceilingOf } from '../agent/budget/ceiling';
+import type { ModelTry } from '../agent/runs/fallback';
 import type { ReportedFinding } from '../agent/runs/review-answer';
 import { Runner } from '../agent/runs/runner';
 import { Scheduler } from '../agent/runs/scheduler';
 import type { Candidate, Recalled } from '../model/candidate';
-import { NO_TOKENS, sumTokens } from '../model/cost';
 import type { Remarks } from '../model/history';
 import { CROSS_BATCH, type Failure, type FailureKind, type SkillReview } from '../model/review';
 import { RULES_SKILL } from '../model/skill';
@@ -21,8 +21,11 @@ const OUT_OF_MEANS: readonly FailureKind[] = ['budget_exceeded', 'timeout'];
 
 /** All that a skill did. Later stages turn its findings into candidates. */
 export interface SkillOutcome
-  extends Remarks, Pick<SkillReview, 'failures' | 'notes' | 'batchesFinished' | 'tokens' | 'durationSeconds'> {
+  extends Remarks, Pick<SkillReview, 'failures' | 'notes' | 'batchesFinished' | 'durationSeconds'> {
   readonly plan: SkillPlan;
+  readonly tries: readonly ModelTry[];
+  /** How each of its batches ended, or each part of one. */
+  readonly endings: readonly Pick<BatchRun, 'ok' | 'model' | 'paths'>[];
   /** As the model wrote them. */
   readonly reported: readonly ReportedFinding[];
   /** Of the checks, which know their place. */
@@ -113,7 +116,8 @@ async function runSkill(plan: ModelPlan, context: RunContext): Promise<SkillOutc
     failures: [...failed.map((run) => failureOf(run, batches.length)), ...plan.failures],
     notes: [...(isOutOfScope ? ['No files in scope: every changed file was skipped.'] : []), ...said.notes],
     batchesFinished: batches.filter(({ number }) => failed.every(({ batch }) => batch !== number)).length,
-    tokens: sumTokens(runs.map(({ tokens }) => tokens)),
+    tries: runs.flatMap(({ tries }) => tries),
+    endings: runs.filter(({ replaced }) => !replaced),
     durationSeconds: (context.clock.now() - start) / 1000,
   };
 }
@@ -168,7 +172,8 @@ async function checksOutcome(plan: SkillPlan, checked: Checked, context: ReviewC
     failures: [...plan.failures, ...(unchecked.length > 0 ? [cancelled] : [])],
     notes: unlisted > 0 ? [`Not listed: ${plural(unlisted, 'more finding')} in the same files.`] : [],
     batchesFinished: 0,
-    tokens: NO_TOKENS,
+    tries: [],
+    endings: [],
     durationSeconds,
   };
 }

@@ -1,18 +1,18 @@
 import { diffBlock } from '../agent/prompts/prefix';
 import { TRIAGE_SYSTEM_PROMPT } from '../agent/prompts/triage';
 import { triageForm } from '../agent/runs/answers';
+import type { ModelTry } from '../agent/runs/fallback';
 import type { Runner } from '../agent/runs/runner';
 import { estimateTokens, pieceOf } from '../model/batch';
 import { namesOf, type Change, type ChangedFile } from '../model/change';
 import type { Policy } from '../model/config/policy';
-import type { Tokens } from '../model/cost';
 import { matcherFor } from '../model/globs';
 import { STEERING_PATHS } from '../model/paths';
 import type { Area, Tier, TierChoice } from '../model/review';
 import { oneLine, shorten } from '../model/text';
 import type { Model } from '../ports/harness';
 import type { ReviewContext } from './context';
-import { modelToUse } from './plan';
+import { fallbackFor, modelToUse } from './plan';
 import { defaultSkipRule } from './skip-rules';
 
 /** Few lines can still be long ones. */
@@ -23,7 +23,7 @@ export interface TierDecision {
   readonly tier: Tier | null;
   readonly reason: string;
   /** The call that decided, if one did. */
-  readonly triage?: { readonly model: Model; readonly tokens: Tokens };
+  readonly triage?: { readonly model: Model; readonly tries: readonly ModelTry[] };
 }
 
 /** By rule, and for a few lines of code by one cheap call. */
@@ -97,7 +97,7 @@ const REASON_LENGTH = 200;
 
 /** Anything but a clear answer leaves the change at lite. */
 async function triage(files: readonly ChangedFile[], context: ReviewContext, runner: Runner): Promise<TierDecision> {
-  const { change, redactor } = context;
+  const { change, layered, redactor } = context;
   const model = modelToUse('triage', context, 'triage');
   const result = await runner.run({
     skill: 'triage',
@@ -105,6 +105,8 @@ async function triage(files: readonly ChangedFile[], context: ReviewContext, run
     phase: 'review',
     order: 0,
     model,
+    fallback: fallbackFor(model, layered.policy, context),
+    effort: layered.policy.effort,
     answer: triageForm(),
     prompt: () => ({
       system: TRIAGE_SYSTEM_PROMPT,
@@ -112,7 +114,7 @@ async function triage(files: readonly ChangedFile[], context: ReviewContext, run
       task: 'Call submit_triage now.',
     }),
   });
-  const call = { triage: { model, tokens: result.tokens } };
+  const call = { triage: { model: result.model, tries: result.tries } };
   if (!result.ok) return { tier: 'lite', reason: `triage_failed(${result.cause.kind})`, ...call };
   return {
     tier: result.answer.tier,

@@ -2,13 +2,13 @@ import { rejectedClaimsSection } from '../agent/prompts/history';
 import { briefing, diffBlock, sections } from '../agent/prompts/prefix';
 import { VERIFICATION_SYSTEM_PROMPT, verificationTask } from '../agent/prompts/verification';
 import { verificationForm } from '../agent/runs/answers';
-import { batchTokens, pieceOf, split, type Piece } from '../model/batch';
+import type { ModelTry } from '../agent/runs/fallback';
+import { pieceOf, split, type Piece } from '../model/batch';
 import { blocks, stands, type Candidate } from '../model/candidate';
-import { NO_TOKENS, sumTokens, type Tokens } from '../model/cost';
 import type { Grounded, Merged } from './candidates';
 import type { ReviewContext } from './context';
 import { usesModel, type ModelPlan } from './plan';
-import type { RunContext } from './run-batches';
+import { capacityOf, type RunContext } from './run-batches';
 
 const TOOL_BUDGET = 20;
 /** The verifier needs the hunks near the finding, and can read the rest. */
@@ -16,7 +16,7 @@ const DIFF_SHARE_OF_BATCH = 1 / 5;
 
 interface Verification {
   readonly candidate: Candidate;
-  readonly tokens: Tokens;
+  readonly tries: readonly ModelTry[];
   readonly note?: string;
 }
 
@@ -32,7 +32,7 @@ async function verifySkill(outcome: Merged, context: RunContext): Promise<Ground
   const check = async (candidate: Candidate): Promise<Verification> =>
     stands(candidate) && blocks(candidate) && !settled.has(candidate)
       ? verify(candidate, plan, context)
-      : { candidate, tokens: NO_TOKENS };
+      : { candidate, tries: [] };
 
   const checked = candidates.map(async (candidate) => {
     const first = await check(candidate);
@@ -44,7 +44,7 @@ async function verifySkill(outcome: Merged, context: RunContext): Promise<Ground
     ...outcome,
     candidates: verifications.map(({ candidate }) => candidate),
     notes: [...verifications.flatMap(({ note }) => note ?? []), ...outcome.notes],
-    tokens: sumTokens([outcome, ...verifications].map(({ tokens }) => tokens)),
+    tries: [outcome, ...verifications].flatMap(({ tries }) => tries),
     durationSeconds: outcome.durationSeconds + (context.clock.now() - start) / 1000,
   };
 }
@@ -52,20 +52,22 @@ async function verifySkill(outcome: Merged, context: RunContext): Promise<Ground
 /** A fresh run, which knows neither the reviewer's reasoning nor the author's description. */
 async function verify(
   candidate: Candidate,
-  { skill, model, memory }: ModelPlan,
+  { skill, model, fallback, effort, memory }: ModelPlan,
   context: RunContext,
 ): Promise<Verification> {
   const { finding } = candidate;
-  const capacity = batchTokens(model.contextWindow);
   const result = await context.runner.run({
     skill: skill.name,
     label: `${skill.name} verify`,
     phase: 'verification',
     order: 0,
     model,
+    fallback,
+    effort,
     answer: verificationForm(),
     exploration: { tools: context.tools.map(({ name }) => name), toolBudget: TOOL_BUDGET },
-    prompt() {
+    prompt(reader) {
+      const capacity = capacityOf(reader);
       const piece = diffAround(candidate, context, capacity * DIFF_SHARE_OF_BATCH);
       return {
         system: VERIFICATION_SYSTEM_PROMPT,
@@ -81,13 +83,13 @@ async function verify(
     },
   });
 
-  const { tokens } = result;
+  const { tries } = result;
   const marked = (verified: boolean) => ({ ...candidate, finding: { ...finding, verified } });
   if (!result.ok) {
-    return { tokens, candidate: marked(false), note: `"${finding.title}" stands unverified. ${result.cause.message}` };
+    return { tries, candidate: marked(false), note: `"${finding.title}" stands unverified. ${result.cause.message}` };
   }
-  if (result.answer.real) return { tokens, candidate: marked(true) };
-  return { tokens, candidate: { ...marked(false), suppression: { reason: 'refuted', detail: result.answer.reason } } };
+  if (result.answer.real) return { tries, candidate: marked(true) };
+  return { tries, candidate: { ...marked(false), suppression: { reason: 'refuted', detail: result.answer.reason } } };
 }
 
 function diffAround({ finding }: Candidate, { change }: ReviewContext, tokens: number): Piece | undefined {

@@ -37,6 +37,7 @@ export class Conversation<Answer> {
   private step = 0;
   private repairs = 0;
   private lastTokens?: Tokens;
+  private outputLimit?: number;
   /** Why no call of the last message may run. */
   private refusal?: string;
   private readonly tools: Tool[];
@@ -68,6 +69,7 @@ export class Conversation<Answer> {
         ...request,
         step: ++this.step,
         input: boundInput(context, request.shared, this.lastTokens),
+        outputLimit: this.outputLimit,
         record: (entry) => this.transcript.push(entry),
       },
     );
@@ -76,6 +78,7 @@ export class Conversation<Answer> {
       return undefined;
     }
     this.lastTokens = taken.tokens;
+    this.outputLimit = taken.outputLimit;
     this.refusal = brokenCallProblem(taken.reply);
     this.repairRequest = undefined;
     this.result = this.decide(taken.reply, judgeReply(taken.reply, request.answer));

@@ -80,6 +80,11 @@ function kindOfError(status: number, text: string): Fault['kind'] {
   return status === 404 || status === 410 || MODEL_GONE.test(text) ? 'model_gone' : 'permanent';
 }
 
+/** Whether any request to this model would fail too. Anthropic's 400 may be for no credit, and Google's for a bad key. */
+export const makesUnusable = ({ kind, status, detail }: Fault): boolean =>
+  kind === 'model_gone' ||
+  (kind === 'permanent' && ((status !== 400 && status !== 422) || NO_QUOTA.test(detail) || /api.key/i.test(detail)));
+
 export function statusFault({ status, statusText, headers }: Response, body: string): Fault {
   if (status < 400) {
     const detail = `The endpoint redirects to ${headers.get('location') ?? 'another address'}, where the key is not sent: correct PRAGENT_BASE_URL.`;

@@ -94,7 +94,7 @@ describe('caching', () => {
     const usage = { prompt_tokens: 1000, completion_tokens: 5, total_tokens: 1005, ...fields };
     const model = await modelAnswering([events({ choices: [{ delta: {}, finish_reason: 'length' }], usage })]);
 
-    expect((await review(model.env())).settled).toEqual([
+    expect((await review(model.env(), { admits: 1 })).settled).toEqual([
       { input: 100, output: 5, reasoning: 0, cacheRead: 700, cacheWrite: 200 },
     ]);
   });

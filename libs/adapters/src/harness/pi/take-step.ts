@@ -1,68 +1,141 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, type Call, type RunFailure, type RunRequest, type Tokens } from '@pragent/domain';
+import {
+  messageOf,
+  promptTokens,
+  type Call,
+  type CallPermit,
+  type RunFailure,
+  type RunRequest,
+  type Tokens,
+} from '@pragent/domain';
 import { callModel, type Attempt } from './call-model';
-import type { Fault } from './faults';
+import { makesUnusable, type Fault } from './faults';
+import { limitBeside, moreRoom } from './output-limit';
 import { rawAnswer, type ModelReply } from './reply';
 import type { ModelCall } from './start-stream';
 
-interface Step extends Pick<RunRequest<unknown>, 'meter' | 'signal' | 'onEvent'> {
+interface Step extends Pick<RunRequest<unknown>, 'meter' | 'mayRetry' | 'signal' | 'onEvent'> {
   readonly step: number;
   readonly input: Omit<Call, 'maxOutputTokens'>;
+  /** The output limit that the run's last step needed. */
+  readonly outputLimit?: number;
   readonly record: (entry: object) => void;
 }
 
-type StepResult = { readonly reply: ModelReply; readonly tokens?: Tokens } | { readonly failure: RunFailure };
+type Failed = { readonly failure: RunFailure };
+type StepResult = { readonly reply: ModelReply; readonly tokens?: Tokens; readonly outputLimit: number } | Failed;
 
 const RETRIES = 3;
 /** Waiting longer would only turn the provider's reason into a timeout. */
-const LONGEST_RETRY_AFTER_MS = 300_000;
+const LONGEST_WAIT_MS = 300_000;
+const BYTES_PER_TOKEN = 3;
 
-function failureOf({ kind, detail, status }: Fault, reply: ModelReply | undefined, attempts: number): RunFailure {
+function failureOf(fault: Fault, reply: ModelReply | undefined, attempts: number): RunFailure {
+  const { kind, detail, status } = fault;
   if (kind === 'overflow') return { kind: 'context_overflow', detail };
+  if (kind === 'refusal') return { kind: 'no_answer', detail, isRefusal: true };
   if (kind === 'stopped' || kind === 'output_limit')
     return { kind: 'no_answer', detail, answer: reply && rawAnswer(reply) };
-  return { kind: 'provider_error', detail, status, attempts, isTransient: kind === 'transient' };
+  const outlook = { isTransient: kind === 'transient', ...(makesUnusable(fault) && { isUnusable: true }) };
+  return { kind: 'provider_error', detail, status, attempts, ...outlook };
 }
 
-/** `undefined` when the meter allows no call, or too little output for the answer. */
-async function meteredCall(call: ModelCall, { step, input, meter, signal, onEvent, record }: Step, isRetry: boolean) {
-  const { model } = call.target;
-  const permit = await meter.admit({ ...input, maxOutputTokens: model.maxTokens }, signal);
-  if (permit && !isRetry) onEvent({ type: 'step', step });
-  if (!permit || signal.aborted) {
+/** One model turn. It is tried again after a transient fault, and with more room after an answer that was cut off. */
+export async function takeStep(call: ModelCall, context: Step): Promise<StepResult> {
+  const { target } = call;
+  const { step, input, outputLimit = 0, signal, onEvent } = context;
+  let limit = Math.max(target.model.maxTokens, limitBeside(input.inputTokens, outputLimit, target));
+  let cutOff: { readonly limit: number; readonly detail: string; readonly reply?: ModelReply } | undefined;
+  let faults = 0;
+
+  for (;;) {
+    const permit = await permitFor(call, context, limit, cutOff?.limit ?? 0);
+    if ('failure' in permit) return permit;
+    if (faults === 0 && !cutOff) onEvent({ type: 'step', step });
+    const sentAt = performance.now();
+    const attempt = await meteredCall(call, context, permit);
+    if (!attempt || signal.aborted) return { failure: { kind: 'aborted' } };
+    const { reply, tokens, fault } = attempt;
+    if (!fault) return { reply, tokens, outputLimit: limit };
+
+    if (fault.kind === 'output_limit') {
+      if (permit.maxOutputTokens < limit) return { failure: { kind: 'budget_exceeded', step } };
+      const prompt = tokens ? promptTokens(tokens) : Math.ceil(input.inputTokens / BYTES_PER_TOKEN);
+      const raised = moreRoom(limit, prompt, target);
+      if (raised === undefined) return { failure: failureOf(fault, reply, 1) };
+      [cutOff, limit] = [{ limit, detail: fault.detail, reply }, raised];
+      onEvent({ type: 'retry', step, delayMs: 0, reason: fault.detail, wasCutOff: true });
+    } else if (cutOff && fault.kind === 'permanent' && !makesUnusable(fault)) {
+      const detail = `${cutOff.detail} The provider refused a higher one: ${fault.detail}`;
+      return { failure: failureOf({ kind: 'output_limit', detail }, cutOff.reply, 1) };
+    } else if (!retries(fault, ++faults, performance.now() - sentAt, call, context)) {
+      return { failure: failureOf(fault, reply, faults) };
+    }
+  }
+}
+
+const isWorthWaiting = (waitMs: number, callMs: number, { mayRetry }: Step) =>
+  waitMs <= LONGEST_WAIT_MS && (mayRetry?.(waitMs + callMs) ?? true);
+
+/** Starts the connection's wait, and says whether this run tries again after it. */
+function retries(fault: Fault, faults: number, callMs: number, { target, options }: ModelCall, context: Step): boolean {
+  const { kind, status, detail, retryAfterMs } = fault;
+  if (kind !== 'transient') return false;
+  const delayMs = retryAfterMs ?? options.retryDelayMs * 2 ** (faults - 1);
+  // Our own delay is the operator's choice, however long it is.
+  if (!isWorthWaiting(retryAfterMs ?? Math.min(delayMs, LONGEST_WAIT_MS), callMs, context)) {
+    target.wait.hold(target.name, fault);
+    return false;
+  }
+  const hasRetry = faults <= RETRIES;
+  if (hasRetry || retryAfterMs !== undefined) target.wait.extend(delayMs);
+  const reason = status === undefined ? detail : `HTTP ${status}: ${detail}`;
+  if (hasRetry) context.onEvent({ type: 'retry', step: context.step, delayMs, reason });
+  return hasRetry;
+}
+
+/** Waits for the connection and for the meter. A permit of no more than `uselessLimit` is no use. */
+async function permitFor(
+  { target: { name, wait } }: ModelCall,
+  context: Step,
+  limit: number,
+  uselessLimit: number,
+): Promise<CallPermit | Failed> {
+  const { step, input, meter, signal } = context;
+  const isStopped = () => signal.aborted;
+  while (!isStopped()) {
+    const left = wait.left(name);
+    if (left?.fault && !isWorthWaiting(left.ms, 0, context)) return { failure: failureOf(left.fault, undefined, 0) };
+    if (left) {
+      await sleep(left.ms, undefined, { signal }).catch(() => undefined);
+      continue;
+    }
+    const permit = await meter.admit({ ...input, maxOutputTokens: limit }, signal);
+    const isEnough = permit !== undefined && permit.maxOutputTokens > uselessLimit;
+    // Another run may have been told to wait meanwhile, and a run that waits holds no money.
+    if (isEnough && !wait.left(name)) return permit;
     permit?.settle('unbilled');
+    if (!isEnough && !isStopped()) return { failure: { kind: 'budget_exceeded', step } };
+  }
+  return { failure: { kind: 'aborted' } };
+}
+
+/** `undefined` when the run was stopped before anything was sent. */
+async function meteredCall(call: ModelCall, { step, signal, onEvent, record }: Step, permit: CallPermit) {
+  if (signal.aborted) {
+    permit.settle('unbilled');
     return undefined;
   }
-  const target = { ...call.target, model: { ...model, maxTokens: permit.maxOutputTokens } };
+  const target = { ...call.target, model: { ...call.target.model, maxTokens: permit.maxOutputTokens } };
   const attempt = await callModel({ ...call, target }, signal, () => onEvent({ type: 'first_token', step })).catch(
     (error: unknown): Attempt => ({ usage: 'unknown', fault: { kind: 'permanent', detail: messageOf(error) } }),
   );
   const { usage, tokens, reply, fault } = attempt;
-  permit.settle(usage);
+  permit.settle(usage, tokens === undefined);
   if (usage !== 'unbilled') {
     record({ type: 'response', step, content: reply?.message.content, brokenCalls: reply?.brokenCalls, tokens });
     onEvent({ type: 'step_done', step, tokens });
   }
   if (fault) record({ type: 'error', step, ...fault });
-  return fault?.kind === 'output_limit' && permit.maxOutputTokens < model.maxTokens ? undefined : attempt;
-}
-
-/** One model turn, tried again after a transient fault. */
-export async function takeStep(call: ModelCall, context: Step): Promise<StepResult> {
-  const { step, signal, onEvent } = context;
-  for (let attempts = 1; !signal.aborted; attempts++) {
-    const attempt = await meteredCall(call, context, attempts > 1);
-    if (context.signal.aborted) break;
-    if (!attempt) return { failure: { kind: 'budget_exceeded', step } };
-    if (!attempt.fault) return { reply: attempt.reply, tokens: attempt.tokens };
-
-    const { kind, status, detail, retryAfterMs } = attempt.fault;
-    if (kind !== 'transient' || attempts > RETRIES || (retryAfterMs ?? 0) > LONGEST_RETRY_AFTER_MS) {
-      return { failure: failureOf(attempt.fault, attempt.reply, attempts) };
-    }
-    const delayMs = retryAfterMs ?? call.options.retryDelayMs * 2 ** (attempts - 1);
-    onEvent({ type: 'retry', step, delayMs, reason: status === undefined ? detail : `HTTP ${status}: ${detail}` });
-    await sleep(delayMs, undefined, { signal }).catch(() => undefined);
-  }
-  return { failure: { kind: 'aborted' } };
+  return attempt;
 }

@@ -13,6 +13,8 @@ import {
   type Listing,
 } from './catalog';
 import { baseUrlFor, modelBehind, protocolFor, regionOf } from './endpoint';
+import { firstLimit } from './output-limit';
+import { RetryWait } from './retry-wait';
 
 /** USD per million tokens. */
 interface ConfiguredPrice {
@@ -26,6 +28,8 @@ export interface PiOptions {
   readonly cacheTtl: '5m' | '1h';
   /** Replaces every model's context window. */
   readonly contextLimit?: number;
+  /** The output limit that each run starts with. */
+  readonly maxOutputTokens?: number;
   readonly prices: Readonly<Record<string, ConfiguredPrice>>;
   /** The first of three waits, each twice the last. */
   readonly retryDelayMs: number;
@@ -38,6 +42,8 @@ export interface PiOptions {
 /** One model at one endpoint, and how to speak to it. */
 export interface ModelTarget {
   readonly connection: ModelConnection;
+  /** Shared by all models of the connection. */
+  readonly wait: RetryWait;
   /** As it was written, with the name of its connection. */
   readonly name: string;
   /** What the endpoint calls it, which may be a deployment's name or an ARN. */
@@ -50,9 +56,6 @@ export interface ModelTarget {
   /** Anthropic's marks or OpenAI's breakpoints, both billed for writing, or whatever the provider does unasked. */
   readonly caching: 'marks' | 'breakpoints' | 'automatic';
 }
-
-const MAX_OUTPUT_TOKENS = 16_384;
-const OUTPUT_SHARE_OF_WINDOW = 1 / 4;
 
 /** What vLLM, Ollama, llama.cpp and LiteLLM all accept. */
 const PLAIN_COMPLETIONS = {
@@ -83,6 +86,7 @@ export function targetsOf(connection: ModelConnection, options: PiOptions): (mod
     );
   }
 
+  const wait = new RetryWait();
   return (name) => {
     const endpointId = connection.name === undefined ? name : name.slice(connection.name.length + 1);
     const id = modelBehind(endpointId, connection);
@@ -105,11 +109,7 @@ export function targetsOf(connection: ModelConnection, options: PiOptions): (mod
       input: ['text'],
       cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
       contextWindow: contextWindow ?? Infinity,
-      maxTokens: Math.min(
-        MAX_OUTPUT_TOKENS,
-        listing?.maxTokens ?? Infinity,
-        Math.ceil((contextWindow ?? Infinity) * OUTPUT_SHARE_OF_WINDOW),
-      ),
+      maxTokens: firstLimit({ listing, contextWindow }, options.maxOutputTokens),
       compat: {
         ...(home?.id === id && home.compat),
         ...(isPlain && PLAIN_COMPLETIONS),
@@ -118,6 +118,7 @@ export function targetsOf(connection: ModelConnection, options: PiOptions): (mod
     };
     return {
       connection,
+      wait,
       name,
       endpointId,
       region: regionOf(endpointId, connection),

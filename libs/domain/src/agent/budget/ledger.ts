@@ -62,13 +62,15 @@ class RunAccount {
   }
 
   /** Frees the reservation, and gives what the call costs. Reported usage counts in full, even past it. */
-  settle(usage: Tokens | 'unbilled' | 'unknown'): number {
+  settle(usage: Tokens | 'unbilled' | 'unknown', isEstimate: boolean): number {
     const { reservedUsd } = this;
     this.reservedUsd = 0;
     if (usage === 'unbilled') return 0;
     if (usage === 'unknown') return (this.stepUsd = reservedUsd);
 
     const usd = costOf(usage, this.price);
+    // An estimate is no upper bound for later calls.
+    if (isEstimate) return usd;
     const prefix = this.place?.prefix;
     if (prefix !== undefined && !this.countedPrefixes.has(prefix))
       this.countedPrefixes.set(prefix, promptTokens(usage));
@@ -175,8 +177,8 @@ export class Ledger {
     account.reserve(maxOutputTokens);
     return {
       maxOutputTokens,
-      settle: (usage) => {
-        this.spent += account.settle(usage);
+      settle: (usage, isEstimate = false) => {
+        this.spent += account.settle(usage, isEstimate);
         this.moveLine();
       },
     };

@@ -10,11 +10,13 @@ import { taskAllowance } from '../budget/forecast';
 import { describeCall, type Sandbox, type Tool } from '../tools/tool';
 import { describeTool, openToolbox, type DescribedTool, type Toolbox } from '../tools/toolbox';
 import { causeOf, type Circumstances } from './causes';
+import { Availability, callsForFallback, nextChoice, type ModelChoice, type ModelTry } from './fallback';
 import type { Phase, RunLimits, Scheduler, Turn } from './scheduler';
 
 const MAX_REPLY_LENGTH = 30_000;
+const ANSWERED_BEFORE: Cause = { kind: 'provider_error', message: 'It failed in an earlier attempt at this review.' };
 
-export interface RunSpec<Answer> {
+export interface RunSpec<Answer> extends ModelChoice {
   readonly skill: string;
   readonly label: string;
   readonly phase: Phase;
@@ -22,20 +24,28 @@ export interface RunSpec<Answer> {
   readonly order: number;
   /** Equal for the runs whose `shared` text is. */
   readonly prefixId?: string;
-  readonly model: Model;
+  /** Whether a fallback can take the run as it is. If not, the result's `next` names it. */
+  readonly suits?: (model: Model) => boolean;
   /** Built when the run starts, so that waiting runs hold no copy of their diff. */
-  readonly prompt: () => { readonly system: string; readonly shared: string; readonly task: string };
+  readonly prompt: (model: Model) => { readonly system: string; readonly shared: string; readonly task: string };
   readonly answer: AnswerForm<Answer>;
   readonly effort?: Effort;
   /** Without it the run is one step, and is offered no tool but its answer. */
   readonly exploration?: { readonly tools: readonly string[]; readonly toolBudget: number };
 }
 
-export type RunResult<Answer> = { readonly tokens: Tokens } & (
+type Judged<Answer> =
   | { readonly ok: true; readonly answer: Answer; readonly exhausted: ReturnType<Toolbox['exhausted']> }
   /** It has an answer when a tool could not read the repository: what it found counts, and its silence does not. */
-  | { readonly ok: false; readonly cause: Cause; readonly answer?: Answer }
-);
+  | { readonly ok: false; readonly cause: Cause; readonly answer?: Answer };
+
+export type RunResult<Answer> = Judged<Answer> & {
+  /** The last that was tried. */
+  readonly model: Model;
+  readonly tries: readonly ModelTry[];
+  /** Who is to take over the failed run. */
+  readonly next?: ModelChoice;
+};
 
 export interface RunName {
   /** Unique within the review. */
@@ -55,7 +65,9 @@ export type RunnerEvent =
       readonly type: 'run_finished';
       readonly run: RunName;
       readonly cause?: Cause;
-      /** Whether the provider failed in a way that may be over later. */
+      /** The fallback that takes over, in a run of its own. */
+      readonly nextModel?: string;
+      /** Whether no model was left, and one failed in a way that may be over later. */
       readonly isOutage?: boolean;
       readonly transcript: readonly object[];
     };
@@ -77,10 +89,11 @@ type RunProgress = Pick<Circumstances, 'step' | 'lastTool' | 'retrying' | 'conte
 export const cacheEntryOf = (model: Model, effort: Effort | undefined, prefixId: string): string =>
   `${model.name} ${effort ?? ''} ${prefixId}`;
 
-/** Takes a run through the scheduler and the harness, to an answer or a cause. */
+/** Takes a run through the scheduler and the harness, from model to model, to an answer or a cause. */
 export class Runner {
   private readonly tools: readonly DescribedTool[];
   private readonly snapshot: Snapshot;
+  private readonly availability = new Availability();
   private runs = 0;
 
   constructor(private readonly setup: RunnerSetup) {
@@ -88,7 +101,15 @@ export class Runner {
     this.snapshot = snapshotOf(setup);
   }
 
-  run<Answer>(spec: RunSpec<Answer>): Promise<RunResult<Answer>> {
+  async run<Answer>(spec: RunSpec<Answer>): Promise<RunResult<Answer>> {
+    const known = this.availability.whyPassedOver(spec);
+    const first = known ? handedOver<Answer>(spec, known) : await this.queue(spec);
+    if (!first.next || spec.suits?.(first.next.model) === false) return first;
+    const later = await this.run({ ...spec, ...first.next });
+    return { ...later, tries: [...first.tries, ...later.tries] };
+  }
+
+  private queue<Answer>(spec: RunSpec<Answer>): Promise<RunResult<Answer>> {
     const { model, phase, order, prefixId } = spec;
     const run = { id: ++this.runs, label: spec.label, skill: spec.skill, model: model.name };
     this.setup.observe({ type: 'run_queued', run });
@@ -97,36 +118,54 @@ export class Runner {
   }
 
   private async start<Answer>(spec: RunSpec<Answer>, run: RunName, turn: Turn): Promise<RunResult<Answer>> {
-    const { limits, ceiling, observe } = this.setup;
+    const { availability } = this;
+    const { model } = spec;
+    const finish = (result: RunResult<Answer>, transcript: readonly object[], isOutage?: boolean) => {
+      const [cause, nextModel] = [result.ok ? undefined : result.cause, result.next?.model.name];
+      this.setup.observe({ type: 'run_finished', run, cause, nextModel, isOutage, transcript });
+      return result;
+    };
+    const known = availability.whyPassedOver(spec) ?? (await answeredByFallback(spec));
+    if (known) return finish(handedOver(spec, known), []);
+
     const toolbox = this.toolboxFor(spec);
+    const { outcome, progress } = await this.converse(spec, run, turn, toolbox);
+    const judged = this.judge(spec, outcome, toolbox, progress);
+    const result = { ...judged, model, tries: [{ model, tokens: progress.tokens }] };
+    if (outcome.ok || judged.ok) return finish(result, outcome.transcript);
+
+    const { failure, transcript } = outcome;
+    if (failure.kind === 'budget_exceeded') turn.ranOutOfMoney();
+    availability.learn(model, failure, judged.cause);
+    if (!callsForFallback(failure)) return finish(result, transcript);
+    const failed = handedOver<Answer>(spec, judged.cause, progress.tokens);
+    return finish(failed, transcript, !failed.next && availability.hasOutage);
+  }
+
+  private async converse<Answer>(spec: RunSpec<Answer>, run: RunName, turn: Turn, toolbox: Toolbox) {
+    const { scheduler, limits, ceiling, observe } = this.setup;
     let progress: RunProgress = { step: 0, tokens: NO_TOKENS };
 
     const outcome: RunOutcome<Answer> = turn.signal.aborted
       ? { ok: false, failure: { kind: 'aborted' }, transcript: [] }
       : await spec.model.harness.run({
-          ...spec.prompt(),
-          model: spec.model.name,
+          ...questionFor(spec.model, spec),
           tools: toolbox.tools,
           exploration: spec.exploration && { snapshot: this.snapshot, tools: spec.exploration.tools },
-          answer: spec.answer,
-          effort: spec.effort,
           maxSteps: spec.exploration ? limits.maxSteps : 1,
           taskTokens: spec.exploration && taskAllowance(ceiling.usd, spec.model.price ?? ASSUMED_PRICE),
           meter: turn.meter,
+          mayRetry: (atRiskMs) => this.availability.mayRetry(spec, atRiskMs, scheduler.msLeft(spec.phase)),
           signal: turn.signal,
           onEvent(event) {
+            if (event.type === 'step') turn.sending(0);
+            if (event.type === 'retry') turn.sending(event.delayMs);
             if (event.type === 'first_token') turn.prefixCached();
             progress = advance(progress, event);
             observe({ type: 'run_progress', run, event });
           },
         });
-
-    if (!outcome.ok && outcome.failure.kind === 'budget_exceeded') turn.ranOutOfMoney();
-    const result = this.judge(spec, outcome, toolbox, progress);
-    const isOutage = !outcome.ok && outcome.failure.kind === 'provider_error' && outcome.failure.isTransient;
-    const cause = result.ok ? undefined : result.cause;
-    observe({ type: 'run_finished', run, cause, isOutage, transcript: outcome.transcript });
-    return result;
+    return { outcome, progress };
   }
 
   private toolboxFor({ model, exploration, answer }: RunSpec<unknown>): Toolbox {
@@ -144,14 +183,14 @@ export class Runner {
     { phase, model }: RunSpec<Answer>,
     outcome: RunOutcome<Answer>,
     toolbox: Toolbox,
-    { tokens, ...progress }: RunProgress,
-  ): RunResult<Answer> {
+    progress: RunProgress,
+  ): Judged<Answer> {
     const { scheduler, limits, ceiling, redact } = this.setup;
     if (outcome.ok) {
       const fault = toolbox.fault();
-      if (fault === undefined) return { ok: true, answer: outcome.answer, exhausted: toolbox.exhausted(), tokens };
+      if (fault === undefined) return { ok: true, answer: outcome.answer, exhausted: toolbox.exhausted() };
       const message = `A tool could not read the repository: ${fault}`;
-      return { ok: false, cause: { kind: 'exit_error', message }, answer: outcome.answer, tokens };
+      return { ok: false, cause: { kind: 'exit_error', message }, answer: outcome.answer };
     }
     const why = scheduler.whyStopped(phase);
     const circumstances: Circumstances = {
@@ -161,8 +200,35 @@ export class Runner {
       maxSteps: limits.maxSteps,
       ceiling,
     };
-    return { ok: false, cause: causeOf(outcome.failure, circumstances, redact), tokens };
+    return { ok: false, cause: causeOf(outcome.failure, circumstances, redact) };
   }
+}
+
+const questionFor = <Answer>(model: Model, { prompt, effort, answer }: RunSpec<Answer>) => ({
+  ...prompt(model),
+  model: model.name,
+  effort,
+  answer,
+});
+
+/** The failure of one model, which the next, if there is one, is to make up for. */
+function handedOver<Answer>(choice: ModelChoice, cause: Cause, tokens = NO_TOKENS): RunResult<Answer> {
+  const [{ model }, next] = [choice, nextChoice(choice)];
+  return {
+    ok: false,
+    cause,
+    model,
+    next,
+    tries: [{ model, tokens, handover: next && { to: next.model.name, cause } }],
+  };
+}
+
+/** What a fallback has been paid for is not bought again, though the first model may be back. */
+async function answeredByFallback(spec: RunSpec<unknown>): Promise<Cause | undefined> {
+  for (const model of spec.fallback ?? []) {
+    if (await model.harness.hasAnswered?.(questionFor(model, spec))) return ANSWERED_BEFORE;
+  }
+  return undefined;
 }
 
 function advance(progress: RunProgress, event: RunEvent): RunProgress {

@@ -17,6 +17,8 @@ export interface RunLimits {
   readonly timeoutMs: number;
   readonly concurrency: number;
   readonly maxSteps: number;
+  /** How long runs wait for the first token of the one that caches their prefix. Without it, as long as that takes. */
+  readonly prefixWaitMs?: number;
 }
 
 interface TurnRequest {
@@ -31,6 +33,8 @@ interface TurnRequest {
 export interface Turn {
   readonly meter: CallMeter;
   readonly signal: AbortSignal;
+  /** Says that a request goes out after `delayMs`. If it stays silent, the runs that wait for its prefix go ahead. */
+  readonly sending: (delayMs: number) => void;
   readonly prefixCached: () => void;
   readonly ranOutOfMoney: () => void;
 }
@@ -42,9 +46,18 @@ export class Scheduler {
   private readonly running = new Map<AbortController, Phase>();
   private readonly stops = new Map<Phase, 'timeout' | 'cancelled'>();
   private readonly disposers: (() => void)[];
+  private readonly startedAt: number;
+  private readonly prefixWaitMs: number | undefined;
   readonly phaseEndMs: Readonly<Record<Phase, number>>;
 
-  constructor({ timeoutMs, concurrency }: RunLimits, ceilingUsd: number, clock: Clock, cancel: AbortSignal) {
+  constructor(
+    { timeoutMs, concurrency, prefixWaitMs }: RunLimits,
+    ceilingUsd: number,
+    private readonly clock: Clock,
+    cancel: AbortSignal,
+  ) {
+    this.startedAt = clock.now();
+    this.prefixWaitMs = prefixWaitMs;
     this.slots = new Slots(concurrency);
     this.ledger = new Ledger(ceilingUsd);
     this.phaseEndMs = {
@@ -75,6 +88,7 @@ export class Scheduler {
         ? this.ledger.meter(price, REVIEW_SHARE, { model: model.name, order, prefix })
         : this.ledger.meter(price, 1);
     let ranOutOfMoney = false;
+    let stopWaiting: (() => void) | undefined;
     const controller = new AbortController();
     this.running.set(controller, phase);
     if (this.stops.has(phase)) controller.abort();
@@ -82,10 +96,16 @@ export class Scheduler {
       return await work({
         meter,
         signal: controller.signal,
+        sending: (delayMs) => {
+          stopWaiting?.();
+          if (!slot.leads || this.prefixWaitMs === undefined) return;
+          stopWaiting = this.clock.after(delayMs + this.prefixWaitMs, () => slot.prefixCached());
+        },
         prefixCached: () => slot.prefixCached(),
         ranOutOfMoney: () => (ranOutOfMoney = true),
       });
     } finally {
+      stopWaiting?.();
       this.running.delete(controller);
       meter.close({ ranOutOfMoney });
       slot.release();
@@ -95,6 +115,10 @@ export class Scheduler {
   /** By the ledger, which also charges calls of unknown cost. */
   get spentUsd(): number {
     return this.ledger.spentUsd;
+  }
+
+  msLeft(phase: Phase): number {
+    return this.startedAt + this.phaseEndMs[phase] - this.clock.now();
   }
 
   whyStopped(phase: Phase): 'timeout' | 'cancelled' | undefined {

@@ -6,6 +6,8 @@ interface SlotRequest {
 }
 
 interface Slot {
+  /** Whether it is the run that caches its prefix for the others. */
+  readonly leads: boolean;
   prefixCached(): void;
   release(): void;
 }
@@ -45,6 +47,7 @@ export class Slots {
     if (leads) this.prefixes.set(prefix, 'caching');
     this.free--;
     return {
+      leads,
       prefixCached: () => {
         if (!leads) return;
         this.prefixes.set(prefix, 'cached');

@@ -52,6 +52,12 @@ function policyOf(values: ReadonlyMap<string, unknown>): Policy {
   return policySchema.parse(nested);
 }
 
+/** A ceiling means nothing if a repository can declare its model free, nor a model if it can name a stand-in. */
+function withImpliedLock(key: string): string[] {
+  if (CEILINGS.includes(key)) return [key, 'prices'];
+  return key.startsWith('models.') ? [key, 'models.fallback'] : [key];
+}
+
 /** Later layers win, except over a lock. */
 export function layerPolicy(layers: readonly Layer[]): LayeredPolicy {
   const values = new Map(Object.entries(valuesOf(policySchema.parse({}))));
@@ -72,8 +78,7 @@ export function layerPolicy(layers: readonly Layer[]): LayeredPolicy {
       }
     }
     if (!layer.locked) continue;
-    // A ceiling means nothing if a repository can declare its model free.
-    locked.push(...layer.locked, ...(layer.locked.some((key) => CEILINGS.includes(key)) ? ['prices'] : []));
+    locked.push(...layer.locked.flatMap(withImpliedLock));
     orgValues = new Map(values);
   }
   return {

@@ -1,8 +1,12 @@
 import * as z from 'zod';
 import { DEFAULT_RISK_PATHS, DEFAULT_SENSITIVE_PATHS } from '../paths';
 import { TIERS } from '../review';
+import { EFFORTS } from '../skill';
 import { globList, group, listOf, without, yesOrNo } from './fields';
 import { DEFAULT_LAYOUT, layoutProblem } from './layout';
+
+/** OpenAI's Responses refuse less. */
+export const MIN_OUTPUT_LIMIT = 16;
 
 const usd = z.number().nonnegative();
 const ceiling = z.union([usd, z.literal('none')], { error: 'expected an amount in USD, or none' });
@@ -23,7 +27,19 @@ const policyShape = {
     lite: model('the lite tier, and for named skills'),
     full: model('the full tier'),
     oversized: model('the oversized tier'),
+    fallback: listOf(z.string().trim().min(1))
+      .optional()
+      .describe('Models that take a run in turn, when its own is down, refuses or is gone'),
   }),
+  effort: z
+    .enum(EFFORTS)
+    .optional()
+    .describe("How hard a model thinks, unless a skill says; by default the model's own"),
+  max_output_tokens: z
+    .int()
+    .min(MIN_OUTPUT_LIMIT)
+    .optional()
+    .describe('The output limit of a response, until one is cut off; by default 16,384'),
   prices: z
     .record(
       z.string(),
@@ -82,7 +98,7 @@ export const policySchema = z.strictObject(policyShape);
 
 export type Policy = Readonly<z.output<typeof policySchema>>;
 
-export type ModelUse = keyof Policy['models'];
+export type ModelUse = Exclude<keyof Policy['models'], 'fallback'>;
 
 /** Each key that holds a value, as in `comment.inline`, with its schema. */
 export const POLICY_FIELDS = Object.entries(policyShape).flatMap(([key, schema]): [string, z.ZodType][] => {

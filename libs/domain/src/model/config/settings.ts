@@ -1,5 +1,6 @@
 import parseDuration from 'parse-duration';
 import { usageError } from '../errors';
+import { EFFORTS, type Effort } from '../skill';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -42,6 +43,11 @@ export const aDuration: Form<number> = {
 export const anAmount: Form<number | 'none'> = {
   expected: 'an amount in USD such as 2.50, or none',
   parse: (text) => (text === 'none' ? text : /^\d*\.?\d+$/.test(text) ? Number(text) : undefined),
+};
+
+export const anEffort: Form<Effort> = {
+  expected: 'low, medium or high',
+  parse: (text) => EFFORTS.find((effort) => effort === text.toLowerCase()),
 };
 
 export const trueOrFalse: Form<boolean> = {

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { profileSchema } from '../../model/config/profile';
 import { FAILURE_KINDS, TIERS } from '../../model/review';
+import { EFFORTS } from '../../model/skill';
 import { severitySchema, storedFinding } from '../../model/state';
 import { resultSchema } from '../result/schema';
 
@@ -27,7 +28,7 @@ const skillSchema = () =>
     toolBudget: z.number(),
     minConfidence: z.number().optional(),
     models: z.partialRecord(z.enum(TIERS), z.string()),
-    effort: z.enum(['low', 'medium', 'high']).optional(),
+    effort: z.enum(EFFORTS).optional(),
     required: z.enum(['yes', 'locked']).optional(),
   });
 
@@ -75,6 +76,7 @@ export function bundleSchema() {
       z.object({
         skill: z.string(),
         label: z.string(),
+        model: z.string().optional(),
         requests: z.int(),
         tools: strings(),
         failure: z.object({ kind: z.enum(FAILURE_KINDS), message: z.string() }).nullable(),

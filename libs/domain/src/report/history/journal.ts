@@ -67,7 +67,7 @@ export class Journal {
     if (event.type === 'step_done') this.endCall(run, { tokens: event.tokens });
     if (event.type === 'tool') run.tools.push(describeCall(event.name, event.args));
     if (event.type === 'retry') {
-      this.endCall(run, { failure: 'provider_error' });
+      this.endCall(run, { failure: event.wasCutOff ? 'no_answer' : 'provider_error' });
       run.calls.push({ step: event.step, startedAt: this.clock.now() + event.delayMs });
     }
   }
@@ -117,9 +117,10 @@ export function toBundle(parts: BundleParts, redactor: Redactor): Bundle {
     profile: parts.profile ?? null,
     dismissals: parts.history?.dismissals ?? [],
     plans: (journal.planned?.plans ?? []).map(planOf),
-    runs: journal.runs.map(({ skill, label, calls, tools, cause = null }) => ({
+    runs: journal.runs.map(({ skill, label, model, calls, tools, cause = null }) => ({
       skill,
       label,
+      model,
       requests: calls.length,
       tools,
       failure: cause,

@@ -5,6 +5,7 @@ import { RULES_SKILL, type SkillSet } from '../../model/skill';
 import type { Repository } from '../../ports/repository';
 import { readChange } from '../../review/classify';
 import type { ReviewInputs } from '../../review/context';
+import { MODEL_FLAG } from '../../review/plan';
 import type { Bundle } from '../history/bundle';
 
 interface OperatorLayers {
@@ -36,7 +37,10 @@ export function replayInputs(
 /** The tier is held, so that a difference comes from the model or the skill. No lock binds, as nothing is published. */
 function recordedPolicy(bundle: Bundle, { below, above }: OperatorLayers): LayeredPolicy {
   const { settings, org_settings, by_opencode: byOpencode, result } = bundle;
+  // A model that is on trial must not be stood in for.
+  const isTrial = above.some(({ name, values }) => name === MODEL_FLAG && Object.values(values).some(Boolean));
   const recorded = settings
+    .filter(({ key }) => !(isTrial && key === 'models.fallback'))
     .filter(({ key }) => !(byOpencode && SET_BY_OPENCODE.test(key)))
     .map(({ key, value, origin }) => ({ name: origin, values: { [key]: value } }));
   const tier = { name: 'replay', values: { 'tiers.force': result.tier ?? undefined } };
