@@ -45,6 +45,7 @@ export * from './review/candidates';
 export * from './review/carry';
 export * from './review/checks/built-in';
 export * from './review/checks/check';
+export * from './review/checks/hit';
 export * from './review/classify';
 export * from './review/commands';
 export * from './review/conclude';

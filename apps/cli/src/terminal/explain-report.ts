@@ -21,6 +21,7 @@ const SUPPRESSED = {
   max_comments: 'it is past max_comments',
   refuted: 'the verifier refuted it',
   repeated: 'it repeats another',
+  allowed: 'the config allows it',
 };
 
 export function explainReport(bundle: Bundle, path: string, { paint, paragraph }: Screen): string {

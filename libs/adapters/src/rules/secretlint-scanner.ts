@@ -7,13 +7,15 @@ import type { SecretLintCoreResultMessage } from '@secretlint/types';
 const PREFIX = '@secretlint/secretlint-rule-';
 
 // The first lets a comment in the change switch the scan off. The second opens files on disk, and the rule for
-// private keys finds its JSON keys anyway.
-const DROPPED = ['filter-comments', 'gcp'];
+// private keys finds its JSON keys anyway. The domain finds passwords in URLs itself: the last two know nothing of
+// hosts, miss a password with `$A` in it, and take a second URL on the line for the path of the first.
+const DROPPED = ['filter-comments', 'gcp', 'basicauth', 'database-connection-string'];
+
+/** Amazon's other prefixes are those of users, roles and policies. */
+const AWS_KEY_ID = /^(?:AKIA|ASIA|A3T)/;
 
 const KINDS: Readonly<Record<string, string>> = {
   aws: 'AWS key',
-  basicauth: 'password in a URL',
-  'database-connection-string': 'database password',
   github: 'GitHub token',
   gitlab: 'GitLab token',
   npm: 'npm token',
@@ -33,10 +35,17 @@ export const secretlintScanner: SecretScanner = {
       source: { content: text, filePath: path, ext: extname(path), contentType: 'text' },
       options: { config },
     });
-    // An account number identifies, but opens nothing.
-    return messages.filter(({ messageId }) => messageId !== 'AWSAccountID').map((message) => toMatch(message, text));
+    return messages.filter((message) => isCredential(message, text)).map((message) => toMatch(message, text));
   },
 };
+
+function isCredential({ messageId, range }: SecretLintCoreResultMessage, text: string): boolean {
+  // An account number identifies, but opens nothing.
+  if (messageId === 'AWSAccountID') return false;
+  if (messageId === 'AWSAccessKeyID') return AWS_KEY_ID.test(text.slice(...range));
+  // After an empty `_authToken=`, the rule takes the next line for the token.
+  return messageId !== 'Npmrc_authToken' || !/_authToken=\n(?!.*_authToken=[^$\n])/y.test(text.slice(range[0]));
+}
 
 function toMatch({ ruleId, range: [from, to], data }: SecretLintCoreResultMessage, text: string): SecretMatch {
   const rule = ruleId.slice(PREFIX.length);

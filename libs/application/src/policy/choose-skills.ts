@@ -26,8 +26,7 @@ const RULES_ALONE: SkillList = {
   notes: [],
 };
 
-const marked = ({ skill, required }: ListedSkill): Skill =>
-  skill.kind === 'model' && required ? { ...skill, required } : skill;
+const marked = ({ skill, required }: ListedSkill): Skill => (required ? { ...skill, required } : skill);
 
 async function skillListFor(sources: SkillSources, runtime: Runtime): Promise<SkillList> {
   if (hasNamedSkills(sources.named)) return listNamedSkills(sources, runtime);
@@ -50,14 +49,15 @@ export async function chooseSkills(sources: SkillSources, runtime: Runtime): Pro
     throw new ReviewError('usage', `the required skill ${required.name} needs a model; ${HOW_TO_SET_A_MODEL}`);
   }
   if (named) return { skills, named, notes };
-  if (!skills.includes(RULES_SKILL)) {
+  const rules = skills.find(({ kind }) => kind === 'rules');
+  if (!rules) {
     throw new ReviewError(
       'usage',
       `rules is disabled and there is no model, so nothing can run; ${HOW_TO_SET_A_MODEL}`,
     );
   }
   warnerOf(runtime)(`No model is configured, so only the built-in rules run. For a review, ${HOW_TO_SET_A_MODEL}.`);
-  return { skills: [RULES_SKILL], named, notes };
+  return { skills: [rules], named, notes };
 }
 
 export interface ListedSkill {
@@ -103,23 +103,36 @@ function underPolicy(
   skills: readonly Skill[],
   required: readonly string[],
   disabled: readonly string[],
-  { isLocked, origins }: LayeredPolicy,
+  layered: LayeredPolicy,
 ): SkillList {
+  const { isLocked, origins, orgPolicy } = layered;
   const level = isLocked('skills.required') ? 'locked' : 'yes';
   const disabler = origins['skills.disabled'] ?? '';
+  // A lock on what the rules allow would mean nothing if a repository could switch them off.
+  const keepsRules = isLocked('rules.allow') && !orgPolicy.skills.disabled.includes(RULES_SKILL.name);
+  const isKept = (name: string) => keepsRules && name === RULES_SKILL.name;
   const entries = skills.map((skill): ListedSkill => {
     const isRequired = required.includes(skill.name);
-    const isDisabled = disabled.includes(skill.name) && !(isRequired && level === 'locked');
+    const isDisabled = disabled.includes(skill.name) && !(isRequired && level === 'locked') && !isKept(skill.name);
     return { skill, required: isRequired ? level : undefined, disabledBy: isDisabled ? disabler : undefined };
   });
   const notes = skills
-    .filter(({ name }) => required.includes(name) && disabled.includes(name))
-    .map(({ name }) =>
-      level === 'locked'
+    .filter(({ name }) => disabled.includes(name) && (required.includes(name) || isKept(name)))
+    .map(({ name }) => {
+      if (isKept(name)) return `The org policy locks rules.allow, so ${disabler} did not disable rules.`;
+      return level === 'locked'
         ? `The org policy locks ${name} as a required skill, so ${disabler} did not disable it.`
-        : `The skill ${name} is required but not locked, and ${disabler} disabled it.`,
-    );
-  return { entries, notes };
+        : `The skill ${name} is required but not locked, and ${disabler} disabled it.`;
+    });
+  return { entries, notes: [...notes, ...allowanceNotes(entries, layered)] };
+}
+
+/** A locked skill runs under the org policy's own values. */
+function allowanceNotes(entries: readonly ListedSkill[], { policy, orgPolicy, origins }: LayeredPolicy): string[] {
+  const isLocked = entries.some(({ skill, required }) => skill.kind === 'rules' && required === 'locked');
+  if (!isLocked || digest(policy.rules) === digest(orgPolicy.rules)) return [];
+  const layer = origins['rules.allow'] ?? '';
+  return [`The org policy locks rules as a required skill, so ${layer} did not change rules.allow.`];
 }
 
 function checkNames(key: string, names: readonly string[], known: readonly string[], { origins }: LayeredPolicy): void {

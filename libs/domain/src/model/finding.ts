@@ -48,7 +48,8 @@ export interface Finding extends DraftFinding {
   readonly duplicateOf: string | null;
 }
 
-export type SuppressionReason = 'quote_not_found' | 'low_confidence' | 'max_comments' | 'refuted' | 'repeated';
+export type SuppressionReason =
+  'quote_not_found' | 'low_confidence' | 'max_comments' | 'refuted' | 'repeated' | 'allowed';
 
 export interface SuppressedFinding extends Finding {
   readonly reason: SuppressionReason;

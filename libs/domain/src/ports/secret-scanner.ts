@@ -6,6 +6,7 @@ export interface SecretMatch {
   readonly kind: string;
 }
 
+/** Finds keys and tokens by the shapes that their makers give them. */
 export interface SecretScanner {
   /** Nothing in `text` can switch the scan off. */
   scan(path: string, text: string): Promise<readonly SecretMatch[]>;

@@ -22,6 +22,7 @@ const SHAPES_FINDINGS: Readonly<Record<keyof Policy, boolean>> = {
   sensitive_paths: true,
   version: false,
   skills: false,
+  rules: false,
   models: false,
   // It counts as a part of each skill that it applies to.
   effort: false,

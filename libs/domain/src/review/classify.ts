@@ -19,7 +19,7 @@ const ID_LENGTH = 32;
 /** Reads the change, and finds which of its files are sensitive, generated or on a risk path. */
 export async function classifyFiles(setup: ReviewSetup): Promise<ReviewContext> {
   const { repository, layered, skills, models, instructions: source, profile, observe } = setup;
-  const hasLockedSkill = skills.skills.some(({ required }) => required === 'locked');
+  const hasLockedSkill = skills.skills.some(({ kind, required }) => kind === 'model' && required === 'locked');
   const change = await readChange(repository, {
     sensitivePaths: layered.policy.sensitive_paths,
     sensitiveSources: hasLockedSkill ? layered.orgPolicy.sensitive_paths : undefined,

@@ -12,7 +12,7 @@ import type { Clock } from '../ports/clock';
 import type { Models } from '../ports/harness';
 import type { Repository, Tree } from '../ports/repository';
 import type { SecretScanner } from '../ports/secret-scanner';
-import type { RuleCheck } from './checks/check';
+import type { RuleCheck } from './checks/hit';
 import type { ModelPlan } from './plan';
 import type { Redactor } from './redaction/redactor';
 

@@ -6,7 +6,6 @@ import { Scheduler } from '../agent/runs/scheduler';
 import type { Candidate, Recalled } from '../model/candidate';
 import type { Remarks } from '../model/history';
 import { CROSS_BATCH, type Failure, type FailureKind, type SkillReview } from '../model/review';
-import { RULES_SKILL } from '../model/skill';
 import { plural } from '../model/text';
 import { hiding } from '../ports/repository';
 import { checkFile, secretsInDiff, type CheckResults } from './checks/check';
@@ -57,12 +56,16 @@ export function runnerFor(context: ReviewContext, scheduler: Scheduler): Runner 
 export async function runChecks(context: ReviewContext): Promise<Checked> {
   const { change, skills, layered, scanner, redactor, clock, signal } = context;
   const start = clock.now();
-  const selected = skills.skills.includes(RULES_SKILL) ? selectFiles(RULES_SKILL, change, layered.policy).files : [];
+  const rules = skills.skills.find(({ kind }) => kind === 'rules');
+  const policy = rules?.required === 'locked' ? layered.orgPolicy : layered.policy;
+  const selected = rules ? selectFiles(rules, change, policy).files : [];
   const files = selected.filter(({ diff }) => diff.kind === 'text');
   const results: CheckResults[] = [];
   while (results.length < files.length && !signal.aborted) {
     const some = files.slice(results.length, results.length + FILES_AT_ONCE);
-    results.push(...(await Promise.all(some.map((file) => checkFile(file, context)))));
+    results.push(
+      ...(await Promise.all(some.map((file) => checkFile(file, { ...context, allow: policy.rules.allow })))),
+    );
   }
   results.flatMap(({ secrets }) => secrets).forEach(redactor.add);
   const known = new Set(files.filter(({ diff }) => diff.kind === 'text' && diff.added > 0));

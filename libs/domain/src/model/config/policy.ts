@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { DEFAULT_RISK_PATHS, DEFAULT_SENSITIVE_PATHS } from '../paths';
 import { TIERS } from '../review';
 import { EFFORTS } from '../skill';
+import { allowances } from './allowances';
 import { globList, group, listOf, without, yesOrNo } from './fields';
 import { DEFAULT_LAYOUT, layoutProblem } from './layout';
 
@@ -21,6 +22,9 @@ const policyShape = {
     required: names.describe('Skills that run in every tier, on every file in their own scope'),
     disabled: names.describe('Skills that no tier runs'),
     packages: names.describe('npm packages of skills'),
+  }),
+  rules: group({
+    allow: allowances.default([]).describe('Where findings of `rules` do not block: `paths`, `check`, `reason`'),
   }),
   models: group({
     triage: model('triage'),

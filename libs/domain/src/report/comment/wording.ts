@@ -11,6 +11,7 @@ const SUPPRESSIONS: Readonly<Record<SuppressionReason, string>> = {
   low_confidence: 'of low confidence',
   max_comments: 'over the limit on suggestions',
   repeated: 'repeated',
+  allowed: 'allowed by rules.allow',
 };
 
 export const isBlocking = ({ severity }: DraftFinding): boolean => severity === 'blocking';

@@ -103,7 +103,7 @@ function skillSchema() {
     detail: text('The evidence.'),
   });
   const suppressed = finding.extend({
-    reason: z.enum(['quote_not_found', 'low_confidence', 'max_comments', 'refuted', 'repeated']),
+    reason: z.enum(['quote_not_found', 'low_confidence', 'max_comments', 'refuted', 'repeated', 'allowed']),
     detail: text('The words of the verifier, for a refuted finding.'),
   });
   const dismissed = finding.extend({ by: text('Who dismissed it.'), reason: text('The reason they gave.') });

@@ -1,31 +1,13 @@
 import { excerptOf, type Candidate } from '../../model/candidate';
 import type { Change, ChangedFile } from '../../model/change';
+import { whyAllowed, type Allowance } from '../../model/config/allowances';
 import { changedLines, diffLines, linesOf } from '../../model/diff';
 import { RULES_SKILL } from '../../model/skill';
 import type { Repository } from '../../ports/repository';
 import type { SecretMatch, SecretScanner } from '../../ports/secret-scanner';
-import { squash, type LineRange } from '../findings/quotes';
-
-/** A changed file at the head. Checks see all of it, since a key or a conflict can reach past a hunk. */
-export interface CheckedFile {
-  readonly path: string;
-  readonly lines: readonly string[];
-  /** The numbers of the lines that the change adds. */
-  readonly added: ReadonlySet<number>;
-  /** What the scanner found in the lines, joined by newlines. In order. */
-  readonly secrets: readonly SecretMatch[];
-}
-
-/** What a check found, on lines of the head. It blocks, and is not verified. */
-export interface Hit extends LineRange {
-  readonly category: 'security' | 'correctness';
-  readonly title: string;
-  readonly explanation: string;
-  readonly suggestedFix: string;
-}
-
-/** A check that needs no model. The skill `rules` runs them all. */
-export type RuleCheck = (file: CheckedFile) => Hit[];
+import { squash } from '../findings/quotes';
+import type { RuleCheck } from './hit';
+import { secretsIn } from './secrets';
 
 /** One bad file can break a rule on thousands of lines; a few say as much. */
 const MAX_HITS_PER_FILE = 20;
@@ -42,22 +24,27 @@ interface CheckSetup {
   readonly change: Change;
   readonly scanner: SecretScanner;
   readonly checks: readonly RuleCheck[];
+  readonly allow: readonly Allowance[];
 }
 
 export async function checkFile(file: ChangedFile, setup: CheckSetup): Promise<CheckResults> {
-  const { repository, change, scanner, checks } = setup;
+  const { repository, change, scanner, checks, allow } = setup;
   const added = changedLines(file, 'head');
   if (added.size === 0) return { candidates: [], secrets: [], unlisted: 0 };
   const content = await repository.head.read(file.path);
   const lines = content?.kind === 'text' ? linesOf(content.text) : linesInDiff(file);
   const text = lines.join('\n');
-  const secrets = (await scanner.scan(file.path, text)).toSorted((a, b) => a.start - b.start);
-  const hits = checks.flatMap((check) => check({ path: file.path, lines, added, secrets }));
+  const secrets = await secretsIn(file.path, text, scanner);
+  const hits = checks
+    .flatMap((check) => check({ path: file.path, lines, added, secrets }))
+    .map(({ check, ...hit }) => ({ hit, detail: whyAllowed(allow, file.path, check) }))
+    // What is allowed must not take the place of what blocks.
+    .sort((a, b) => Number(a.detail !== undefined) - Number(b.detail !== undefined));
 
   const maskedLines = secrets.length > 0 ? masked(text, secrets).split('\n') : lines;
   // A sensitive file's other values may be secrets that no scanner knows.
   const mayShow = !change.isSensitive(file.path);
-  const candidates = hits.slice(0, MAX_HITS_PER_FILE).map((hit): Candidate => ({
+  const candidates = hits.slice(0, MAX_HITS_PER_FILE).map(({ hit, detail }): Candidate => ({
     skill: RULES_SKILL.name,
     anchor: squash(lines.slice(hit.line - 1, hit.endLine).join('')),
     finding: {
@@ -71,6 +58,7 @@ export async function checkFile(file: ChangedFile, setup: CheckSetup): Promise<C
       excerpt: mayShow ? excerptOf(maskedLines, hit.line, hit.endLine) : undefined,
       verified: null,
     },
+    suppression: detail === undefined ? undefined : { reason: 'allowed', detail },
   }));
   return {
     candidates,
@@ -106,5 +94,5 @@ export async function secretsInDiff(
   if (lines.length === 0 || (isHeadKnown && !lines.some(({ sign }) => sign === '-'))) return [];
   // Unchanged lines stay, since a key may be only partly removed.
   const text = lines.flatMap(({ sign, text }) => (isHeadKnown && sign === '+' ? [] : text)).join('\n');
-  return (await scanner.scan(file.path, text)).map(({ start, end }) => text.slice(start, end));
+  return (await secretsIn(file.path, text, scanner)).map(({ start, end }) => text.slice(start, end));
 }
