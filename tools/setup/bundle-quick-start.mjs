@@ -22,5 +22,16 @@ export const quickStart = {
       const { MODELS } = await import(pathToFileURL(path).href);
       return { contents: `export const MODELS = JSON.parse(${JSON.stringify(JSON.stringify(MODELS))});` };
     });
+    // The price list takes 70 ms to load, and a review needs one provider's models from it.
+    bundler.onLoad({ filter: /genai-prices.dist.index\.js$/ }, async ({ path }) => {
+      const providers = await (await import(pathToFileURL(path).href)).waitForUpdate();
+      const brief = ({ match, context_window, prices }) => ({ match, context_window, prices });
+      const texts = providers.map(({ id, models }) => [id, JSON.stringify({ id, models: models.map(brief) })]);
+      return {
+        contents: `const texts = new Map(${JSON.stringify(texts)}), parsed = new Map();
+          export const findProvider = ({ providerId: id }) =>
+            texts.has(id) ? (parsed.get(id) ?? parsed.set(id, JSON.parse(texts.get(id))).get(id)) : undefined;`,
+      };
+    });
   },
 };

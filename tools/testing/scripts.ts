@@ -12,6 +12,11 @@ export const isVerification = ({ tools }) => tools.includes('submit_verification
 export const reporting = (findings, rest) => (request) =>
   isVerification(request) ? decide(true) : submit(findings, rest);
 
+/** Passes `doctor`'s test: it reads the greeting, and hands it in. */
+export const greeting = ({ toolResults: [word] }) => ({
+  calls: [word ? call('submit_greeting', { greeting: word }) : call('read_file', { path: 'greeting.txt' })],
+});
+
 /** Makes `calls` on the first step, and then finds nothing. */
 export const exploring = (calls) => (request) => (request.step === 1 ? { calls } : submit());
 

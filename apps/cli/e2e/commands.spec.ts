@@ -4,13 +4,13 @@ import { describe, expect, it } from '@jest/globals';
 import { repoAt } from '@pragent/testing/git-repo';
 import { EXECUTABLE, modelThat, pragent, startPragent, WORKSPACE } from '@pragent/testing/pragent';
 import { BUG, fileWith, numberedLines, repoWithBug } from '@pragent/testing/samples';
-import { call, reporting, submit } from '@pragent/testing/scripts';
+import { call, greeting, reporting, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 import { stringify } from 'yaml';
 
 describe('doctor', () => {
   it('names the layer of each setting, warns of exposed files, and tries the model', async () => {
-    const model = await modelThat(() => ({ calls: [call('submit_greeting', { greeting: 'Hello' })] }));
+    const model = await modelThat(greeting);
     const env = {
       ...model.env(),
       PRAGENT_ORG_POLICY: fileWith('policy.yml', 'max_cost_usd: 2\nlocked: [max_cost_usd]'),

@@ -10,7 +10,7 @@ import { serving } from '@pragent/testing/loopback';
 import { modelThat, WORKSPACE } from '@pragent/testing/pragent';
 import { BUG, CART, FAKE_TOKEN, fileWith, numberedLines, repoWithBug, skillArgs } from '@pragent/testing/samples';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
-import { call, exploring, filesSent, isVerification, reporting, submit } from '@pragent/testing/scripts';
+import { call, exploring, filesSent, greeting, isVerification, reporting, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 import { pergent, pragent, reviewLite, reviewWith } from './in-process.shared.spec';
 
@@ -474,7 +474,7 @@ describe('skills', () => {
 
 describe('doctor', () => {
   it('checks the model alone with --test', async () => {
-    const model = await modelThat(() => ({ calls: [call('submit_greeting', { greeting: 'Hello' })] }));
+    const model = await modelThat(greeting);
     const { code, stdout } = await pragent(['doctor', '--test'], { env: model.env() });
 
     expect([code, stdout]).toEqual([0, expect.stringMatching(/^scripted-model .* answered in .*\n$/)]);

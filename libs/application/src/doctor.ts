@@ -5,15 +5,15 @@ import {
   plural,
   readProfile,
   ReviewError,
-  usageError,
   type LayeredPolicy,
+  type Skill,
 } from '@pragent/domain';
 import { chooseSkills } from './policy/choose-skills';
 import { loadPlugins } from './policy/plugins';
 import { policyOf, readLocalPolicy, staleProfileWarning } from './policy/policy';
 import { localSkillSources } from './policy/skill-sources';
 import type { Runtime } from './runtime/runtime';
-import { runModelTest } from './test-model';
+import { testModels } from './test-model';
 
 export interface Diagnosis {
   readonly topic: 'git' | 'config' | 'profile' | 'plugins' | 'skills' | 'model' | 'forge';
@@ -92,17 +92,18 @@ export async function examine(
     const names = Object.values(await loadPlugins(org, ports)).flatMap((parts) => parts.map(({ name }) => name));
     if (names.length > 0) checkup.note('plugins', 'ok', names.join(', '));
   });
-  await checkup.attempt('skills', async () => {
+  const chosen = await checkup.attempt('skills', async () => {
     const sources = localSkillSources(root, { skills: request.skills, folders: [] }, { org, layered }, disk);
     const { skills, notes } = await chooseSkills(sources, noting('skills', runtime, checkup));
     checkup.note('skills', 'ok', `${plural(skills.length, 'skill')}: ${skills.map(({ name }) => name).join(', ')}`);
     for (const note of notes) checkup.note('skills', 'warning', note);
+    return skills;
   });
 
   if (modelProblem !== undefined) checkup.note('model', 'problem', modelProblem);
   else if (!operator.harness)
     checkup.note('model', ports.forges.detectCi() ? 'problem' : 'warning', `None is configured; ${HOW_TO_SET_A_MODEL}`);
-  else await checkup.attempt('model', () => checkModel(layered, runtime, checkup));
+  else await checkup.attempt('model', () => checkModels(layered, chosen ?? [], runtime, checkup));
 
   const remoteUrl = await repositories.originUrl(root);
   await checkup.attempt('forge', () => checkForge(request, remoteUrl, runtime, checkup));
@@ -124,12 +125,19 @@ function checkGit(version: string | undefined, checkup: Checkup): void {
   else checkup.note('git', 'problem', `${version ?? 'git was not found'}; ${fix}`);
 }
 
-async function checkModel(layered: LayeredPolicy, runtime: Runtime, checkup: Checkup): Promise<void> {
-  const result = await runModelTest(layered, noting('model', runtime, checkup));
-  if (!result.ok) throw usageError(`${result.model} did not answer. ${result.cause.message}`);
-  if (runtime.operator.harness?.isExternal) checkup.note('model', 'ok', `${result.model} answered`);
-  else if (result.calledTool) checkup.note('model', 'ok', `${result.model} answered, and can call tools`);
-  else checkup.note('model', 'warning', `${result.model} answered without calling its tool; choose a model that can`);
+async function checkModels(layered: LayeredPolicy, skills: readonly Skill[], runtime: Runtime, checkup: Checkup) {
+  const fine = runtime.operator.harness?.isExternal ? 'answered' : 'answered, and can call tools';
+  for (const { model, outcome, problem = fine } of await testModels(
+    layered,
+    noting('model', runtime, checkup),
+    skills,
+  )) {
+    checkup.note(
+      'model',
+      outcome === 'ok' ? 'ok' : outcome === 'unread' ? 'warning' : 'problem',
+      `${model} ${problem}`,
+    );
+  }
 }
 
 /** Writes nothing to the forge. On a laptop a missing token is no problem, since a local review needs none. */

@@ -2,7 +2,7 @@ import type { ForgeType } from '@pragent/adapters';
 import {
   examine,
   readLocalPolicy,
-  runModelTest,
+  testModels,
   type Diagnosis,
   type OperatorFlags,
   type Runtime,
@@ -33,9 +33,9 @@ export const registerDoctor: Register = (program, invocation, exit) => {
     .addOption(orgPolicyOption())
     .option('--model <name>', 'the model to try')
     .addOption(harnessOption())
-    .option('--test', 'only check that the model answers')
+    .option('--test', 'only check the models')
     .action(async (flags: DoctorFlags) => {
-      const testModel = () => modelTestCommand(flags, runtimeOf(flags, invocation, ignore), invocation);
+      const testModel = () => modelTestCommand(flags, runtimeOf(flags, invocation, ignore), invocation, true);
       exit(await (flags.test ? testModel() : doctor(flags, invocation)));
     });
 };
@@ -88,25 +88,28 @@ function settingsReport({ policy, origins, isLocked }: LayeredPolicy, { paint }:
   ];
 }
 
-/** `--test`. It needs no repository. */
+/** `--test`. It needs no repository. A review's asks only that one model answers, as pergent's does. */
 export async function modelTestCommand(
   { repoPath = '.' }: { readonly repoPath?: string },
   given: Runtime,
   { log, print }: Invocation,
+  isThorough = false,
 ): Promise<number> {
   const { layered, runtime } = await readLocalPolicy(repoPath, given);
   const { operator, redactor } = runtime;
-  const started = Date.now();
-  const result = await runModelTest(layered, runtime);
-  const name = visible(
-    redactor.text(`${result.model} (${operator.harness?.providerOf?.(result.model) ?? "opencode's own config"})`),
-  );
-  if (!result.ok) {
-    log.error(`${name} did not answer. ${result.cause.message}`);
-    return EXIT.noReview;
+  let code: number = EXIT.done;
+  for (const { model, milliseconds, outcome, problem } of await testModels(
+    layered,
+    runtime,
+    isThorough ? [] : undefined,
+  )) {
+    const name = visible(
+      redactor.text(`${model} (${operator.harness?.providerOf?.(model) ?? "opencode's own config"})`),
+    );
+    const hasFailed = outcome === 'no_answer' || (outcome === 'no_tools' && isThorough);
+    if (problem) log[hasFailed ? 'error' : 'warn'](`${name} ${problem}`);
+    if (hasFailed) code = EXIT.noReview;
+    else await print(`${name} answered in ${duration(milliseconds)}.`);
   }
-  if (!result.calledTool && !operator.harness?.isExternal)
-    log.warn('The model did not call the tool that it was given. A review needs tool calls.');
-  await print(`${name} answered in ${duration(Date.now() - started)}.`);
-  return EXIT.done;
+  return code;
 }

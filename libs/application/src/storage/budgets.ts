@@ -1,6 +1,6 @@
 import {
-  ASSUMED_PRICE,
-  costOf,
+  costOfCall,
+  countedPrice,
   digest,
   dollars,
   messageOf,
@@ -83,10 +83,8 @@ export class SharedBudgets {
   ) {}
 
   /** Runs on the model's harness, where each call needs a reservation as well as the review's own permit. */
-  async run<Result>(
-    { harness, price = ASSUMED_PRICE }: Model,
-    request: RunRequest<Result>,
-  ): Promise<RunOutcome<Result>> {
+  async run<Result>(model: Model, request: RunRequest<Result>): Promise<RunOutcome<Result>> {
+    const [harness, price] = [model.harness, countedPrice(model)];
     const prefix = digest(request.model, request.answer.name, request.system, request.shared);
     let limitedBy: BudgetScope | undefined;
 
@@ -109,7 +107,7 @@ export class SharedBudgets {
           if (typeof usage === 'string') this.settle(reservation, usage === 'unknown' ? reservation.usd : 0);
           else {
             if (!isEstimate && !this.countedPrefixes.has(prefix)) this.countedPrefixes.set(prefix, promptTokens(usage));
-            this.settle(reservation, costOf(usage, price));
+            this.settle(reservation, costOfCall(usage, price));
           }
           permit.settle(usage, isEstimate);
         },

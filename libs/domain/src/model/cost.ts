@@ -13,11 +13,13 @@ export interface Price {
   readonly output: number;
   readonly cacheRead: number;
   readonly cacheWrite: number;
+  /** What a call costs in place of this when its prompt is longer than `afterTokens`. */
+  readonly long?: Price & { readonly afterTokens: number };
 }
 
 export const NO_TOKENS: Tokens = { input: 0, output: 0, reasoning: 0, cacheRead: 0, cacheWrite: 0 };
 
-/** What a model without a known price counts at against the ceiling. It is never reported as a cost. */
+/** For a model of no known maker. */
 export const ASSUMED_PRICE: Price = { input: 5, output: 25, cacheRead: 0.5, cacheWrite: 6.25 };
 
 export const sumTokens = (all: readonly Tokens[]): Tokens =>
@@ -43,6 +45,12 @@ export const costOf = (tokens: Tokens, price: Price): number =>
     tokens.cacheRead * price.cacheRead +
     tokens.cacheWrite * price.cacheWrite) /
   1_000_000;
+
+export const priceAt = (price: Price, promptLength: number): Price =>
+  price.long && promptLength > price.long.afterTokens ? price.long : price;
+
+export const costOfCall = (tokens: Tokens, price: Price): number =>
+  costOf(tokens, priceAt(price, promptTokens(tokens)));
 
 /** An unknown cost is not zero, so it makes the sum unknown. */
 export const sumCosts = (costs: readonly (number | null)[]): number | null =>

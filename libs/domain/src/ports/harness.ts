@@ -1,16 +1,21 @@
 import type { Connections } from '../model/config/connections';
 import type { ModelUse, Policy } from '../model/config/policy';
 import type { Environment } from '../model/config/settings';
-import type { Price, Tokens } from '../model/cost';
+import { ASSUMED_PRICE, type Price, type Tokens } from '../model/cost';
 import type { Effort } from '../model/skill';
 import type { Tree } from './repository';
 
 export interface ModelFacts {
   readonly contextWindow?: number;
   readonly price?: Price;
+  /** Without a price, its maker's top model. */
+  readonly assumed?: { readonly like: string; readonly price: Price };
   /** Whether runs that start together would each pay extra to write the same prefix. */
   readonly billsCacheWrites: boolean;
 }
+
+/** What counts against a ceiling. Only a known price is ever reported as a cost. */
+export const countedPrice = ({ price, assumed }: ModelFacts): Price => price ?? assumed?.price ?? ASSUMED_PRICE;
 
 export interface ToolDefinition {
   readonly name: string;

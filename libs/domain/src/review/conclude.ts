@@ -1,11 +1,13 @@
 import { fallbackNotes, type ModelTry } from '../agent/runs/fallback';
 import type { Change, ChangedFile } from '../model/change';
+import type { Policy } from '../model/config/policy';
 import { profileWarning } from '../model/config/profile';
-import { isSourcePath } from '../model/languages';
 import { sumTokens, totalCost, totalTokens } from '../model/cost';
+import { isSourcePath } from '../model/languages';
 import { DEFAULT_SENSITIVE_PATHS, sensitivePaths } from '../model/paths';
 import type { Area, FileAccount, FileSummary, Review, SkillReview, SkippedFile } from '../model/review';
-import { digest } from '../model/text';
+import { digest, dollars } from '../model/text';
+import { countedPrice, type Model } from '../ports/harness';
 import type { Ranked } from './candidates';
 import { exposureWarning } from './classify';
 import type { ReviewContext } from './context';
@@ -28,6 +30,7 @@ export function conclude(outcomes: readonly Ranked[], facts: ReviewFacts, contex
   const { tier, reason, triage, structure, startedAt, spentUsd } = facts;
   const skills = outcomes.map(skillReview);
   const triageTries = triage?.tries ?? [];
+  const tries = [...outcomes.flatMap((outcome) => outcome.tries), ...triageTries];
   return context.redactor.review({
     runId: context.runId,
     version: context.version,
@@ -45,7 +48,7 @@ export function conclude(outcomes: readonly Ranked[], facts: ReviewFacts, contex
     profileHash: profile ? `sha256:${digest(profile)}` : null,
     verdict: reviewVerdict(skills),
     override: context.override,
-    costUsd: spendingOf([...outcomes.flatMap(({ tries }) => tries), ...triageTries]).costUsd,
+    costUsd: spendingOf(tries).costUsd,
     spentUsd: (history?.spentUsd ?? 0) + spentUsd,
     files: change.files.map((file) => ({ ...summarize(file), contentId: change.contentId(file) })),
     notableSkips: notableSkips(outcomes, change),
@@ -54,6 +57,7 @@ export function conclude(outcomes: readonly Ranked[], facts: ReviewFacts, contex
       ...notesOn(context),
       ...notesOnFiles(outcomes, change),
       ...fallbackNotes(triageTries).map((note) => `triage: ${note}`),
+      ...new Set(tries.flatMap(({ model }) => priceNote(model, context.layered.policy) ?? [])),
     ],
   });
 }
@@ -65,6 +69,14 @@ function notesOn({ layered, notes = [], change, profile, models }: ReviewContext
   const isExposed = change.files.some(({ path }) => isSensitiveByDefault(path) && !change.isSensitive(path));
   const exposure = models && isExposed ? exposureWarning(layered) : undefined;
   return [...layered.notes, ...notes, stale, exposure].filter((note) => note !== undefined);
+}
+
+function priceNote(model: Model, { max_cost_usd, max_pr_cost_usd }: Policy): string | undefined {
+  if (model.price || (max_cost_usd === 'none' && max_pr_cost_usd === 'none')) return undefined;
+  const { input, output } = countedPrice(model);
+  const rate = `${dollars(input)} and ${dollars(output)} a million tokens`;
+  const basis = model.assumed ? `like ${model.assumed.like}, at ${rate}` : `at ${rate}`;
+  return `${model.name} has no known price, so the ceiling counts it ${basis}. Set its price under prices.`;
 }
 
 /** Each model's tokens count at its own price. */

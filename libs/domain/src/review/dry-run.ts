@@ -8,10 +8,10 @@ import { cacheEntryOf } from '../agent/runs/runner';
 import { REVIEW_SHARE } from '../agent/runs/scheduler';
 import { describeTool } from '../agent/tools/toolbox';
 import { batchTokens, CHARACTERS_PER_TOKEN, estimateTokens, pathsOf, tokensOf } from '../model/batch';
-import { ASSUMED_PRICE, costOf, NO_TOKENS, sumTokens, totalCost, type Price, type Tokens } from '../model/cost';
+import { costOf, NO_TOKENS, sumTokens, totalCost, type Price, type Tokens } from '../model/cost';
 import type { Tier } from '../model/review';
 import { dollars, plural } from '../model/text';
-import type { Model } from '../ports/harness';
+import { countedPrice, type Model } from '../ports/harness';
 import type { ReviewContext } from './context';
 import { needsCrossBatchRun, planReview, usesModel, type SkillPlan } from './plan';
 import { prefixIdOf, termsFor } from './run-batches';
@@ -141,7 +141,7 @@ function estimateSpending(runs: readonly PlannedRun[], limitUsd: number): RunEst
     const isHalted = spending.at(-1)?.isFinished === false;
     if (isHalted || order > (stoppedAt.get(model.name) ?? Infinity)) continue;
 
-    const price = model.price ?? ASSUMED_PRICE;
+    const price = countedPrice(model);
     const paid: Tokens[] = [];
     for (const { tokens, inputTokens } of stepsOf(run, cached.has(prefix))) {
       if (worstCaseOf({ inputTokens, maxOutputTokens: MIN_OUTPUT_TOKENS }, price) > left) break;

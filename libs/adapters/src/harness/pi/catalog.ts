@@ -1,20 +1,10 @@
 import { getModels, getProviders, type Api, type Model } from '@mariozechner/pi-ai';
 import { makerOf } from '../shared/providers';
 
-export type Listing = Pick<Model<Api>, 'cost' | 'contextWindow' | 'maxTokens'> & Partial<Model<Api>>;
+export type Listing = Pick<Model<Api>, 'maxTokens'> & Partial<Model<Api>>;
 
-const claude = (input: number, output: number, contextWindow: number): Listing => ({
-  cost: { input, output, cacheRead: input / 10, cacheWrite: input * 1.25 },
-  contextWindow,
-  maxTokens: 64_000,
-});
-
-/** Models that pi's registry lacks. */
-const OWN_LISTINGS: ReadonlyMap<string, Listing> = new Map([
-  ['claude-opus-5', claude(5, 25, 1_000_000)],
-  ['claude-sonnet-5', claude(3, 15, 1_000_000)],
-  ['claude-sonnet-4', claude(3, 15, 200_000)],
-]);
+/** Every Claude from 4.5 on can write at least this much. */
+const NEWER_CLAUDE: Listing = { maxTokens: 64_000 };
 
 /** Codex takes a subscription's login, not a key, and its WebSocket is out of the sight of `watchedFetch`. */
 export const knownProviders = () => getProviders().filter((provider) => provider !== 'openai-codex');
@@ -25,7 +15,7 @@ export const modelsOf = (provider: string | undefined): Model<Api>[] =>
 /** A gateway that pi does not know is taken to serve a model on its maker's terms. */
 export function findListing(provider: string, id: string): Listing | undefined {
   const listedBy = (name: string | undefined) => modelsOf(name).find((model) => model.id === id);
-  return OWN_LISTINGS.get(id) ?? listedBy(provider) ?? listedBy(makerOf(id));
+  return listedBy(provider) ?? listedBy(makerOf(id)) ?? (isAtLeast(claudeVersion(id), 4, 5) ? NEWER_CLAUDE : undefined);
 }
 
 function isAtLeast(version: RegExpExecArray | null, major: number, minor: number): boolean {

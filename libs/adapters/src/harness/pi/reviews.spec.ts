@@ -43,6 +43,26 @@ const reviewLite = (scene, script, { flags, ...options } = {}) =>
 /** Anthropic's default model for each tier. */
 const anthropic = (flags) => ({ flags, protocol: 'anthropic-messages', env: { PRAGENT_MODEL: '' } });
 
+describe('a price', () => {
+  /** Reads on and on, and writes all that it may each time. */
+  const costly = ({ raw }) => ({
+    calls: [call('read_file', { path: 'src/prices.js' })],
+    usage: { input: 3000, output: JSON.parse(raw).max_tokens },
+  });
+
+  it.each([
+    ['claude-fable-5-1', []],
+    ['claude-legend-7', [expect.stringContaining('counts it like claude-fable-5-1, at $10.00 and $50.00')]],
+  ])('keeps %s under the ceiling at $10 and $50', async (model, notes) => {
+    const { result, requests } = await reviewLite(withBug(), costly, anthropic({ model }));
+    const billed = requests.reduce((sum, { usage }) => sum + (usage.input * 10 + usage.output * 50) / 1e6, 0);
+
+    expect(result.skills[0].failures[0].cause.kind).toBe('budget_exceeded');
+    expect([billed > 3, billed <= 5]).toEqual([true, true]);
+    expect(result).toMatchObject({ notes, cost_usd: notes.length > 0 ? null : expect.closeTo(billed) });
+  });
+});
+
 describe('an odd answer', () => {
   const VAGUE = { ...BUG, line: 2, quote: undefined, title: 'Total may overflow', severity: 'medium' };
   const answering =
@@ -119,7 +139,7 @@ describe('a fault', () => {
     ['a clean block at the output limit', { text: CLEAN, stop: 'length' }, 'no_answer'],
     ['no list of findings', { calls: [call('submit_review', { summary: 'Fine.' })] }, 'no_answer'],
     ['null for findings', { calls: [call('submit_review', { findings: null })] }, 'no_answer'],
-    ['an unknown severity', submit([{ ...BUG, severity: 'critical' }]), 'no_answer'],
+    ['an unknown severity', submit([{ ...BUG, severity: 'medium' }]), 'no_answer'],
     ['endless reading', READ, 'step_limit'],
   ])('%s is no pass', (_, answer, kind) => expectFailure(answer, kind));
 
@@ -132,10 +152,10 @@ describe('a fault', () => {
   });
 
   it('hands a malformed answer back once, and takes a final JSON block', async () => {
-    const answers = [submit([{ ...BUG, title: undefined }]), { text: `Here it is.\n${CLEAN}` }];
+    const answers = [submit('none'), { text: `Here it is.\n${CLEAN}` }];
     const { result, requests } = await reviewLite(scene, () => answers.shift());
 
-    expect(requests[1].lastMessage).toContain('findings[0].title');
+    expect(requests[1].lastMessage).toContain('findings: expected a list');
     expect(result.verdict).toBe('no_blocking_issues');
   });
 

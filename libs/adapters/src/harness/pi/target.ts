@@ -1,5 +1,5 @@
 import type { Api, Model } from '@mariozechner/pi-ai';
-import { ReviewError, type ModelFacts, type RunRequest } from '@pragent/domain';
+import { ReviewError, type ModelFacts, type Price, type RunRequest } from '@pragent/domain';
 import type { ModelConnection } from '../shared/model-connection';
 import type { BatchQueue } from './batch';
 import {
@@ -14,15 +14,8 @@ import {
 } from './catalog';
 import { baseUrlFor, modelBehind, protocolFor, regionOf } from './endpoint';
 import { firstLimit } from './output-limit';
+import { listedPrice, makersPrice, topModelOf, type ListedPrice, type Rates } from './price-list';
 import { RetryWait } from './retry-wait';
-
-/** USD per million tokens. */
-interface ConfiguredPrice {
-  readonly input: number;
-  readonly output: number;
-  readonly cache_read?: number;
-  readonly cache_write?: number;
-}
 
 export interface PiOptions {
   readonly cacheTtl: '5m' | '1h';
@@ -30,7 +23,7 @@ export interface PiOptions {
   readonly contextLimit?: number;
   /** The output limit that each run starts with. */
   readonly maxOutputTokens?: number;
-  readonly prices: Readonly<Record<string, ConfiguredPrice>>;
+  readonly prices: Readonly<Record<string, Rates>>;
   /** The first of three waits, each twice the last. */
   readonly retryDelayMs: number;
   /** How long a provider may send nothing. */
@@ -93,7 +86,8 @@ export function targetsOf(connection: ModelConnection, options: PiOptions): (mod
     const home = listed.find((model) => model.id === id) ?? listed[0];
     const api = protocolFor(id, connection, home?.api);
     const listing = findListing(provider, id);
-    const contextWindow = options.contextLimit ?? listing?.contextWindow;
+    const contextWindow =
+      options.contextLimit ?? priceInLists(provider, id, listing)?.contextWindow ?? listing?.contextWindow;
     const caching = cachingOf(api, id);
     const isPlain = api === 'openai-completions' && baseUrl !== undefined && !isReasoningGpt(id);
     const model: Model<Api> = {
@@ -130,26 +124,36 @@ export function targetsOf(connection: ModelConnection, options: PiOptions): (mod
   };
 }
 
-/** In the registry a price of 0 means that nobody knows it. */
-function listedPrice({ listing }: ModelTarget): ConfiguredPrice | undefined {
-  if (!listing?.cost.input || !listing.cost.output) return undefined;
-  return { input: listing.cost.input, output: listing.cost.output, cache_read: listing.cost.cacheRead || undefined };
+/** The maintained list comes before pi's, which is older but knows more providers. There a price of 0 is unknown. */
+function priceInLists(provider: string, id: string, listing: Listing | undefined): ListedPrice | undefined {
+  const { input = 0, output = 0, cacheRead = 0 } = listing?.cost ?? {};
+  const older = input > 0 && output > 0 ? { rates: { input, output, cache_read: cacheRead || undefined } } : undefined;
+  return listedPrice(provider, id) ?? makersPrice(id) ?? older;
 }
 
 export function describeModel(target: ModelTarget, { prices, cacheTtl, batches }: PiOptions): ModelFacts {
-  const { caching, contextWindow, model } = target;
+  const { caching, contextWindow, model, listing } = target;
   const billsCacheWrites = caching !== 'automatic';
-  const priced = [target.name, target.endpointId, model.id].find((name) => Object.hasOwn(prices, name));
-  const known = priced === undefined ? listedPrice(target) : prices[priced];
   const writeFactor = { automatic: 1, breakpoints: 1.25, marks: cacheTtl === '1h' ? 2 : 1.25 }[caching];
   const share = batches ? 1 / 2 : 1;
-  const price = known && {
-    input: share * known.input,
-    output: share * known.output,
-    cacheRead: share * (known.cache_read ?? (billsCacheWrites ? known.input / 10 : known.input)),
-    cacheWrite: share * (known.cache_write ?? known.input * writeFactor),
-  };
-  return { contextWindow, price, billsCacheWrites };
+  const inUse = ({ input, output, cache_read: read, cache_write: write }: Rates) => ({
+    input: share * input,
+    output: share * output,
+    cacheRead: share * (read ?? (billsCacheWrites ? input / 10 : input)),
+    cacheWrite: share * (write ?? input * writeFactor),
+  });
+  const priceOf = ({ rates, long }: ListedPrice): Price => ({
+    ...inUse(rates),
+    ...(long && { long: { ...inUse(long.rates), afterTokens: long.afterTokens } }),
+  });
+
+  const [rates] = [target.name, target.endpointId, model.id].flatMap(
+    (name) => (Object.hasOwn(prices, name) && prices[name]) || [],
+  );
+  const known = rates ? { rates } : priceInLists(model.provider, model.id, listing);
+  const top = known ? undefined : topModelOf(model.id);
+  const assumed = top && { like: top.name, price: priceOf(top) };
+  return { contextWindow, price: known && priceOf(known), assumed, billsCacheWrites };
 }
 
 // https://platform.claude.com/docs/en/build-with-claude/task-budgets

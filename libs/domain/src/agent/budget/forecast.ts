@@ -1,4 +1,4 @@
-import { costOf, NO_TOKENS, type Price } from '../../model/cost';
+import { costOf, NO_TOKENS, priceAt, type Price } from '../../model/cost';
 import type { Call } from '../../ports/harness';
 
 /** With less, a model that thinks would be paid for and cut off before its answer. */
@@ -13,13 +13,17 @@ const UNCOUNTED_TOKENS = 30_000;
 const TASK_SHARE = 1 / 5;
 
 /** No cache hit is counted on, since an entry may have expired. */
-export const worstCaseOf = ({ inputTokens, maxOutputTokens }: Call, price: Price): number =>
-  (inputTokens * Math.max(price.input, price.cacheWrite, price.cacheRead) + maxOutputTokens * price.output) / 1e6;
+export function worstCaseOf({ inputTokens, maxOutputTokens }: Call, price: Price): number {
+  const { input, cacheWrite, cacheRead, output } = priceAt(price, inputTokens);
+  return (inputTokens * Math.max(input, cacheWrite, cacheRead) + maxOutputTokens * output) / 1e6;
+}
 
 /** How much of its output `usd` covers at worst. `undefined` when that is too little to make the call. */
 export function outputCovered(call: Call, price: Price, usd: number): number | undefined {
   if (worstCaseOf(call, price) <= usd) return call.maxOutputTokens;
-  const tokens = Math.floor(((usd - worstCaseOf({ ...call, maxOutputTokens: 0 }, price)) * 1e6) / price.output);
+  const tokens = Math.floor(
+    ((usd - worstCaseOf({ ...call, maxOutputTokens: 0 }, price)) * 1e6) / priceAt(price, call.inputTokens).output,
+  );
   return tokens >= MIN_OUTPUT_TOKENS ? tokens : undefined;
 }
 

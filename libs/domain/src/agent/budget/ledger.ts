@@ -1,4 +1,4 @@
-import { costOf, promptTokens, totalTokens, type Price, type Tokens } from '../../model/cost';
+import { costOfCall, promptTokens, totalTokens, type Price, type Tokens } from '../../model/cost';
 import type { Call, CallMeter, CallPermit } from '../../ports/harness';
 import { forecast, neededToFinish, outputCovered, worstCaseOf, type Forecast } from './forecast';
 
@@ -68,7 +68,7 @@ class RunAccount {
     if (usage === 'unbilled') return 0;
     if (usage === 'unknown') return (this.stepUsd = reservedUsd);
 
-    const usd = costOf(usage, this.price);
+    const usd = costOfCall(usage, this.price);
     // An estimate is no upper bound for later calls.
     if (isEstimate) return usd;
     const prefix = this.place?.prefix;

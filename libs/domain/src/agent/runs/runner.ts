@@ -1,9 +1,16 @@
 import { batchTokens, CHARACTERS_PER_TOKEN } from '../../model/batch';
-import { ASSUMED_PRICE, NO_TOKENS, sumTokens, totalTokens, type Tokens } from '../../model/cost';
+import { NO_TOKENS, sumTokens, totalTokens, type Tokens } from '../../model/cost';
 import { describeFile } from '../../model/diff';
 import type { Cause } from '../../model/review';
 import type { Effort } from '../../model/skill';
-import type { AnswerForm, Model, RunEvent, RunOutcome, Snapshot } from '../../ports/harness';
+import {
+  countedPrice,
+  type AnswerForm,
+  type Model,
+  type RunEvent,
+  type RunOutcome,
+  type Snapshot,
+} from '../../ports/harness';
 import { hiding } from '../../ports/repository';
 import type { Ceiling } from '../budget/ceiling';
 import { taskAllowance } from '../budget/forecast';
@@ -153,7 +160,7 @@ export class Runner {
           tools: toolbox.tools,
           exploration: spec.exploration && { snapshot: this.snapshot, tools: spec.exploration.tools },
           maxSteps: spec.exploration ? limits.maxSteps : 1,
-          taskTokens: spec.exploration && taskAllowance(ceiling.usd, spec.model.price ?? ASSUMED_PRICE),
+          taskTokens: spec.exploration && taskAllowance(ceiling.usd, countedPrice(spec.model)),
           meter: turn.meter,
           mayRetry: (atRiskMs) => this.availability.mayRetry(spec, atRiskMs, scheduler.msLeft(spec.phase)),
           signal: turn.signal,

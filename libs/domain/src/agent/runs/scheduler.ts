@@ -1,6 +1,5 @@
-import { ASSUMED_PRICE } from '../../model/cost';
 import type { Clock } from '../../ports/clock';
-import type { CallMeter, Model } from '../../ports/harness';
+import { countedPrice, type CallMeter, type Model } from '../../ports/harness';
 import { Ledger } from '../budget/ledger';
 import { Slots } from './slots';
 
@@ -81,7 +80,7 @@ export class Scheduler {
     work: (turn: Turn) => Promise<Result>,
   ): Promise<Result> {
     const slot = await this.slots.take({ order, prefix: model.billsCacheWrites ? prefix : undefined });
-    const price = model.price ?? ASSUMED_PRICE;
+    const price = countedPrice(model);
     // The meter comes after the slot, so that no run waits for the money of one that cannot move.
     const meter =
       phase === 'review'
