@@ -43,6 +43,8 @@ export function compile(root, executable) {
     target: 'node20.19',
     minifyWhitespace: true,
     minifySyntax: true,
+    // Google's SDK would write its remarks to stdout, into the result.
+    pure: ['console.debug'],
     legalComments: 'none',
     loader: { '.md': 'text' },
     alias: {

@@ -31,7 +31,10 @@ const review = (env) => run(['--skill=code-review'], env);
 const FOUND_BUG = { code: 0, stdout: expect.stringContaining('1 blocking issue') };
 
 it('loads every chunk', async () => {
-  const chunks = readdirSync(join(dist, 'chunks')).map((name) => join(dist, 'chunks', name));
+  // The executable's own come first, as in a run: the server's count on them.
+  const main = readFileSync(join(dist, 'pragent.js'), 'utf8');
+  const names = readdirSync(join(dist, 'chunks')).sort((a, b) => main.includes(`${b}";`) - main.includes(`${a}";`));
+  const chunks = names.map((name) => join(dist, 'chunks', name));
   const executable = fileWith(
     'load.mjs',
     'for (const path of process.argv.slice(2)) console.log(typeof (await import(path)));',

@@ -26,8 +26,8 @@ export const warnerOf =
   (message: string): void =>
     observe({ type: 'warning', message });
 
-export const connectModels = async (policy: Policy, { operator }: Runtime): Promise<Models | undefined> =>
-  operator.harness?.connect(operator, policy);
+export const connectModels = async (policy: Policy, { operator, redactor }: Runtime): Promise<Models | undefined> =>
+  operator.harness?.connect({ ...operator, hide: redactor.add }, policy);
 
 /** Adds to a review's inputs all that it works with. The harness loads only if a skill needs it. */
 export async function setUpReview(inputs: ReviewInputs, runtime: Runtime): Promise<ReviewSetup> {

@@ -186,6 +186,8 @@ export interface HarnessOptions {
   readonly stallMs: number;
   /** Whether calls wait in the provider's batches, at half price. */
   readonly batch: boolean;
+  /** Is given each token that a sign-in brings, to keep it out of all output. */
+  readonly hide?: (secret: string) => void;
 }
 
 /** How a harness reaches its models, as the operator's flags, variables and connections say. */

@@ -35,7 +35,7 @@ function payloadOf({ context: { systemPrompt, messages, tools = [] }, target: { 
 }
 
 /**
- * A ConverseStream request to `model.baseUrl`. Without a key it is still to be signed, by the connection's sender.
+ * A ConverseStream request to `model.baseUrl`. Without a key it is still to be signed, by `authorize`.
  * pi's own client would retry past the meter, hide the response's status and headers, and drop redacted reasoning.
  */
 export function bedrockRequest(call: ModelCall): Request {

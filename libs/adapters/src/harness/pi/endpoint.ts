@@ -1,11 +1,9 @@
 import type { Api, Model } from '@mariozechner/pi-ai';
 import { ReviewError } from '@pragent/domain';
 import type { ModelConnection } from '../shared/model-connection';
-import { AZURE, BEDROCK, makerOf, VERTEX } from '../shared/providers';
+import { AZURE, BEDROCK, bedrockRegionIn, makerOf, VERTEX } from '../shared/providers';
 
 const BEDROCK_ARN = /^arn:aws[\w-]*:bedrock:(?<region>[a-z0-9-]+):\d*:(?<kind>[\w-]+)\/(?<resource>.+)$/;
-/** A private endpoint's name has the region at the same place. */
-const BEDROCK_HOST = /\bbedrock-runtime(?:-fips)?\.(?<region>[a-z0-9-]+)\./;
 
 /** The model that an id stands for, by the name that its price and its ways are known under. */
 export function modelBehind(id: string, { provider, deployments = {} }: ModelConnection): string {
@@ -17,8 +15,10 @@ export function modelBehind(id: string, { provider, deployments = {} }: ModelCon
 }
 
 /** An ARN works only in its own region, whatever else is set. */
-export const regionOf = (id: string, { region, baseUrl = '' }: ModelConnection): string | undefined =>
-  BEDROCK_ARN.exec(id)?.groups?.region ?? region ?? BEDROCK_HOST.exec(baseUrl)?.groups?.region;
+export function regionOf(id: string, connection: ModelConnection, home: Model<Api> | undefined): string | undefined {
+  const named = BEDROCK_ARN.exec(id)?.groups?.region ?? connection.region;
+  return named ?? (connection.hasAwsProfile ? undefined : (bedrockRegionIn(home?.baseUrl) ?? 'us-east-1'));
+}
 
 /** From GPT-5.4 chat completions refuses tools with reasoning, and the pro and Codex models were never offered there. */
 const NEEDS_RESPONSES = /(?:^|\/)(?:gpt-(?:5\.(?:[4-9]|\d\d)|[6-9])|(?:gpt-5[\d.]*|o\d)-(?:pro|codex))/;
@@ -67,7 +67,7 @@ function vertexUrl({ name, baseUrl, project, region }: ModelConnection): string 
 export function baseUrlFor(api: Api, connection: ModelConnection, home: Model<Api> | undefined): string {
   const { name, provider, baseUrl, auth } = connection;
   // With a key, Gemini on Vertex AI needs no project.
-  if (provider === VERTEX && (api === 'anthropic-messages' || (api === 'google-vertex' && auth))) {
+  if ((api === 'anthropic-messages' && provider === VERTEX) || (api === 'google-vertex' && auth)) {
     return vertexUrl(connection);
   }
   // pi would take the address from a variable, which is the default connection's.

@@ -1,5 +1,6 @@
 import { ReviewError, type Harness } from '@pragent/domain';
 import type { ModelConnection } from '../shared/model-connection';
+import { VERTEX } from '../shared/providers';
 import { BatchQueue } from './batch';
 import { runAgent } from './run-agent';
 import { describeModel, targetsOf, type PiOptions } from './target';
@@ -11,11 +12,14 @@ export function createPiHarness(connection: ModelConnection, given: PiOptions & 
     ? { ...given, cacheTtl: '1h', batches: new BatchQueue(given.retryDelayMs) }
     : given;
   const targetFor = targetsOf(connection, options);
-  if (given.batch && targetFor(connection.model ?? '').model.api !== 'anthropic-messages') {
-    throw new ReviewError('usage', "--batch needs Anthropic's own API; drop it, or set PRAGENT_PROVIDER=anthropic");
-  }
   return {
-    describe: (model) => describeModel(targetFor(model), options),
+    describe(model) {
+      const target = targetFor(model);
+      if (given.batch && (target.model.api !== 'anthropic-messages' || connection.provider === VERTEX)) {
+        throw new ReviewError('usage', "--batch needs Anthropic's own API; drop it, or set PRAGENT_PROVIDER=anthropic");
+      }
+      return describeModel(target, options);
+    },
     run: (request) => runAgent(request, targetFor(request.model), options),
   };
 }

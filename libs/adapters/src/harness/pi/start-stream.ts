@@ -20,8 +20,8 @@ export interface ModelCall {
   readonly cacheKey: string;
 }
 
-/** Without some key pi would take one from the environment. It never leaves the process. */
-const NO_KEY = '<none>';
+/** Without some key pi would take one from the environment, or sign in by itself. It never leaves the process. */
+const NO_KEY = 'none';
 
 function cacheRetention({ target, options }: ModelCall): CacheRetention {
   if (target.caching !== 'marks') return 'short';

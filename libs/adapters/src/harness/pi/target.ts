@@ -1,6 +1,7 @@
 import type { Api, Model } from '@mariozechner/pi-ai';
 import { ReviewError, type ModelFacts, type Price, type RunRequest } from '@pragent/domain';
 import type { ModelConnection } from '../shared/model-connection';
+import { authorizerOf, type Authorize } from '../sign-in';
 import type { BatchQueue } from './batch';
 import {
   cachesByBreakpoint,
@@ -30,6 +31,8 @@ export interface PiOptions {
   readonly stallMs: number;
   /** When present, every call waits in it, at half price. */
   readonly batches?: BatchQueue;
+  /** Is given each token that a sign-in brings, to keep it out of all output. */
+  readonly hide?: (secret: string) => void;
 }
 
 /** One model at one endpoint, and how to speak to it. */
@@ -41,7 +44,9 @@ export interface ModelTarget {
   readonly name: string;
   /** What the endpoint calls it, which may be a deployment's name or an ARN. */
   readonly endpointId: string;
+  /** For Bedrock. */
   readonly region?: string;
+  readonly authorize: Authorize;
   /** Its `id` is that of the model behind `endpointId`. */
   readonly model: Model<Api>;
   readonly listing?: Listing;
@@ -80,6 +85,7 @@ export function targetsOf(connection: ModelConnection, options: PiOptions): (mod
   }
 
   const wait = new RetryWait();
+  const authorize = authorizerOf(connection, options.hide);
   return (name) => {
     const endpointId = connection.name === undefined ? name : name.slice(connection.name.length + 1);
     const id = modelBehind(endpointId, connection);
@@ -115,7 +121,8 @@ export function targetsOf(connection: ModelConnection, options: PiOptions): (mod
       wait,
       name,
       endpointId,
-      region: regionOf(endpointId, connection),
+      region: regionOf(endpointId, connection, home),
+      authorize,
       model,
       listing,
       contextWindow,

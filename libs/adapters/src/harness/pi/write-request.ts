@@ -1,5 +1,6 @@
 import type { ModelConnection } from '../shared/model-connection';
 import { watching } from '../shared/watch-fetch';
+import { addressed } from './address';
 import { bedrockRequest } from './bedrock-request';
 import { shapePayload, type Payload } from './payload';
 import { startStream, type ModelCall } from './start-stream';
@@ -10,7 +11,6 @@ const CREDENTIAL_HEADERS = ['authorization', 'x-api-key', 'api-key', 'x-goog-api
 /** The SDKs add whatever credentials they find in the environment, for any endpoint. */
 function ownHeaders(given: RequestInit['headers'], { apiKey, provider, baseUrl }: ModelConnection): Headers {
   const headers = new Headers(given);
-  if (provider === 'google-vertex' && apiKey === undefined) return headers;
   const own = apiKey === undefined ? [] : [apiKey, `Bearer ${apiKey}`];
   const foreign = CREDENTIAL_HEADERS.filter((name) => !own.includes(headers.get(name) ?? ''));
   if (provider !== 'openai' || baseUrl !== undefined) foreign.push('openai-organization', 'openai-project');
@@ -36,8 +36,12 @@ export async function writeRequest(
   refusedFields: readonly string[],
   signal: AbortSignal,
 ): Promise<WireRequest> {
-  const isBedrock = call.target.model.api === 'bedrock-converse-stream';
-  const request = isBedrock ? bedrockRequest(call) : await takeFromPi(call, signal);
-  const body = JSON.stringify(shapePayload((await request.json()) as Payload, call, refusedFields));
-  return { url: request.url, headers: ownHeaders(request.headers, call.target.connection), body };
+  const { target } = call;
+  const written =
+    target.model.api === 'bedrock-converse-stream' ? bedrockRequest(call) : await takeFromPi(call, signal);
+  const shaped = shapePayload((await written.json()) as Payload, call, refusedFields);
+  const { url, payload } = await addressed({ url: written.url, payload: shaped }, target);
+  const request = { url, headers: ownHeaders(written.headers, target.connection), body: JSON.stringify(payload) };
+  await target.authorize({ ...request, region: target.region });
+  return request;
 }

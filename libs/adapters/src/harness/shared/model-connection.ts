@@ -7,8 +7,8 @@ import {
   PROTOCOLS,
   readSetting,
   readVariable,
-  ReviewError,
   secretsOfHeader,
+  usageError,
   type AuthMethod,
   type ConnectionSettings,
   type Environment,
@@ -18,6 +18,7 @@ import {
 import {
   AZURE,
   BEDROCK,
+  bedrockRegionIn,
   CHOOSING_KEYS,
   defaultModels,
   makerOf,
@@ -38,17 +39,19 @@ export interface ModelConnection {
   readonly apiKey?: string;
   /** Only without a key. */
   readonly auth?: Exclude<AuthMethod, 'none'>;
+  /** What a token is asked for. */
+  readonly scope?: string;
   readonly baseUrl?: string;
   /** Without it, the provider and the model decide. */
   readonly api?: Protocol;
   readonly headers?: Readonly<Record<string, string>>;
   readonly region?: string;
+  /** Its region then serves where nothing else names one. */
+  readonly hasAwsProfile?: boolean;
   readonly project?: string;
   /** The model behind each id that does not tell. */
   readonly deployments?: Readonly<Record<string, string>>;
 }
-
-const usageError = (message: string) => new ReviewError('usage', message);
 
 export const readModelVariable = (env: Environment, flags: { readonly model?: string }): Variable | undefined =>
   firstSet({ '--model': flags.model }, '--model') ?? readVariable(env, 'MODEL', 'OPENCODE_MODEL');
@@ -88,16 +91,18 @@ export function readModelConnection(env: Environment, model?: Variable): ModelCo
     const other = USUAL_KEYS.get(provider) ?? 'PRAGENT_BASE_URL for an endpoint that needs none';
     throw usageError(`Provider ${JSON.stringify(provider)} has no key: set PRAGENT_API_KEY, or ${other}.`);
   }
+  const baseUrl = endpoint && checkedUrl(endpoint);
   return {
     provider,
     model: model?.value,
     apiKey: key && checkedKey(key),
     auth: auth === 'none' ? undefined : auth,
-    baseUrl: endpoint && checkedUrl(endpoint),
+    scope: readVariable(env, 'AUTH_SCOPE')?.value,
+    baseUrl,
     api,
     headers: readHeaders(readVariable(env, 'HEADERS')),
     deployments: readDeployments(readVariable(env, 'DEPLOYMENTS')),
-    ...placeOf(provider, env),
+    ...placeOf({ provider, api, auth, baseUrl }, env),
   };
 }
 
@@ -122,16 +127,18 @@ export function readNamedConnection(name: string, settings: ConnectionSettings, 
   const secretHeaders = Object.entries(settings.headers_env).map(
     ([header, variable]) => [header, checkedHeader(required(variable))] as const,
   );
-  const place = placeOf(provider, env);
+  const place = placeOf({ provider, api, auth, baseUrl }, env);
   return {
     name,
     provider,
     apiKey: key && checkedKey(key),
     auth: auth === 'none' ? undefined : auth,
+    scope: settings.auth_scope,
     baseUrl: baseUrl && checkedUrl({ name: 'base_url', value: baseUrl }),
     api,
     headers: { ...settings.headers, ...Object.fromEntries(secretHeaders) },
     deployments,
+    hasAwsProfile: place.hasAwsProfile,
     region: settings.region ?? place.region,
     project: settings.project ?? place.project,
   };
@@ -141,14 +148,22 @@ const usualKeyOf = (provider: string, env: Environment) => firstSet(env, ...[USU
 
 /** For a connection without a key. An Azure gateway may need nothing, so there an identity must be in sight. */
 function usualAuth(provider: string, api: Protocol | undefined, env: Environment): AuthMethod | undefined {
-  if (provider === BEDROCK || api === 'bedrock-converse-stream') return 'aws';
-  if (provider === VERTEX) return 'google';
+  if (provider === BEDROCK || api === 'bedrock-converse-stream')
+    return env.AWS_BEDROCK_SKIP_AUTH === '1' ? 'none' : 'aws';
+  if (provider === VERTEX || api === 'google-vertex') return 'google';
   return provider === AZURE && firstSet(env, 'AZURE_CLIENT_ID', 'IDENTITY_ENDPOINT') ? 'entra' : undefined;
 }
 
 /** From the variables that the clouds' own tools read. */
-function placeOf(provider: string, env: Environment): Pick<ModelConnection, 'region' | 'project'> {
-  if (provider !== VERTEX) return {};
+function placeOf(
+  { provider, api, auth, baseUrl }: Pick<ModelConnection, 'provider' | 'api' | 'baseUrl'> & { auth?: AuthMethod },
+  env: Environment,
+): Pick<ModelConnection, 'region' | 'project' | 'hasAwsProfile'> {
+  if (provider === BEDROCK || api === 'bedrock-converse-stream' || auth === 'aws') {
+    const region = bedrockRegionIn(baseUrl) ?? firstSet(env, 'AWS_REGION', 'AWS_DEFAULT_REGION')?.value;
+    return { region, hasAwsProfile: firstSet(env, 'AWS_PROFILE') && true };
+  }
+  if (provider !== VERTEX && api !== 'google-vertex') return {};
   return {
     region: firstSet(env, 'GOOGLE_CLOUD_LOCATION', 'CLOUD_ML_REGION')?.value,
     project: firstSet(env, 'GOOGLE_CLOUD_PROJECT', 'GCLOUD_PROJECT', 'ANTHROPIC_VERTEX_PROJECT_ID')?.value,

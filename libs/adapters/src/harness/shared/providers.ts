@@ -88,3 +88,7 @@ const FAMILIES = [
 
 /** The provider that makes a model, where its name tells. */
 export const makerOf = (model: string): string | undefined => FAMILIES.find(([, name]) => name.test(model))?.[0];
+
+/** A private endpoint's name has the region at the same place as the public one's. */
+export const bedrockRegionIn = (url = ''): string | undefined =>
+  /\bbedrock-runtime(?:-fips)?\.([a-z0-9-]+)\./.exec(url)?.[1];

@@ -72,6 +72,7 @@ export const connectionSchema = z.strictObject({
     .enum(AUTH_METHODS)
     .optional()
     .describe("Signs in to this cloud, in place of a key. By default the provider's"),
+  auth_scope: text.optional().describe('The scope of the token, for a gateway with an audience of its own'),
   headers: mapOf(textOrNumber.refine(fitsInHeader, 'expected one line of ASCII'), headerProblem).describe(
     'Headers for every request, with their values',
   ),
