@@ -5,7 +5,7 @@ function addedLines(prompt) {
   const diff = prompt.slice(prompt.indexOf('\n# Your diff\n'));
   return diff.split(/^(?=FILE )/m).flatMap((part) => {
     const [, file] = /^FILE (.*?) \((?:added|modified|renamed)/.exec(part) ?? [];
-    const [, line, quote] = /^(\d+) \+ (\s*\S[^\n]{9,})$/m.exec(part) ?? [];
+    const [, line, quote] = /^(\d+) \+ ([ \t]*\S.{9,})$/m.exec(part) ?? [];
     return file && quote ? [{ file, line: Number(line), quote }] : [];
   });
 }
