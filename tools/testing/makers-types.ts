@@ -6,7 +6,13 @@ import { fileURLToPath } from 'node:url';
 import { formatOf, type ModelRequest } from './scripted-model-parts/types';
 import { tempDir } from './temp-dir';
 
-const SDKS = ['@anthropic-ai/sdk', 'openai', '@google/genai', '@mistralai/mistralai', '@aws-sdk/client-bedrock-runtime'];
+const SDKS = [
+  '@anthropic-ai/sdk',
+  'openai',
+  '@google/genai',
+  '@mistralai/mistralai',
+  '@aws-sdk/client-bedrock-runtime',
+];
 
 const DECLARATIONS = `
 import type { MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/beta/messages/messages';
@@ -41,7 +47,13 @@ export async function typeErrorsOf(requests: readonly Pick<ModelRequest, 'protoc
   for (const name of SDKS) {
     const link = join(dir, 'node_modules', name);
     mkdirSync(dirname(link), { recursive: true });
-    symlinkSync(require.resolve.paths(name).map((path) => join(path, name)).find(existsSync), link);
+    symlinkSync(
+      require.resolve
+        .paths(name)
+        .map((path) => join(path, name))
+        .find(existsSync),
+      link,
+    );
   }
   const lines = requests.map(({ protocol, body }, index) => {
     const type = protocol === 'mistral-conversations' ? protocol : formatOf(protocol);

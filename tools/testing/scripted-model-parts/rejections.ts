@@ -119,7 +119,7 @@ const RULES = {
         thinkingBudget !== undefined &&
         'You can only set only one of thinking budget and thinking level.',
       !/^gemini-2/.test(model) &&
-      turns.some(({ calls }) => calls[0] && !calls[0].thoughtSignature) &&
+        turns.some(({ calls }) => calls[0] && !calls[0].thoughtSignature) &&
         'Function call is missing a thought_signature in functionCall parts.',
       turns.some(({ signed }) => signed.some((part) => !signatures.includes(part.thoughtSignature))) &&
         'Corrupted thought signature.',

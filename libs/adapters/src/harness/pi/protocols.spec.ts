@@ -17,7 +17,13 @@ const THOUGHT = 'The caller may pass “nothing”, so I need to see it.\n';
 async function run(protocol, script, { options, ...request } = {}) {
   const provider = await modelAnswering(script);
   const connection = readModelConnection({ PRAGENT_API: protocol, ...provider.env(protocol) });
-  const harness = createPiHarness(connection, { cacheTtl: '5m', prices: {}, retryDelayMs: 1, stallMs: 30_000, ...options });
+  const harness = createPiHarness(connection, {
+    cacheTtl: '5m',
+    prices: {},
+    retryDelayMs: 1,
+    stallMs: 30_000,
+    ...options,
+  });
   const result = await observeRun(harness, { model: provider.env(protocol).PRAGENT_MODEL, ...request });
   return { ...result, requests: provider.requests, faults: result.transcript.filter(({ type }) => type === 'error') };
 }
@@ -28,7 +34,8 @@ const events = (...data) => ({
   body: data.map((item) => (typeof item === 'string' ? item : `data: ${JSON.stringify(item)}\n\n`)).join(''),
 });
 
-const deltas = (...all) => events(...all.map((delta) => ({ choices: [{ delta }] })), { choices: [{ finish_reason: 'stop' }] });
+const deltas = (...all) =>
+  events(...all.map((delta) => ({ choices: [{ delta }] })), { choices: [{ finish_reason: 'stop' }] });
 const candidate = (fields) => events({ candidates: [fields] });
 
 /** Parallel calls, a tool's error, reasoning without text, an empty message and its repair. */
@@ -63,18 +70,22 @@ describe('reasoning', () => {
   ])('that was changed is rejected by the scripted model over %s', async (protocol, part) => {
     const { requests } = await run(protocol, LONG_RUN);
     const { path, headers, raw } = requests[1];
-    const ask = (body) => fetch(`http://${headers.host}${path}`, { method: 'POST', headers: { authorization: 'Bearer a' }, body });
+    const ask = (body) =>
+      fetch(`http://${headers.host}${path}`, { method: 'POST', headers: { authorization: 'Bearer a' }, body });
 
     expect([(await ask(raw)).status, (await ask(raw.replace(part, 'AAAA'))).status]).toEqual([200, 400]);
   });
 
-  it.each(['openai-responses', 'azure-openai-responses'])('is carried along over %s, not stored or summarised', async (protocol) => {
-    const { body } = (await run(protocol, LONG_RUN)).requests[1];
+  it.each(['openai-responses', 'azure-openai-responses'])(
+    'is carried along over %s, not stored or summarised',
+    async (protocol) => {
+      const { body } = (await run(protocol, LONG_RUN)).requests[1];
 
-    expect(body).toMatchObject({ store: false, include: ['reasoning.encrypted_content'] });
-    expect(body.reasoning).toEqual({ effort: 'medium' });
-    expect(body.input[2]).toMatchObject({ type: 'reasoning', encrypted_content: expect.any(String) });
-  });
+      expect(body).toMatchObject({ store: false, include: ['reasoning.encrypted_content'] });
+      expect(body.reasoning).toEqual({ effort: 'medium' });
+      expect(body.input[2]).toMatchObject({ type: 'reasoning', encrypted_content: expect.any(String) });
+    },
+  );
 
   it('is not doubled when LiteLLM repeats it beside the signature', async () => {
     const block = (thinking, signature) => ({ thinking_blocks: [{ type: 'thinking', thinking, signature }] });
@@ -107,11 +118,20 @@ it("writes requests that fit the types in their makers' SDKs", async () => {
   ];
   for (const [protocol, model] of variants) {
     // Chat completions has no reasoning of OpenAI's own.
-    const script = LONG_RUN.map((reply) => (protocol === 'openai-completions' ? { ...reply, thinking: undefined } : reply));
-    const { requests } = await run(protocol, script, { ...(model && { model }), effort: 'high', options: { cacheTtl: '1h' } });
+    const script = LONG_RUN.map((reply) =>
+      protocol === 'openai-completions' ? { ...reply, thinking: undefined } : reply,
+    );
+    const { requests } = await run(protocol, script, {
+      ...(model && { model }),
+      effort: 'high',
+      options: { cacheTtl: '1h' },
+    });
     sent.push(requests[0], requests[3]);
   }
-  const misspelt = sent.map(({ protocol, raw }) => ({ protocol, body: JSON.parse(raw.replace('"role"', '"rule":1,"role"')) }));
+  const misspelt = sent.map(({ protocol, raw }) => ({
+    protocol,
+    body: JSON.parse(raw.replace('"role"', '"rule":1,"role"')),
+  }));
   const errors = await typeErrorsOf([...sent, ...misspelt]);
 
   expect(errors.slice(0, sent.length).flat()).toEqual([]);
@@ -161,9 +181,19 @@ describe('effort', () => {
 
   it.each([
     ['openai-completions', 'llama3.2', 'reasoning_effort', '"llama3.2" does not support thinking'],
-    ['azure-openai-responses', 'quick', 'reasoning":', "Unsupported parameter: 'reasoning.effort' is not supported with this model."],
+    [
+      'azure-openai-responses',
+      'quick',
+      'reasoning":',
+      "Unsupported parameter: 'reasoning.effort' is not supported with this model.",
+    ],
     ['azure-openai-responses', 'quick', 'include', 'Encrypted content is not supported with this model.'],
-    ['anthropic-messages', 'claude-opus-5', 'eager_input', 'tools.0.custom.eager_input_streaming: Extra inputs are not permitted'],
+    [
+      'anthropic-messages',
+      'claude-opus-5',
+      'eager_input',
+      'tools.0.custom.eager_input_streaming: Extra inputs are not permitted',
+    ],
   ])('over %s, once %s has refused %s, is asked for without it', async (protocol, model, field, message) => {
     const script = ({ raw, step }) => {
       if (raw.includes(`"${field}`)) return { status: 400, body: { error: { message } } };
@@ -176,7 +206,10 @@ describe('effort', () => {
   });
 
   it('is not blamed for ever for an error that goes on without it', async () => {
-    const refusal = { status: 400, body: { error: { message: 'Unrecognized request argument supplied: reasoning_effort' } } };
+    const refusal = {
+      status: 400,
+      body: { error: { message: 'Unrecognized request argument supplied: reasoning_effort' } },
+    };
     const { failure, requests } = await run('openai-completions', [refusal], { effort: 'high' });
 
     expect([failure.status, requests.length]).toEqual([400, 2]);
@@ -190,26 +223,44 @@ describe("Gemini's calls", () => {
     const calling = (...parts) => candidate({ content: { role: 'model', parts }, finishReason: 'STOP' });
     const script = [calling(call('a.ts', 'x1'), call('b.ts', 'x2')), calling(call('c.ts'), call('c.ts')), ANSWER];
     const { requests, calls } = await run('google-generative-ai', script, { model: 'gemini-2.0-flash' });
-    const results = requests[2].body.contents.flatMap(({ parts }) => parts.flatMap((part) => part.functionResponse ?? []));
+    const results = requests[2].body.contents.flatMap(({ parts }) =>
+      parts.flatMap((part) => part.functionResponse ?? []),
+    );
 
     expect(calls).toHaveLength(4);
     expect(results.map(({ id }) => id)).toEqual(['x1', 'x2', undefined, undefined]);
   });
 
-  it.each([[{}], [{ id: '' }], [{ id: 'same', index: 0 }]])('stay apart over chat completions with %j', async (fields) => {
-    const tool_calls = ['a.ts', 'b.ts'].map((path) => ({ ...fields, function: { name: 'read_file', arguments: JSON.stringify({ path }) } }));
-    const { calls, requests } = await run('openai-completions', [deltas({ tool_calls }), ANSWER]);
-    const [asked, ...results] = requests[1].body.messages.slice(2);
+  it.each([[{}], [{ id: '' }], [{ id: 'same', index: 0 }]])(
+    'stay apart over chat completions with %j',
+    async (fields) => {
+      const tool_calls = ['a.ts', 'b.ts'].map((path) => ({
+        ...fields,
+        function: { name: 'read_file', arguments: JSON.stringify({ path }) },
+      }));
+      const { calls, requests } = await run('openai-completions', [deltas({ tool_calls }), ANSWER]);
+      const [asked, ...results] = requests[1].body.messages.slice(2);
 
-    expect(calls).toEqual([{ path: 'a.ts' }, { path: 'b.ts' }]);
-    expect(new Set(asked.tool_calls.map(({ id }) => id).filter(Boolean)).size).toBe(2);
-    expect(results.map((result) => result.tool_call_id)).toEqual(asked.tool_calls.map(({ id }) => id));
-  });
+      expect(calls).toEqual([{ path: 'a.ts' }, { path: 'b.ts' }]);
+      expect(new Set(asked.tool_calls.map(({ id }) => id).filter(Boolean)).size).toBe(2);
+      expect(results.map((result) => result.tool_call_id)).toEqual(asked.tool_calls.map(({ id }) => id));
+    },
+  );
 
   it.each([
     ['google-generative-ai', { calls: [submit([])], stop: 'malformed_call' }],
-    ['google-vertex', candidate({ content: {}, finishReason: 'MALFORMED_FUNCTION_CALL', finishMessage: 'Malformed function call: submit_review(' })],
-    ['openai-completions', events({ choices: [{ delta: {}, finish_reason: 'function_call_filter: MALFORMED_FUNCTION_CALL' }] })],
+    [
+      'google-vertex',
+      candidate({
+        content: {},
+        finishReason: 'MALFORMED_FUNCTION_CALL',
+        finishMessage: 'Malformed function call: submit_review(',
+      }),
+    ],
+    [
+      'openai-completions',
+      events({ choices: [{ delta: {}, finish_reason: 'function_call_filter: MALFORMED_FUNCTION_CALL' }] }),
+    ],
     ['bedrock-converse-stream', { calls: [submit([])], stop: 'malformed_call' }],
   ])('are asked for again when malformed, and never pass, over %s', async (protocol, malformed) => {
     expect((await run(protocol, [malformed, ANSWER])).answer).toEqual(['a bug']);
@@ -220,18 +271,41 @@ describe("Gemini's calls", () => {
 describe('a refusal', () => {
   const filtered = { hate: { filtered: false, severity: 'safe' }, violence: { filtered: true, severity: 'high' } };
   const blocked = [{ category: 'HARM_CATEGORY_DANGEROUS_CONTENT', probability: 'HIGH', blocked: true }];
-  const incomplete = { incomplete_details: { reason: 'content_filter' }, content_filters: [{ blocked: true, content_filter_results: filtered }] };
+  const incomplete = {
+    incomplete_details: { reason: 'content_filter' },
+    content_filters: [{ blocked: true, content_filter_results: filtered }],
+  };
 
   it.each([
     ['anthropic-messages', { stop: 'refusal' }, '(refusal): cyber: I cannot help with that.'],
     ['openai-responses', { stop: 'refusal' }, '(refusal): I cannot help with that.'],
     ['openai-completions', { stop: 'refusal' }, '(refusal): I cannot help with that.'],
-    ['openai-completions', events({ choices: [{ finish_reason: 'content_filter', content_filter_results: filtered }] }), '(content_filter): violence'],
-    ['openai-completions', events({ choices: [{ finish_reason: 'stop', native_finish_reason: 'refusal' }] }), '(refusal).'],
-    ['azure-openai-responses', events({ type: 'response.incomplete', response: incomplete }), '(content_filter): violence'],
+    [
+      'openai-completions',
+      events({ choices: [{ finish_reason: 'content_filter', content_filter_results: filtered }] }),
+      '(content_filter): violence',
+    ],
+    [
+      'openai-completions',
+      events({ choices: [{ finish_reason: 'stop', native_finish_reason: 'refusal' }] }),
+      '(refusal).',
+    ],
+    [
+      'azure-openai-responses',
+      events({ type: 'response.incomplete', response: incomplete }),
+      '(content_filter): violence',
+    ],
     ['google-generative-ai', { stop: 'refusal' }, '(PROHIBITED_CONTENT).'],
-    ['google-generative-ai', candidate({ finishReason: 'SAFETY', safetyRatings: blocked }), '(SAFETY): HARM_CATEGORY_DANGEROUS_CONTENT'],
-    ['google-vertex', events({ promptFeedback: { blockReason: 'OTHER', blockReasonMessage: 'No.' } }), '(prompt blocked: OTHER): No.'],
+    [
+      'google-generative-ai',
+      candidate({ finishReason: 'SAFETY', safetyRatings: blocked }),
+      '(SAFETY): HARM_CATEGORY_DANGEROUS_CONTENT',
+    ],
+    [
+      'google-vertex',
+      events({ promptFeedback: { blockReason: 'OTHER', blockReasonMessage: 'No.' } }),
+      '(prompt blocked: OTHER): No.',
+    ],
     ['bedrock-converse-stream', { stop: 'refusal' }, '(guardrail_intervened): I cannot help with that.'],
     ['bedrock-converse-stream', { stop: 'content_filter' }, '(content_filtered).'],
   ])("over %s gives the provider's reason (%#)", async (protocol, reply, reason) => {
@@ -262,7 +336,13 @@ describe('an interrupted call', () => {
     const usage = { input_tokens: 7, cache_read_input_tokens: 9000, output_tokens: 1 };
     const broken = events({ type: 'message_start', message: { usage } }, 'data: {"type":"content_bl');
 
-    expect((await run('anthropic-messages', [broken, ANSWER], { shared })).settled[0]).toEqual({ input: 7, output: 1, reasoning: 0, cacheRead: 9000, cacheWrite: 0 });
+    expect((await run('anthropic-messages', [broken, ANSWER], { shared })).settled[0]).toEqual({
+      input: 7,
+      output: 1,
+      reasoning: 0,
+      cacheRead: 9000,
+      cacheWrite: 0,
+    });
   });
 
   it("builds on the last step's count", async () => {
@@ -287,7 +367,9 @@ it("waits for a silent provider past fetch's own timeouts, when the stall timeou
   setGlobalDispatcher(impatient.compose(recording));
   // undici looks at its timers twice a second.
   const slow = () => sleep(1200, ANSWER);
-  const result = await run('openai-completions', slow, { options: { stallMs: 2 ** 32 } }).finally(() => setGlobalDispatcher(usual));
+  const result = await run('openai-completions', slow, { options: { stallMs: 2 ** 32 } }).finally(() =>
+    setGlobalDispatcher(usual),
+  );
   await impatient.close();
 
   expect([result.answer, result.faults]).toEqual([['a bug'], []]);
@@ -295,7 +377,8 @@ it("waits for a silent provider past fetch's own timeouts, when the stall timeou
 });
 
 describe('a prompt that the server cut', () => {
-  const code = (lines) => Array.from({ length: lines }, (_, line) => `${line} +  const total = price(item) * count;`).join('\n');
+  const code = (lines) =>
+    Array.from({ length: lines }, (_, line) => `${line} +  const total = price(item) * count;`).join('\n');
   const counting = (input, reply = ANSWER) => ({ ...reply, usage: { input, output: 10 } });
 
   it.each([
@@ -308,7 +391,10 @@ describe('a prompt that the server cut', () => {
   ])('is an overflow over %s, when %i lines count as %i tokens', async (protocol, lines, input) => {
     const { failure, settled } = await run(protocol, [counting(input)], { shared: code(lines) });
 
-    expect(failure).toEqual({ kind: 'context_overflow', detail: expect.stringMatching(`only ${input} tokens.*OLLAMA_CONTEXT_LENGTH`) });
+    expect(failure).toEqual({
+      kind: 'context_overflow',
+      detail: expect.stringMatching(`only ${input} tokens.*OLLAMA_CONTEXT_LENGTH`),
+    });
     expect(settled).toMatchObject([{ input }]);
   });
 
@@ -316,7 +402,9 @@ describe('a prompt that the server cut', () => {
     const script = [counting(3500, { calls: [read()] }), counting(3600)];
     const onCall = () => ({ text: code(250), isError: false });
 
-    expect((await run('openai-completions', script, { shared: code(250), onCall })).failure.kind).toBe('context_overflow');
+    expect((await run('openai-completions', script, { shared: code(250), onCall })).failure.kind).toBe(
+      'context_overflow',
+    );
   });
 
   it.each([

@@ -26,7 +26,10 @@ const lastCount = ({ messages }: Context) => memosIn(messages).at(-1)?.tokens;
 
 /** The tools' results, or the request for a repair, that follow the model's last message. */
 const newText = ({ messages }: Context) =>
-  messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1).map(textOf).join('\n');
+  messages
+    .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
+    .map(textOf)
+    .join('\n');
 
 /** Starts from the provider's count of the last step, if there is one. */
 function estimatePrompt(context: Context): number {
@@ -56,8 +59,11 @@ export function billOf(context: Context, seen: Exchange, { ending, tokens, turn,
   return { usage, tokens: reported && usage };
 }
 
-/** Tokenizers split text into words, numbers and runs of signs before they merge, so each of those is a token at least. */
-const PIECES = /[^\s\p{L}\p{M}\p{N}]?[\p{L}\p{M}]+|\p{N}{1,3}|[^\s\p{L}\p{M}\p{N}]+/gu;
+/**
+ * Tokenizers split text into words, numbers and runs of signs before they merge, so each of those is a token at least.
+ * Chinese has no spaces, and few words of over four characters.
+ */
+const PIECES = /\p{sc=Han}{1,4}|[^\s\p{L}\p{M}\p{N}]?[\p{L}\p{M}][\p{L}\p{M}']*|\p{N}{1,3}|[^\s\p{L}\p{M}\p{N}]+/gu;
 /** Text that is dense in pieces is held to the usual rate, for endpoints that count by size. */
 const BYTES_PER_TOKEN = 4;
 /** Half of Ollama's smallest usual window. */
@@ -84,7 +90,9 @@ function hasLagged(context: Context, counted: number): boolean {
 export function cutPromptFault(context: Context, tokens: Tokens): Fault | undefined {
   const { systemPrompt = '', tools = [], messages } = context;
   const counted = promptTokens(tokens);
-  const fewest = fewestTokensIn([systemPrompt, ...tools.map((tool) => tool.description), ...messages.map(textOf)].join('\n'));
+  const fewest = fewestTokensIn(
+    [systemPrompt, ...tools.map((tool) => tool.description), ...messages.map(textOf)].join('\n'),
+  );
   const isFarBelow = counted < fewest * 0.6 && fewest - counted > CLEAR_SHORTFALL;
   const looksCut = counted > SMALLEST_CUT && (isWindowSize(counted) || hasLagged(context, counted));
   if (!isFarBelow && !(looksCut && counted < fewest * 0.95)) return undefined;
