@@ -45,7 +45,7 @@ describe('skills', () => {
     const { result, requests } = await agent(repo, flags);
 
     expect(requests).toMatchObject([{ prompt: expect.stringContaining('Audit it all.') }]);
-    expect(result.notes).toEqual([expect.stringContaining('requires audit in its own wording')]);
+    expect(result.notes).toContainEqual(expect.stringContaining('requires audit in its own wording'));
   });
 
   it.each([

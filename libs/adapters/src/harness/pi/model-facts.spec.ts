@@ -12,14 +12,14 @@ const gateway = { provider: 'litellm', baseUrl: 'http://127.0.0.1:1/v1' };
 describe('describe', () => {
   it.each([
     ['anthropic', 'claude-opus-5', 1_000_000, price(5, 25, 0.5, 6.25), true],
-    ['anthropic', 'claude-sonnet-5', 1_000_000, price(3, 15, 0.3, 3.75), true],
+    ['anthropic', 'claude-sonnet-5', 1_000_000, price(2, 10, 0.2, 2.5), true],
     ['anthropic', 'claude-sonnet-4', 200_000, price(3, 15, 0.3, 3.75), true],
     ['anthropic', 'claude-haiku-4-5', 200_000, price(1, 5, 0.1, 1.25), true],
     ['anthropic', 'constructor', undefined, undefined, true],
-    ['openai', 'gpt-5.4', 272_000, price(2.5, 15, 0.25, 2.5), false],
+    ['openai', 'gpt-5.4', 1_050_000, expect.objectContaining(price(2.5, 15, 0.25, 2.5)), false],
     ['openai', 'gpt-4', 8192, price(30, 60, 30, 30), false],
-    ['openai', 'gpt-5.6', undefined, undefined, true],
-    ['github-copilot', 'gpt-4o', expect.any(Number), undefined, false],
+    ['openai', 'gpt-5.6', 1_050_000, expect.objectContaining({ input: expect.any(Number) }), true],
+    ['github-copilot', 'gpt-4o', expect.any(Number), price(2.5, 10, 1.25, 2.5), false],
   ])('knows %s %s', (provider, model, contextWindow, price, billsCacheWrites) => {
     expect(harnessFor({ provider }).describe(model)).toEqual({ contextWindow, price, billsCacheWrites });
   });

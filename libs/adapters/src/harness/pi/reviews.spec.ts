@@ -294,13 +294,13 @@ describe('the cost', () => {
       expect(cacheRead).toBeGreaterThan(first.cacheWrite * 0.98);
       expect(cacheWrite).toBeLessThan(first.cacheWrite * 0.02);
     }
-    const billed = ({ usage }) => usage.input * 3 + usage.output * 15 + usage.cacheRead * 0.3 + usage.cacheWrite * 3.75;
+    const billed = ({ usage }) => usage.input * 2 + usage.output * 10 + usage.cacheRead * 0.2 + usage.cacheWrite * 2.5;
     expect(result.cost_usd).toBeCloseTo(requests.reduce((sum, request) => sum + billed(request), 0) / 1e6, 5);
   });
 
   const SPECIALISTS = ['code-quality', 'docs-consistency', 'performance', 'security', 'tests'];
   const OPUS = { input: 5, output: 25, cacheRead: 0.5, cacheWrite: 6.25 };
-  const SONNET = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
+  const SONNET = { input: 2, output: 10, cacheRead: 0.2, cacheWrite: 2.5 };
   const CONTEXT = { 'lib/context.js': numberedLines(300) };
   const typical = typicalReview('lib/context.js', 300);
 
@@ -354,9 +354,9 @@ describe('the cost', () => {
     });
   });
 
-  describe('a small change under $0.25', () => {
+  describe('a small change under $0.17', () => {
     const scene = withBug(CONTEXT, { 'src/more.js': numberedLines(100) });
-    const options = anthropic({ maxCost: '0.25' });
+    const options = anthropic({ maxCost: '0.17' });
 
     it('is reviewed, with less output allowed', async () => {
       const { result, requests } = await reviewWith(scene, typical, options);
@@ -379,7 +379,7 @@ describe('the cost', () => {
       const { result, skill } = await reviewWith(scene, script, options);
 
       expect(skill.failures).toMatchObject([{ cause: { kind: 'budget_exceeded' } }]);
-      expect(result.cost_usd).toBeLessThanOrEqual(0.25);
+      expect(result.cost_usd).toBeLessThanOrEqual(0.17);
     });
   });
 
@@ -389,11 +389,11 @@ describe('the cost', () => {
       ...reporting(filesSent(request).includes(BUG.file) ? [BUG] : [])(request),
       usage: { input: 10_000, output: 2000 },
     });
-    const options = { ...anthropic({ contextLimit: '40000', maxCost: '0.4' }), skills: ['code-review'] };
+    const options = { ...anthropic({ contextLimit: '40000', maxCost: '0.27' }), skills: ['code-review'] };
     const { result, skill } = await reviewWith(scene, script, options);
     const left = skill.files.not_reviewed;
 
-    expect(result.cost_usd).toBeLessThanOrEqual(0.4);
+    expect(result.cost_usd).toBeLessThanOrEqual(0.27);
     expect(skill).toMatchObject({ verdict: 'failed', findings: [{ title: BUG.title, verified: true }] });
     expect(left.at(-1)).toMatchObject({ path: 'src/z.js', cause: { kind: 'budget_exceeded' } });
     expect(skill.files.reviewed.length + left.length).toBe(5);
@@ -481,8 +481,8 @@ describe('a review in batches', () => {
 
     expect(result.skills[0].findings).toMatchObject([{ title: BUG.title, verified: true }]);
     expect(provider.batches).toHaveLength(3);
-    // Three calls of 1,000 tokens at $3 and 200 at $15 a million, halved.
-    expect(result.cost_usd).toBe(0.009);
+    // Three calls of 1,000 tokens at $2 and 200 at $10 a million, halved.
+    expect(result.cost_usd).toBe(0.006);
     const [second] = provider.batches[1].asked;
     expect(second.toolResults[0]).toContain('item.cents');
     expect(second.body.messages[1].content).toMatchObject([
