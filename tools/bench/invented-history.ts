@@ -1,5 +1,5 @@
 const SPECIALISTS = ['code-quality', 'docs-consistency', 'performance', 'security', 'tests'];
-const STAFF = {
+const TIERS = {
   trivial: { skills: ['triage'], model: 'claude-haiku-4-5', size: 0.02 },
   lite: { skills: ['code-review'], model: 'claude-sonnet-5', size: 0.6 },
   full: { skills: SPECIALISTS, model: 'claude-opus-5', size: 1 },
@@ -66,7 +66,7 @@ export function* inventedHistory({ repos, minutesApart = 1 }) {
     const [at, tier] = [new Date(time).toISOString(), pick(TIER_MIX)];
     const run_id = `${hex(8)}-0000-4000-8000-${String(index).padStart(12, '0')}`;
     const common = { schema_version: 1, run_id, repo: repos[Math.floor(random() ** 2 * repos.length)], pr: index };
-    const paid = STAFF[tier].skills.map((name) => spending(name, STAFF[tier]));
+    const paid = TIERS[tier].skills.map((name) => spending(name, TIERS[tier]));
     const rules = { name: 'rules', model: null, tokens: NO_TOKENS, cost_usd: 0, latency_ms: 40, failures: [] };
     const sum = (valueOf) => paid.reduce((total, skill) => total + valueOf(skill), 0);
     const failures = paid.flatMap((skill) => skill.failures);
@@ -80,7 +80,7 @@ export function* inventedHistory({ repos, minutesApart = 1 }) {
       commit: hex(40),
       tier,
       tier_reason: 'rule:lines',
-      analyzers: [...STAFF[tier].skills, 'rules'],
+      analyzers: [...TIERS[tier].skills, 'rules'],
       tokens: Object.fromEntries(Object.keys(NO_TOKENS).map((kind) => [kind, sum(({ tokens }) => tokens[kind])])),
       cost_usd: Number(sum((skill) => skill.cost_usd).toFixed(6)),
       latency_ms: 900 + Math.max(...paid.map((skill) => skill.latency_ms)),

@@ -37,4 +37,4 @@ async function sendAll({ url, deliveries, perSecond }) {
   return Promise.all(answers);
 }
 
-if (process.argv[2] === SENDER) process.on('message', async (order) => process.send(await sendAll(order)));
+if (process.argv[2] === SENDER) process.on('message', async (message) => process.send(await sendAll(message)));

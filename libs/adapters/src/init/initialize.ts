@@ -22,9 +22,9 @@ import { locateRepository } from '../git/local-repository';
 import { workTree } from '../git/work-tree';
 import { profileText } from './profile-text';
 import { recipeFor, type Recipe } from './recipes';
-import { readLedger } from './refresh/facts';
+import { readWritten } from './refresh/facts';
 import { scan } from './scan';
-import { surveyOf } from './scan/survey';
+import { filesOf } from './scan/repo-files';
 import { described, enriched, scanned } from './sources';
 
 /** For a file that a sparse checkout leaves out. */
@@ -75,19 +75,19 @@ export async function initialize(request: InitRequest, runtime: Runtime): Promis
   ]);
   if (!hasWorkTree) throw usageError(`${showPath(root)} has no work tree; run pragent init in a clone`);
   const before = await profileToRefresh(root, refresh);
-  const earlier = before === undefined ? undefined : { profile: parseProfile(before), ledger: readLedger(before) };
+  const earlier = before === undefined ? undefined : { profile: parseProfile(before), written: readWritten(before) };
   const layered = useModel ? policyOf(operator, org, await readConfig(workTree(root))) : undefined;
 
   const repository = await checkout.openChange({ uncommitted: true, signal });
   try {
-    const [survey, forge] = await Promise.all([surveyOf(repository.head), forgeOf(git, runtime)]);
+    const [repo, forge] = await Promise.all([filesOf(repository.head), forgeOf(git, runtime)]);
     const sizeOf = (file: string) => unlessThrown(() => lstatSync(join(root, file)).size) ?? TYPICAL_BYTES;
-    const facts = await scan(survey, { forge, sizeOf, warn: warnerOf(runtime) });
-    const known = await enriched(scanned(facts), enrichers, { root, paths: survey.paths }, runtime);
+    const facts = await scan(repo, { forge, sizeOf, warn: warnerOf(runtime) });
+    const known = await enriched(scanned(facts), enrichers, { root, paths: repo.paths }, runtime);
     const { note: modelNote, ...found } = layered
       ? await described(known, { scan: facts, repository, layered, earlier }, runtime)
       : { ...known, note: undefined };
-    const recipe = await recipeFor(survey, forge);
+    const recipe = await recipeFor(repo, forge);
 
     const stamp = { generated_at: new Date().toISOString().replace(/\.\d+/, ''), generator: `pragent ${version}` };
     // Read again, since someone may have edited it while the model ran.

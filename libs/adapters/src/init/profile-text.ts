@@ -12,7 +12,7 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
-import { isFields, mergeProfiles, nameOf, readLedger, withLedger, type Fields, type Ledger } from './refresh/facts';
+import { isFields, mergeProfiles, nameOf, readWritten, withWritten, type Fields, type Written } from './refresh/facts';
 
 const NEW_FILE = `# What pragent knows about this repository. Edit it freely: pragent init --refresh keeps your changes.
 # A change to one of risk_paths, or to a module whose role starts with security-critical or money-path, gets a full review.
@@ -20,10 +20,10 @@ const NEW_FILE = `# What pragent knows about this repository. Edit it freely: pr
 version: 1
 `;
 
-export interface Findings {
+export interface Found {
   readonly profile: Profile;
   /** Of the sources that have run this time. */
-  readonly ledger: Ledger;
+  readonly written: Written;
 }
 
 interface Stamp {
@@ -44,14 +44,14 @@ function rewritten(text: string, before: Profile, after: Profile): string {
 }
 
 /** The text of a new profile, or of `existing` with what has changed. */
-export function profileText(found: Findings, stamp: Stamp, existing = NEW_FILE): string {
+export function profileText(found: Found, stamp: Stamp, existing = NEW_FILE): string {
   const text = existing.replaceAll('\r\n', '\n');
-  const [current, earlier] = [parseProfile(text), readLedger(text)];
-  const merged = { ...stamp, ...mergeProfiles(current, found.profile, earlier, [...found.ledger.keys()]), ...stamp };
+  const [current, earlier] = [parseProfile(text), readWritten(text)];
+  const merged = { ...stamp, ...mergeProfiles(current, found.profile, earlier, [...found.written.keys()]), ...stamp };
 
   const isSame = isDeepStrictEqual(compact(merged), compact({ ...current, generated_at: stamp.generated_at }));
   const body = (isSame ? redated(text, stamp.generated_at) : undefined) ?? rewritten(text, current, merged);
-  const result = withLedger(body, new Map([...earlier, ...found.ledger]));
+  const result = withWritten(body, new Map([...earlier, ...found.written]));
   return existing.includes('\r\n') ? result.replaceAll('\n', '\r\n') : result;
 }
 

@@ -1,5 +1,5 @@
 import { exampleRecipe, FORGES, type ForgeType } from '../forge';
-import type { Survey } from './scan/survey';
+import type { RepoFiles } from './scan/repo-files';
 import { ciDefinitions, ciSystemsOf } from './scan/tooling';
 
 /** By CI system. */
@@ -15,17 +15,17 @@ export type Recipe =
   | { readonly kind: 'already_runs' | 'unknown_forge' };
 
 /** A CI system in use comes first. Another forge's own CI does not count: its files are left from a move, or for a mirror. */
-function systemFor(survey: Survey, forge: ForgeType | undefined): string | undefined {
+function systemFor(repo: RepoFiles, forge: ForgeType | undefined): string | undefined {
   const own = FORGES.find(({ type }) => type === forge);
   const isForeign = (system: string) => own && FORGES.some((other) => other !== own && other.init.ciName === system);
-  const inUse = ciSystemsOf(survey).find((system) => RECIPES.has(system) && !isForeign(system));
-  const host = own ?? FORGES.findLast(({ init }) => survey.paths.some((path) => init.ownFolder.test(path)));
+  const inUse = ciSystemsOf(repo).find((system) => RECIPES.has(system) && !isForeign(system));
+  const host = own ?? FORGES.findLast(({ init }) => repo.paths.some((path) => init.ownFolder.test(path)));
   return inUse ?? host?.init.ciName;
 }
 
-export async function recipeFor(survey: Survey, forge: ForgeType | undefined): Promise<Recipe> {
-  if (/\bpragent\b/.test(await ciDefinitions(survey))) return { kind: 'already_runs' };
-  const system = systemFor(survey, forge);
+export async function recipeFor(repo: RepoFiles, forge: ForgeType | undefined): Promise<Recipe> {
+  if (/\bpragent\b/.test(await ciDefinitions(repo))) return { kind: 'already_runs' };
+  const system = systemFor(repo, forge);
   const read = RECIPES.get(system ?? '');
   return system && read ? { kind: 'recipe', system, text: await read() } : { kind: 'unknown_forge' };
 }

@@ -13,19 +13,19 @@ import {
   type ProfileEnricher,
   type Repository,
 } from '@pragent/domain';
-import type { Findings } from './profile-text';
-import { factOf, factsIn, type Ledger } from './refresh/facts';
+import type { Found } from './profile-text';
+import { factOf, factsIn, type Written } from './refresh/facts';
 
 const ENRICHER_TIMEOUT_MS = 60_000;
 const MODEL = 'model';
 
-export const scanned = (profile: Profile): Findings => ({ profile, ledger: new Map([['scan', factsIn(profile)]]) });
+export const scanned = (profile: Profile): Found => ({ profile, written: new Map([['scan', factsIn(profile)]]) });
 
 /** Credits `source` with whatever `profile` has that the findings had not. */
-function extended(found: Findings, source: string, profile: Profile, ...more: string[]): Findings {
+function extended(found: Found, source: string, profile: Profile, ...more: string[]): Found {
   const known = new Set(factsIn(found.profile));
-  const facts = [...(found.ledger.get(source) ?? []), ...factsIn(profile).filter((fact) => !known.has(fact)), ...more];
-  return { profile, ledger: new Map([...found.ledger, [source, facts]]) };
+  const facts = [...(found.written.get(source) ?? []), ...factsIn(profile).filter((fact) => !known.has(fact)), ...more];
+  return { profile, written: new Map([...found.written, [source, facts]]) };
 }
 
 type EnricherContext = Parameters<ProfileEnricher['enrich']>[1];
@@ -44,11 +44,11 @@ async function enrichOnce(enricher: ProfileEnricher, profile: Profile, context: 
 
 /** Runs each on the result of the last. One that fails is left out, with a warning. */
 export async function enriched(
-  start: Findings,
+  start: Found,
   enrichers: readonly ProfileEnricher[],
   context: EnricherContext,
   runtime: Runtime,
-): Promise<Findings> {
+): Promise<Found> {
   let found = start;
   for (const enricher of enrichers) {
     try {
@@ -66,19 +66,19 @@ interface DescribeOptions {
   readonly scan: Profile;
   readonly repository: Repository;
   readonly layered: LayeredPolicy;
-  readonly earlier?: { readonly profile: Profile; readonly ledger: Ledger };
+  readonly earlier?: { readonly profile: Profile; readonly written: Written };
 }
 
 /** A model words things anew each time, so it is asked again only when the languages or the modules have changed. */
 export async function described(
-  found: Findings,
+  found: Found,
   { scan, repository, layered, earlier }: DescribeOptions,
   runtime: Runtime,
-): Promise<Findings & { readonly note?: string }> {
+): Promise<Found & { readonly note?: string }> {
   const { operator, redactor, signal, observe } = runtime;
   const outline = [scan.languages.map(({ name }) => name).sort(), scan.modules.map(({ path }) => path)];
   const subject = factOf([MODEL], outline);
-  if (earlier?.ledger.get(MODEL)?.includes(subject)) {
+  if (earlier?.written.get(MODEL)?.includes(subject)) {
     return { ...found, note: 'The languages and modules are the same, so the model was not asked again.' };
   }
 

@@ -42,18 +42,18 @@ const factsInItem = (item: unknown, place: Place): string[] => [
  * The facts that each source (the scan, an enricher, the model) gave when it last ran: the base of a three-way merge.
  * They are comments in the profile, so that the two cannot be committed apart.
  */
-export type Ledger = ReadonlyMap<string, readonly string[]>;
+export type Written = ReadonlyMap<string, readonly string[]>;
 
 const HEADING =
   '# Fingerprints of what pragent wrote, by which --refresh tells your edits apart. Leave them as they are.';
 const LINE = /^[ \t]*# pragent-wrote (\S+):(.*)\n?/gm;
 
-export const readLedger = (text: string): Ledger =>
+export const readWritten = (text: string): Written =>
   new Map([...text.matchAll(LINE)].map(([, source = '', facts = '']) => [source, facts.match(/\S+/g) ?? []]));
 
 /** In the place of the earlier one, or else at the end. */
-export function withLedger(text: string, ledger: Ledger): string {
-  const lines = [...ledger]
+export function withWritten(text: string, written: Written): string {
+  const lines = [...written]
     .map(([source, facts]) => `# pragent-wrote ${[`${source}:`, ...facts].join(' ')}\n`)
     .join('');
   const start = text.search(LINE);
@@ -98,7 +98,7 @@ function merge(current: unknown, found: unknown, place: Place, base: Base): unkn
 }
 
 /** What people added, changed or deleted stays so, as does the part of a source that has not run. The rest is `found`'s. */
-export function mergeProfiles(current: Profile, found: Profile, earlier: Ledger, sources: readonly string[]): Profile {
+export function mergeProfiles(current: Profile, found: Profile, earlier: Written, sources: readonly string[]): Profile {
   const base = {
     given: new Set([...earlier.values()].flat()),
     renewed: new Set(sources.flatMap((source) => earlier.get(source) ?? [])),

@@ -1,6 +1,6 @@
 import { parseJson } from '@pragent/domain';
 import * as z from 'zod';
-import { declarationsIn } from './survey';
+import { declarationsIn } from './repo-files';
 
 export const STEPS = ['install', 'test', 'lint', 'typecheck'] as const;
 

@@ -3,7 +3,7 @@ import type { ForgeType } from '../../forge';
 import { scanBuild } from './build';
 import { scanOwnedModules } from './modules';
 import { scanRiskPaths } from './risk-paths';
-import { foldersAbove, isTest, type Survey } from './survey';
+import { foldersAbove, isTest, type RepoFiles } from './repo-files';
 import { scanTooling } from './tooling';
 
 interface ScanContext {
@@ -14,16 +14,16 @@ interface ScanContext {
 }
 
 /** The same files always give the same profile. Nothing in the repository is run. */
-export async function scan(survey: Survey, { forge, sizeOf, warn }: ScanContext): Promise<Profile> {
-  const tooling = await scanTooling(survey);
-  const modules = await scanOwnedModules(survey, forge, warn);
+export async function scan(repo: RepoFiles, { forge, sizeOf, warn }: ScanContext): Promise<Profile> {
+  const tooling = await scanTooling(repo);
+  const modules = await scanOwnedModules(repo, forge, warn);
   return profileSchema.parse({
-    languages: scanLanguages(survey, sizeOf),
-    build: await scanBuild(survey, tooling.linters),
+    languages: scanLanguages(repo, sizeOf),
+    build: await scanBuild(repo, tooling.linters),
     // A folder may have a name that the format refuses, such as `*`.
     modules: modules.filter((module) => profileSchema.safeParse({ modules: [module] }).success),
-    conventions: { docs: scanDocs(survey) },
-    risk_paths: scanRiskPaths(survey),
+    conventions: { docs: scanDocs(repo) },
+    risk_paths: scanRiskPaths(repo),
     existing_tooling: tooling,
   });
 }
@@ -50,7 +50,7 @@ function rootsOf(paths: readonly string[]): string[] {
 }
 
 /** By bytes, the largest first. Every programming language is listed, however rare, or its files would draw a warning. */
-export function scanLanguages({ paths }: Survey, sizeOf: (path: string) => number): Profile['languages'] {
+export function scanLanguages({ paths }: RepoFiles, sizeOf: (path: string) => number): Profile['languages'] {
   const languages = [...groupBy(paths, ownLanguageOf)].map(([name, files]) => ({
     name,
     files,
@@ -80,7 +80,7 @@ const KINDS: Readonly<Record<string, readonly RegExp[]>> = {
   changelog: [page('changelog|changes|history|news')],
 };
 
-export function scanDocs({ paths }: Survey): Record<string, string> {
+export function scanDocs({ paths }: RepoFiles): Record<string, string> {
   const documents = paths.filter((path) => DOCUMENT.test(path) && !isVendored(path) && !isTest(path));
   const placeOf = (pattern: RegExp) =>
     documents.flatMap((path) => pattern.exec(path)?.[0] ?? []).sort((a, b) => a.length - b.length)[0];

@@ -2,7 +2,7 @@ import { runInNewContext } from 'node:vm';
 import { baseName, groupBy, type Profile } from '@pragent/domain';
 import { FORGES, type ForgeType } from '../../forge';
 import { readCodeOwners, syntaxOf, type CodeOwners } from './codeowners';
-import { folderOf, foldersAbove, type Survey } from './survey';
+import { folderOf, foldersAbove, type RepoFiles } from './repo-files';
 
 const MANIFEST =
   /^(?:(?:package|project|composer|deno)\.json|go\.mod|(?:Cargo|pyproject)\.toml|setup\.py|requirements\.txt|pom\.xml|build\.gradle(?:\.kts)?|Gemfile|mix\.exs|pubspec\.yaml|Package\.swift|.+\.(?:gemspec|(?:cs|fs|vb)proj))$/;
@@ -16,7 +16,7 @@ const MIN_FILES_TO_SPLIT = 20;
 const SMALL_REPOSITORY_FILES = 50;
 
 /** The members of a workspace are among these, since each has a manifest. */
-export const manifestFolders = ({ product }: Survey): string[] => [
+export const manifestFolders = ({ product }: RepoFiles): string[] => [
   ...new Set(product.filter((path) => MANIFEST.test(baseName(path))).map(folderOf)),
 ];
 
@@ -33,9 +33,9 @@ function foldersIn(folder: string, files: readonly string[], isLarge: (count: nu
 }
 
 /** The folders with a manifest of their own, those in `owned`, and the main folders of the remaining code. */
-function scanModules(survey: Survey, owned: readonly string[]): string[] {
-  const { code } = survey;
-  const packages = new Set(manifestFolders(survey));
+function scanModules(repo: RepoFiles, owned: readonly string[]): string[] {
+  const { code } = repo;
+  const packages = new Set(manifestFolders(repo));
   const loose = code.filter((path) => !foldersAbove(path).some((folder) => packages.has(folder)));
   const isLarge = (count: number) => count >= MIN_FILES_TO_SPLIT && count > code.length * LARGE_SHARE;
 
@@ -61,13 +61,13 @@ function ownersOfAll(files: readonly string[], { ownersOf }: CodeOwners): string
     .map(([owner]) => owner);
 }
 
-function ownedModules(survey: Survey, codeOwners: CodeOwners): Profile['modules'] {
-  const existing = new Set(survey.paths.flatMap(foldersAbove));
+function ownedModules(repo: RepoFiles, codeOwners: CodeOwners): Profile['modules'] {
+  const existing = new Set(repo.paths.flatMap(foldersAbove));
   const named = codeOwners.named.filter((path) => existing.has(path));
-  const folders = new Set(scanModules(survey, named));
+  const folders = new Set(scanModules(repo, named));
   const moduleOf = (path: string) => foldersAbove(path).findLast((folder) => folders.has(folder)) ?? '.';
-  const [code, all] = [groupBy(survey.code, moduleOf), groupBy(survey.paths, moduleOf)];
-  const within = (folder: string) => survey.paths.filter((path) => path.startsWith(`${folder}/`));
+  const [code, all] = [groupBy(repo.code, moduleOf), groupBy(repo.paths, moduleOf)];
+  const within = (folder: string) => repo.paths.filter((path) => path.startsWith(`${folder}/`));
   return [...folders].map((path) => ({
     path,
     owners: ownersOfAll(code.get(path) ?? all.get(path) ?? within(path), codeOwners),
@@ -76,22 +76,22 @@ function ownedModules(survey: Survey, codeOwners: CodeOwners): Profile['modules'
 
 /** The modules, each with those who own a good part of its files. A folder with a rule of its own is a module too. */
 export async function scanOwnedModules(
-  survey: Survey,
+  repo: RepoFiles,
   forge: ForgeType | undefined,
   warn: (message: string) => void,
 ): Promise<Profile['modules']> {
-  const unowned = () => scanModules(survey, []).map((path) => ({ path, owners: [] }));
+  const unowned = () => scanModules(repo, []).map((path) => ({ path, owners: [] }));
   const own = READERS.find(({ type }) => type === forge);
-  const file = [own, ...READERS].flatMap((reader) => reader?.paths ?? []).find(survey.has);
+  const file = [own, ...READERS].flatMap((reader) => reader?.paths ?? []).find(repo.has);
   if (file === undefined) return unowned();
 
-  const text = await survey.text(file);
+  const text = await repo.text(file);
   const readers = READERS.filter(({ paths }) => paths.includes(file));
   const reader = (readers.length === 1 ? readers[0] : own) ?? READERS.find(({ syntax }) => syntax === syntaxOf(text));
   if (!reader) return unowned();
   const skip = (line: number) =>
     warn(`${file}, line ${line}: the pattern is not valid on ${reader.type}, so it was left out.`);
-  const match = () => ownedModules(survey, readCodeOwners(text, reader.syntax, skip));
+  const match = () => ownedModules(repo, readCodeOwners(text, reader.syntax, skip));
   try {
     // Only this can stop a regular expression that backtracks without end.
     return runInNewContext('match()', { match }, { timeout: MATCH_TIMEOUT_MS }) as Profile['modules'];

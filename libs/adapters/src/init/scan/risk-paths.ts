@@ -1,5 +1,5 @@
 import { baseName, globList, groupBy, isSupportingLanguage, languageOf, literalGlob } from '@pragent/domain';
-import { foldersAbove, type Survey } from './survey';
+import { foldersAbove, type RepoFiles } from './repo-files';
 
 /** Words such as "session", "token" and "checkout" are left out: they too often mean something harmless. */
 const GUARDS =
@@ -30,7 +30,7 @@ function isLogic(path: string): boolean {
   return language !== undefined && (language === 'sql' || !isSupportingLanguage(language));
 }
 
-function riskyFolders({ product, code }: Survey): string[] {
+function riskyFolders({ product, code }: RepoFiles): string[] {
   const sizes = groupBy(code.flatMap(foldersAbove), (folder) => folder);
   const isNarrow = (folder: string) =>
     (sizes.get(folder)?.length ?? 0) <= Math.max(code.length * MAX_SHARE, ALWAYS_NARROW);
@@ -47,7 +47,7 @@ function riskyFolders({ product, code }: Survey): string[] {
 }
 
 /** One pattern for many folders of one name, as Django's migrations are, unless it would reach tests or examples. */
-function folderPatterns(folders: readonly string[], { paths }: Survey): string[] {
+function folderPatterns(folders: readonly string[], { paths }: RepoFiles): string[] {
   return [...groupBy(folders, baseName)].flatMap(([name, alike]) => {
     const isStray = (path: string) =>
       `/${path}`.includes(`/${name}/`) && !alike.some((folder) => path.startsWith(`${folder}/`));
@@ -57,17 +57,17 @@ function folderPatterns(folders: readonly string[], { paths }: Survey): string[]
 }
 
 /** Each pattern matches code that exists. Each also sends a change to the costliest tier, so they are narrow. */
-export function scanRiskPaths(survey: Survey): string[] {
-  const folders = riskyFolders(survey);
+export function scanRiskPaths(repo: RepoFiles): string[] {
+  const folders = riskyFolders(repo);
   const covered = new Set(folders);
-  const rest = survey.product.filter((path) => !foldersAbove(path).some((folder) => covered.has(folder)));
+  const rest = repo.product.filter((path) => !foldersAbove(path).some((folder) => covered.has(folder)));
 
   const terraform = groupBy(rest, (path) => (path.endsWith('.tf') ? (foldersAbove(path)[0] ?? '') : undefined));
   const isRisky = (path: string) =>
     SCHEMA.test(path) ||
     (isLogic(path) && !USER_INTERFACE.test(path) && RISKY_FILE.test(wordsOf(baseName(path).replace(/\.\w+$/, ''))));
   return [
-    ...folderPatterns(folders, survey),
+    ...folderPatterns(folders, repo),
     ...[...terraform.keys()].map((folder) => (folder ? `${literalGlob(folder)}/**/*.tf` : '*.tf')),
     ...rest.filter((path) => !path.endsWith('.tf') && isRisky(path)).map(literalGlob),
   ]

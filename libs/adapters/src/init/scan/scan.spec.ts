@@ -1,11 +1,11 @@
 import { describe, expect, it } from '@jest/globals';
 import { profileWarning } from '@pragent/domain';
 import { scan } from './index';
-import { surveyOf } from './survey';
+import { filesOf } from './repo-files';
 
 async function scanOf(files, forge?) {
   const warnings = [];
-  const survey = await surveyOf({
+  const repo = await filesOf({
     entries: async () =>
       Object.keys(files)
         .sort()
@@ -13,7 +13,7 @@ async function scanOf(files, forge?) {
     read: async (path) => ({ kind: 'text', text: files[path] }),
   });
   const sizeOf = (path) => files[path].length;
-  return { ...(await scan(survey, { forge, sizeOf, warn: (message) => warnings.push(message) })), warnings };
+  return { ...(await scan(repo, { forge, sizeOf, warn: (message) => warnings.push(message) })), warnings };
 }
 
 const filesNamed = (...paths) => Object.fromEntries(paths.map((path) => [path, 'x']));

@@ -1,6 +1,6 @@
 import { baseName, isAside, type Profile } from '@pragent/domain';
 import { FORGES } from '../../forge';
-import { declarationsIn, folderOf, isTest, type Survey } from './survey';
+import { declarationsIn, folderOf, isTest, type RepoFiles } from './repo-files';
 
 const OWN_CI = FORGES.map(({ init }) => init).sort((a, b) => Number(!b.isCommonMirror) - Number(!a.isCommonMirror));
 
@@ -72,19 +72,19 @@ const DECLARES_TOOLS =
 const CONFIG_FILE = /^\.|\.config\.\w+$|\.(?:jsonc?|ya?ml|toml|ini|conf|xml|neon|dist|properties)$|rc$/;
 const MAX_FILES_READ = 100;
 
-const ciFilesOf = ({ paths }: Survey, pattern: RegExp) => paths.filter((path) => pattern.test(path));
+const ciFilesOf = ({ paths }: RepoFiles, pattern: RegExp) => paths.filter((path) => pattern.test(path));
 
-export const ciSystemsOf = (survey: Survey): string[] =>
-  Object.entries(CI_FILES).flatMap(([name, pattern]) => (ciFilesOf(survey, pattern).length > 0 ? name : []));
+export const ciSystemsOf = (repo: RepoFiles): string[] =>
+  Object.entries(CI_FILES).flatMap(([name, pattern]) => (ciFilesOf(repo, pattern).length > 0 ? name : []));
 
-export const ciDefinitions = (survey: Survey): Promise<string> =>
+export const ciDefinitions = (repo: RepoFiles): Promise<string> =>
   declarationsIn(
-    survey,
-    Object.values(CI_FILES).flatMap((pattern) => ciFilesOf(survey, pattern).slice(0, MAX_FILES_READ)),
+    repo,
+    Object.values(CI_FILES).flatMap((pattern) => ciFilesOf(repo, pattern).slice(0, MAX_FILES_READ)),
   );
 
-export async function scanTooling(survey: Survey): Promise<Profile['existing_tooling']> {
-  const nearRoot = survey.paths.filter(
+export async function scanTooling(repo: RepoFiles): Promise<Profile['existing_tooling']> {
+  const nearRoot = repo.paths.filter(
     (path) => path.split('/').length <= 3 && !isAside(path) && !isTest(`${folderOf(path)}/`),
   );
   const manifests = nearRoot
@@ -93,12 +93,12 @@ export async function scanTooling(survey: Survey): Promise<Profile['existing_too
     .slice(0, MAX_FILES_READ);
   const evidence = [
     ...nearRoot.map(baseName).filter((name) => CONFIG_FILE.test(name)),
-    await declarationsIn(survey, manifests),
-    await ciDefinitions(survey),
+    await declarationsIn(repo, manifests),
+    await ciDefinitions(repo),
   ].join('\n');
 
   const present = (signs: Signs) =>
     Object.entries(signs).flatMap(([name, sign]) => (new RegExp(`\\b(?:${sign})\\b`).test(evidence) ? name : []));
-  const ci = ciSystemsOf(survey);
+  const ci = ciSystemsOf(repo);
   return { linters: present(LINTERS), sast: present(SAST), ci: ci.length > 1 ? ci : ci[0] };
 }

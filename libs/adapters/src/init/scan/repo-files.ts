@@ -1,7 +1,7 @@
 import { isAside, isSupportingLanguage, LIMITS, ownLanguageOf, type Tree } from '@pragent/domain';
 
 /** The repository, as each part of the scan sees it. */
-export type Survey = Awaited<ReturnType<typeof surveyOf>>;
+export type RepoFiles = Awaited<ReturnType<typeof filesOf>>;
 
 const TEST_FOLDER =
   /(?:^|\/)(?:_*(?:tests?|mocks?)_*|specs?|e2e|testing|test[-_]?(?:utils?|helpers?)|[^/]+[-_.]tests?|bench(?:es|marks?)?|fuzz)\/|^integration\//i;
@@ -10,7 +10,7 @@ const TEST_FILE =
 
 export const isTest = (path: string): boolean => TEST_FOLDER.test(path) || TEST_FILE.test(path);
 
-export async function surveyOf(tree: Tree) {
+export async function filesOf(tree: Tree) {
   const paths = (await tree.entries()).filter(({ kind }) => kind === 'file').map(({ path }) => path);
   const product = paths.filter((path) => !isAside(path) && !isTest(path));
   const source = product.filter((path) => ownLanguageOf(path));
@@ -34,7 +34,7 @@ export async function surveyOf(tree: Tree) {
 }
 
 /** Several files as one text, without the lines that are commented out. */
-export const declarationsIn = async ({ text }: Pick<Survey, 'text'>, paths: readonly string[]): Promise<string> =>
+export const declarationsIn = async ({ text }: Pick<RepoFiles, 'text'>, paths: readonly string[]): Promise<string> =>
   (await Promise.all(paths.map(text))).join('\n').replace(/^[ \t]*(?:#|\/\/).*$/gm, '');
 
 /** The root is empty. */
