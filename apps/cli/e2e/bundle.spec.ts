@@ -94,6 +94,13 @@ describe('a protocol that the scripted model lacks', () => {
 });
 
 describe('behind a proxy', () => {
+  it('starts, and asks it for nothing', async () => {
+    const proxy = await forwardProxy();
+
+    expect(await run(['--version'], { HTTPS_PROXY: proxy.address })).toMatchObject({ code: 0, stderr: '' });
+    expect(proxy.seen).toEqual([]);
+  });
+
   it('tunnels to an https model with a login and a private authority', async () => {
     const [model, proxy] = await Promise.all([modelThat(reporting([BUG])), forwardProxy('me:p@ss/word')]);
     const { address, authority } = await behindTls(model.url);

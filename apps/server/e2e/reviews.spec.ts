@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { modelThat, pragent } from '@pragent/testing/pragent';
 import { BUG, FAKE_TOKEN } from '@pragent/testing/samples';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
-import { reporting, submit } from '@pragent/testing/scripts';
+import { call, reporting, submit } from '@pragent/testing/scripts';
 import { API_TOKEN, eventually, WEBHOOK_SECRET } from '@pragent/testing/server';
 import { describeWithService, startRedis } from '@pragent/testing/services';
 import { signedDelivery } from '@pragent/testing/webhooks';
@@ -140,6 +141,60 @@ describeWithService('redis', 'one server', () => {
       const again = await handle(server, opened.event('label'), 'trial');
       expect(again.result.skills[0].files.carried).toEqual(['src/cart.js']);
       expect([opened.pull.comments, opened.statuses()]).toEqual([[], []]);
+    });
+  });
+
+  describe('a superseded review', () => {
+    const config = 'prices: { scripted-model: { input: 0, output: 10 } }';
+    /** $0.01. */
+    const PAID_STEP = { calls: [call('list', { path: 'src' })], usage: { input: 100, output: 1000 } };
+    const FREE_ANSWER = { ...submit(), usage: { input: 100, output: 0 } };
+
+    async function totals() {
+      const [stats, metrics] = await Promise.all([server.api('GET', '/v1/stats'), server.send('/metrics')]);
+      return [stats.body.cost_usd, Number(/^pragent_cost_usd_total (\S+)/m.exec(metrics.body)[1])];
+    }
+
+    async function expectCounted(id, commit, before) {
+      const path = join(org.dir, 'data/runs/runs.jsonl');
+      const linesOfCommit = () =>
+        (existsSync(path) ? readFileSync(path, 'utf8') : '').split('\n').filter((line) => line.includes(commit));
+      const [line] = await eventually(() => linesOfCommit().length > 0 && linesOfCommit());
+
+      expect(JSON.parse(line)).toMatchObject({ type: 'run', commit, superseded: true, cost_usd: 0.01 });
+      expect(await server.review(id)).toMatchObject({ cost_usd: expect.closeTo(0.01, 6) });
+      expect(await totals()).toEqual(before.map((usd) => expect.closeTo(usd + 0.01, 6)));
+    }
+
+    it('has its cost in the history, the stats and the metrics', async () => {
+      const before = await totals();
+      const script = ({ step }) => {
+        if (opened.pull.head === oldHead && step === 1) return PAID_STEP;
+        if (step > 1) opened.push('newer');
+        return FREE_ANSWER;
+      };
+      const opened = org.openPull({ script, config });
+      const oldHead = opened.pull.head;
+      const { id, state } = await handle(server, opened.event('open'));
+      await eventually(() => opened.statuses().length > 0);
+
+      expect(state).toBe('superseded');
+      await expectCounted(id, oldHead, before);
+    });
+
+    it('is counted too when it waited for another attempt, which found a newer head', async () => {
+      const before = await totals();
+      const script = ({ step }) => {
+        if (step === 1) return opened.pull.head === oldHead ? PAID_STEP : FREE_ANSWER;
+        if (opened.pull.head === oldHead) opened.push('newer');
+        return { status: 503 };
+      };
+      const opened = org.openPull({ script, config });
+      const oldHead = opened.pull.head;
+      const review = await handle(server, opened.event('open'));
+
+      expect(review).toMatchObject({ state: 'completed', attempts: 2, head: opened.pull.head });
+      await expectCounted(review.id, oldHead, before);
     });
   });
 
