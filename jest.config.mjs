@@ -20,6 +20,7 @@ export default {
   moduleNameMapper: {
     '^@pragent/testing/(.*)$': '<rootDir>/tools/testing/$1',
     '^@pragent/adapters/server$': '<rootDir>/libs/adapters/src/server.ts',
+    '^@pragent/agent$': '<rootDir>/apps/agent/src/index.ts',
     '^@pragent/(.*)$': '<rootDir>/libs/$1/src/index.ts',
   },
 };

@@ -1,3 +1,5 @@
+import { checkpointSchema, storedStateSchema } from '@pragent/domain';
+
 const MAX_REJECTIONS = 50;
 const UNITS_PER_USD = 1e9;
 
@@ -5,6 +7,8 @@ const units = (usd) => Math.round(usd * UNITS_PER_USD);
 const keyOf = (...parts) => JSON.stringify(parts);
 const placeKey = ({ pullRequest, commentId }) => keyOf(pullRequest, commentId);
 const parsed = (json) => json && JSON.parse(json);
+/** As from Redis, only what the schema knows comes back. */
+const loaded = (schema, json) => json && schema.parse(JSON.parse(json));
 const dayOf = (at) => new Date(at).toISOString().slice(0, 10);
 const monthOf = (at) => dayOf(at).slice(0, 7);
 
@@ -15,7 +19,7 @@ export function memoryStorage() {
 
   const states = {
     takeTurn: async () => ++turns,
-    load: async (place) => parsed(saved.get(placeKey(place))?.json),
+    load: async (place) => loaded(storedStateSchema, saved.get(placeKey(place))?.json),
     async save(place, turn, stored) {
       if (saved.get(placeKey(place))?.turn > turn) return false;
       saved.set(placeKey(place), { turn, json: JSON.stringify(stored) });
@@ -36,7 +40,7 @@ export function memoryStorage() {
         .reverse(),
   };
   const checkpoints = {
-    load: async (key) => parsed(runs.get(key)),
+    load: async (key) => loaded(checkpointSchema, runs.get(key)),
     save: async (key, checkpoint) => void runs.set(key, JSON.stringify(checkpoint)),
   };
   return { states, rejections, checkpoints, spend: memoryLedger() };
@@ -57,7 +61,8 @@ function memoryLedger() {
       const terms = budgets.map((budget) => ({ ...budget, account: accountOf(budget, at) }));
       if (terms.some(({ account }) => account.open.has(id))) return { kind: 'reserved' };
 
-      const inFlight = ({ open }) => [...open.values()].reduce((sum, it) => sum + (it.until < at ? 0 : units(it.usd)), 0);
+      const inFlight = ({ open }) =>
+        [...open.values()].reduce((sum, it) => sum + (it.until < at ? 0 : units(it.usd)), 0);
       const [tightest] = terms
         .map(({ scope, limitUsd, account }) => ({ scope, account, free: units(limitUsd) - account.charged }))
         .filter(({ free }) => free < units(usd))
@@ -65,7 +70,9 @@ function memoryLedger() {
         .sort((a, b) => a.left - b.left);
       if (tightest) {
         const { scope, left } = tightest;
-        return left < units(usd) ? { kind: 'short', scope, leftUsd: Math.max(left, 0) / UNITS_PER_USD } : { kind: 'busy', scope };
+        return left < units(usd)
+          ? { kind: 'short', scope, leftUsd: Math.max(left, 0) / UNITS_PER_USD }
+          : { kind: 'busy', scope };
       }
       for (const { account } of terms) {
         accounts.set(account.key, account);

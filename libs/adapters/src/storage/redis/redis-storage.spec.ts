@@ -54,10 +54,12 @@ describeWithService('redis', 'storage in Redis', () => {
     let redis = await startRedis({ dir: tempDir() });
     try {
       const client = connect(redis.url, { maxRetriesPerRequest: 0, retryStrategy: () => 20 });
-      const { states } = redisStorage(client, { retentionDays: 1 });
+      const { states, checkpoints, spend } = redisStorage(client, { retentionDays: 1 });
       await states.save(PLACE, 1, aStoredState('one'));
       await redis.stop();
       await expect(states.load(PLACE)).rejects.toThrow(StorageError);
+      await expect(checkpoints.load('run')).rejects.toThrow(StorageError);
+      await expect(spend.reserve({ id: 'call', usd: 1, budgets: [], at: 0, until: 1 })).rejects.toThrow(StorageError);
 
       const ready = new Promise((resolve) => client.once('ready', resolve));
       redis = await startRedis(redis);
