@@ -18,6 +18,8 @@ export default {
     '\\.md$': '<rootDir>/tools/testing/text-transform.mjs',
   },
   moduleNameMapper: {
+    // As in the bundle, zod goes without its fifty languages, which each suite would load again.
+    '^\\.\\./locales/index\\.js$': '<rootDir>/node_modules/zod/v4/locales/en.js',
     '^@pragent/testing/(.*)$': '<rootDir>/tools/testing/$1',
     '^@pragent/adapters/server$': '<rootDir>/libs/adapters/src/server.ts',
     '^@pragent/agent$': '<rootDir>/apps/agent/src/index.ts',

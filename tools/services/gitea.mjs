@@ -37,6 +37,10 @@ INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2$1$50
 [git.config]
 core.hooksPath = ${hooks}
+core.fsync = none
+maintenance.auto = false
+receive.autogc = false
+fetch.writeCommitGraph = false
 [queue]
 TYPE = channel
 [indexer]

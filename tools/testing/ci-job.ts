@@ -25,15 +25,14 @@ function variablesOf({ address: { type, webUrl, apiUrl, repo }, users }, number)
   };
 }
 
-/** A pull request in a new world, and its CI job. By default it brings the bug of `samples`. */
-export async function pullRequestIn(makeWorld, { before = {}, change = CART.change, ...details } = {}) {
+/** A pull request in a new world, and its CI job, which `start` runs. By default it brings the bug of `samples`. */
+export async function pullRequestIn(
+  makeWorld,
+  { before = {}, change = CART.change, start = pragent, ...details } = {},
+) {
   const world = await makeWorld({ ...CART.before, ...before });
   worlds.push(world);
-  return { world, ...(await anotherPullRequest(world, 'feature', change, details)) };
-}
-
-export async function anotherPullRequest(world, branch, change, details = {}) {
-  const { clone } = world;
+  const [{ clone }, branch] = [world, 'feature'];
   clone.git('checkout', '--quiet', '-b', branch, 'main');
   clone.commit(change);
   const pull = await world.openPullRequest({ branch, title: 'Sum the cart', description: '', ...details });
@@ -53,7 +52,7 @@ export async function anotherPullRequest(world, branch, change, details = {}) {
     );
     const model = await modelThat(script);
     const variables = { ...variablesOf(world, pull.number), ...model.env('anthropic-messages'), ...env };
-    const run = await pragent(['--format=json', ...args], { cwd, env: variables });
+    const run = await start(['--format=json', ...args], { cwd, env: variables });
     const { requests } = model;
     const reviews = requests.filter((request) => !isVerification(request) && !isTriage(request));
     return {
@@ -67,6 +66,7 @@ export async function anotherPullRequest(world, branch, change, details = {}) {
 
   const summaries = async () => (await pull.comments()).filter(({ author }) => author === world.users.bot.login);
   return {
+    world,
     pull,
     job,
     summaries,

@@ -117,6 +117,7 @@ export async function runGit(dir: string, ...args: string[]): Promise<string> {
     GIT_CONFIG_GLOBAL: '/dev/null',
     GIT_CONFIG_NOSYSTEM: '1',
     GIT_TERMINAL_PROMPT: '0',
+    GIT_CONFIG_PARAMETERS: "'maintenance.auto=false'",
   };
   const { stdout } = await promisify(execFile)('git', args, { cwd: dir, env });
   return stdout.trim();

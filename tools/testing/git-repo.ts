@@ -7,16 +7,22 @@ const GIT_ENV = {
   PATH: process.env.PATH,
   GIT_CONFIG_GLOBAL: '/dev/null',
   GIT_CONFIG_NOSYSTEM: '1',
+  // Else each commit and fetch starts a second process.
+  GIT_CONFIG_PARAMETERS: "'maintenance.auto=false'",
   GIT_AUTHOR_NAME: 'Test',
   GIT_AUTHOR_EMAIL: 'test@example.com',
   GIT_COMMITTER_NAME: 'Test',
   GIT_COMMITTER_EMAIL: 'test@example.com',
 };
 
+/** A shell starts a process for much less than Jest's large worker does. */
+const COMMIT = 'git add --all --force && git commit --quiet --allow-empty --message Change && exec git rev-parse HEAD';
+
 /** Drives an existing folder. In `files`, `null` deletes and `{ link }` makes a symlink. */
 export function repoAt(dir) {
-  const git = (...args) =>
-    execFileSync('git', args, { cwd: dir, env: GIT_ENV, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 28 }).trim();
+  const run = (program, args) =>
+    execFileSync(program, args, { cwd: dir, env: GIT_ENV, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 28 }).trim();
+  const git = (...args) => run('git', args);
 
   function write(files) {
     for (const [path, content] of Object.entries(files)) {
@@ -31,9 +37,7 @@ export function repoAt(dir) {
 
   function commit(files = {}) {
     write(files);
-    git('add', '--all', '--force');
-    git('commit', '--quiet', '--allow-empty', '--message', 'Change');
-    return git('rev-parse', 'HEAD');
+    return run('sh', ['-c', COMMIT]);
   }
 
   return { dir, git, write, commit };

@@ -4,13 +4,11 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { afterEach } from '@jest/globals';
 import { startScriptedModel } from './scripted-model';
+import { SHORT_LIVED } from './short-lived';
 import { tempDir } from './temp-dir';
 
 export const WORKSPACE = fileURLToPath(new URL('../..', import.meta.url)).replace(/\/$/, '');
 export const EXECUTABLE = process.env.PRAGENT_TEST_EXECUTABLE ?? `${WORKSPACE}/dist/pragent.js`;
-
-/** A run is over before optimised code would pay for its compiling. */
-const SHORT_LIVED = ['--no-opt', '--liftoff-only'];
 
 /** Starts the built program with nothing of this machine's environment but its PATH. */
 export function startPragent(args, { cwd = tempDir(), env = {}, executable = EXECUTABLE } = {}) {

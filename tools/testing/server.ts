@@ -6,6 +6,7 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { provideProgram } from '../services/programs.mjs';
+import { SHORT_LIVED } from './short-lived';
 import { deliveryFor, type Happening } from './webhooks';
 
 // Nothing here needs Jest, so a benchmark can use it too.
@@ -58,6 +59,7 @@ export function deployment({ forges, env = {}, settings = {}, executable = proce
     /** Resolves once the process listens. */
     async start(role = 'all') {
       const args = [
+        ...SHORT_LIVED,
         executable ?? resolve('dist/pragent.js'),
         'serve',
         '--config',

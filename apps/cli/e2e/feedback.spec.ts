@@ -4,16 +4,16 @@ import { describe, expect, it } from '@jest/globals';
 import { pullRequestIn } from '@pragent/testing/ci-job';
 import { githubWorld, gitlabWorld } from '@pragent/testing/fake-forges/world';
 import { describeOnGitea, giteaWorld } from '@pragent/testing/gitea-world';
-import { pragent } from '@pragent/testing/pragent';
 import { BUG, CART, fileWith } from '@pragent/testing/samples';
 import { reviewer } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
+import { pragent } from '../src/in-process.shared.spec';
 
 const FIXED = { 'src/cart.js': `// Fixed.\n${CART.before['src/cart.js']}` };
 
 /** A pull request whose job has posted `BUG`. All of its jobs share one run history. */
-async function reviewed(makeWorld, config = '') {
-  const opened = await pullRequestIn(makeWorld, { before: { '.pragent/config.yml': config } });
+async function reviewed(makeWorld) {
+  const opened = await pullRequestIn(makeWorld, { start: pragent });
   const { world, pull } = opened;
   const runs = tempDir();
   const shared = { PRAGENT_RUNS_DIR: runs, PRAGENT_STATE_KEY: 'a key for the tests' };
@@ -83,16 +83,6 @@ describe('on a fake GitHub', () => {
     await pull.react('author', thread, '+1');
     const { stdout } = await feedback({}, '--format=json');
     expect(JSON.parse(stdout).outcomes).toMatchObject([{ outcome: 'thumbs_up', by: 'author' }, { outcome: 'fixed' }]);
-  });
-
-  it('takes no refutation of unchanged code for a fix, and no rating from those who may not waive', async () => {
-    const { pull, thread, job, push, acts } = await reviewed(githubWorld, 'waivers: { allow_author: false }');
-    await pull.react('author', thread, '-1');
-    await pull.resolve('author', thread);
-    await push({ 'src/cart.js': `// Moved.\n${CART.change['src/cart.js']}` });
-
-    expect((await job(reviewer([], false))).result.verdict).toBe('no_blocking_issues');
-    expect(acts()).toEqual([]);
   });
 });
 

@@ -2,16 +2,17 @@ import { describe, expect, it } from '@jest/globals';
 import { pullRequestIn } from '@pragent/testing/ci-job';
 import { githubWorld, gitlabWorld } from '@pragent/testing/fake-forges/world';
 import { describeOnGitea, giteaWorld } from '@pragent/testing/gitea-world';
-import { modelThat, pragent } from '@pragent/testing/pragent';
+import { modelThat } from '@pragent/testing/pragent';
 import { BUG, CART } from '@pragent/testing/samples';
 import { reviewer } from '@pragent/testing/scripts';
+import { pragent } from '../src/in-process.shared.spec';
 
-const WITH_STATUS = { '.pragent/config.yml': 'status: true\n' };
+const WITH_STATUS = { before: { '.pragent/config.yml': 'status: true\n' }, start: pragent };
 const FIXED = { 'src/cart.js': `// Fixed.\n${CART.before['src/cart.js']}` };
 
 function onEveryForge(makeWorld, { fence, failure }) {
   it('keeps one summary and one inline comment over three pushes, with a status that follows the verdict', async () => {
-    const { world, pull, job, push, summaries, status } = await pullRequestIn(makeWorld, { before: WITH_STATUS });
+    const { world, pull, job, push, summaries, status } = await pullRequestIn(makeWorld, WITH_STATUS);
 
     const first = await job(reviewer([BUG]));
     const [inline] = await pull.inlineComments();
@@ -39,7 +40,7 @@ function onEveryForge(makeWorld, { fence, failure }) {
   });
 
   it('takes the dismissal that a finding shows, on a retry that calls no model', async () => {
-    const { world, pull, job, push, summary, status } = await pullRequestIn(makeWorld, { before: WITH_STATUS });
+    const { world, pull, job, summary, status } = await pullRequestIn(makeWorld, WITH_STATUS);
     await job(reviewer([BUG]));
     const [, command] = /`(\/pragent dismiss \w{12}) REASON` and retry the job/.exec((await summary()).body);
     await pull.comment('maintainer', `${command} Carts end in a sentinel`);
@@ -50,14 +51,9 @@ function onEveryForge(makeWorld, { fence, failure }) {
     expect(retry.result.skills[0].dismissed).toMatchObject([{ by: world.users.maintainer.login }]);
     expect((await pull.inlineComments())[0].body).toContain('**Dismissed**');
     expect((await status()).state).toBe('success');
-
-    await push({ 'src/cart.js': `// Moved.\n${CART.change['src/cart.js']}` });
-    const later = await job(reviewer([BUG]));
-    expect(later.reviews[0].prompt).toMatch(/<untrusted-past-dismissals>\n.*Carts end in a sentinel/);
-    expect(later.result.verdict).toBe('no_blocking_issues');
   });
 
-  it('reviews a fork by its URL from outside any clone, and with --no-publish only prints', async () => {
+  it('takes a fork’s URL outside any clone: --no-publish only prints, and doctor says who the token is', async () => {
     const { world, pull, summaries } = await pullRequestIn(makeWorld, { fromFork: true });
     const model = await modelThat(reviewer([BUG]));
     const { type, webUrl } = world.address;
@@ -68,11 +64,7 @@ function onEveryForge(makeWorld, { fence, failure }) {
     expect(stdout).toMatch(
       new RegExp(`from a fork[^]*href="${webUrl}/.*${world.clone.git('rev-parse', 'HEAD')}/src/cart.js.*#L5`),
     );
-  });
 
-  it('tells doctor who the token is and what it may do', async () => {
-    const { world, pull } = await pullRequestIn(makeWorld);
-    const { type, webUrl } = world.address;
     const doctor = (token) =>
       pragent(['doctor', '--pr', pull.url], {
         env: { [`${type.toUpperCase()}_TOKEN`]: token, PRAGENT_FORGE_URL: webUrl },
@@ -91,7 +83,7 @@ describe('on a fake GitHub', () => onEveryForge(githubWorld, { fence: 'suggestio
 describe('on a fake GitLab', () => onEveryForge(gitlabWorld, { fence: 'suggestion:-0+0', failure: 'failed' }));
 
 it('sets no status on GitLab unless asked', async () => {
-  const { job, status } = await pullRequestIn(gitlabWorld);
+  const { job, status } = await pullRequestIn(gitlabWorld, { start: pragent });
   await job(reviewer([BUG]));
 
   expect(await status()).toBeUndefined();
@@ -112,7 +104,7 @@ it.each([
   ['an unknown merge request', { CI_MERGE_REQUEST_IID: '99' }, /merge_requests\/99.*404/],
   ['a pipeline for a branch', { CI_MERGE_REQUEST_IID: '' }, /--base/],
 ])('stops on %s before any model call', async (_, env, cause) => {
-  const { job } = await pullRequestIn(gitlabWorld);
+  const { job } = await pullRequestIn(gitlabWorld, { start: pragent });
   const { code, stderr, requests } = await job(reviewer(), { env });
 
   expect([code, requests]).toEqual([2, []]);

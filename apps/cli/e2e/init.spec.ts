@@ -3,10 +3,11 @@ import { dirname, join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { parseProfile, readConfig } from '@pragent/domain';
 import { newRepo } from '@pragent/testing/git-repo';
-import { modelThat, pragent, WORKSPACE } from '@pragent/testing/pragent';
+import { modelThat, pragent as builtPragent, WORKSPACE } from '@pragent/testing/pragent';
 import { fileWith } from '@pragent/testing/samples';
 import { call } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
+import { pragent } from '../src/in-process.shared.spec';
 
 const PROFILE = '.pragent/profile.yml';
 const CONFIG = '.pragent/config.yml';
@@ -61,7 +62,9 @@ describe('pragent init', () => {
   ])('prints the example %s, and nothing else', async (example, remote, files) => {
     const repo = shop(files);
     repo.git('remote', 'add', 'origin', remote);
-    expect((await repo.init()).stdout).toBe(readFileSync(join(WORKSPACE, 'examples/ci', example), 'utf8'));
+    // Only the package holds the examples.
+    const { stdout } = await builtPragent(['init', '--repo-path', repo.dir]);
+    expect(stdout).toBe(readFileSync(join(WORKSPACE, 'examples/ci', example), 'utf8'));
   });
 
   it('leaves a config alone, and prints no recipe where CI runs pragent', async () => {

@@ -84,7 +84,13 @@ describe('the tarball', () => {
 
   it('is a library with types, for a project that has nothing else', async () => {
     const project = tempDir();
-    const compilerOptions = { strict: true, module: 'nodenext', lib: ['es2022', 'dom'], types: [] };
+    const compilerOptions = {
+      strict: true,
+      module: 'nodenext',
+      lib: ['es2022', 'dom'],
+      types: [],
+      skipDefaultLibCheck: true,
+    };
     writeFileSync(join(project, 'package.json'), '{ "type": "module" }');
     writeFileSync(join(project, 'tsconfig.json'), JSON.stringify({ compilerOptions }));
     writeFileSync(join(project, 'service.ts'), SERVICE);

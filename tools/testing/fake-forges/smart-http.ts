@@ -4,11 +4,13 @@ import { gunzipSync } from 'node:zlib';
 import { GIT_ENV } from './bare-repository';
 
 const CONFIG = {
-  GIT_CONFIG_COUNT: '2',
+  GIT_CONFIG_COUNT: '3',
   GIT_CONFIG_KEY_0: 'uploadpack.allowAnySHA1InWant',
   GIT_CONFIG_VALUE_0: 'true',
   GIT_CONFIG_KEY_1: 'uploadpack.allowFilter',
   GIT_CONFIG_VALUE_1: 'true',
+  GIT_CONFIG_KEY_2: 'receive.autogc',
+  GIT_CONFIG_VALUE_2: 'false',
 };
 
 /** Serves a fetch or a push, or resolves to `undefined` when `path` is not git's. Both forges want the token as a password. */

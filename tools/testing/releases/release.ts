@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import { parse } from 'yaml';
 import { GIT_ENV } from '../fake-forges/bare-repository';
 import { startScriptedModel } from '../scripted-model';
+import { SHORT_LIVED } from '../short-lived';
 
 // Nothing in this folder needs Jest, so `npm run pin` drives a release just as the tests drive today's build.
 
@@ -96,7 +97,7 @@ export function buildAt(root: string, scratch: string) {
 
   function start(args: string[], { cwd = folder(), env = {}, model = undefined, name = 'pragent' } = {}) {
     const variables = { PATH: process.env.PATH, HOME: folder(), PRAGENT_STATE_KEY: STATE_KEY, ...model?.env(), ...env };
-    const command = ['--no-opt', '--liftoff-only', join(root, manifest.bin[name]), ...args];
+    const command = [...SHORT_LIVED, join(root, manifest.bin[name]), ...args];
     return spawn(process.execPath, command, { cwd, env: variables, stdio: ['ignore', 'pipe', 'pipe'] });
   }
 

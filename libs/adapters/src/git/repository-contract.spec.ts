@@ -1,6 +1,7 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { serialize } from 'node:v8';
 import { afterEach, describe, expect, it } from '@jest/globals';
 import { corruptObject, looseObject, newRepo, repoWithChange } from '@pragent/testing/git-repo';
 import { applyPatch } from 'diff';
@@ -22,6 +23,17 @@ const search = (repository, pattern, query = {}) =>
 const pathsFound = async (...query) => (await search(...query)).matches.map((match) => match.path);
 const removeObject = (repo, revision) => rmSync(looseObject(repo, revision));
 
+const repos = new Map();
+
+/** Made once for all openers, since none of them writes to it. */
+function sharedRepo(before, change) {
+  const key = createHash('sha1')
+    .update(serialize([before, change]))
+    .digest('hex');
+  if (!repos.has(key)) repos.set(key, repoWithChange(before, change));
+  return repos.get(key);
+}
+
 /**
  * `opener({ dir, base, head, inPlace }, limits)` opens the change between two commits of the repository in `dir`.
  * With `inPlace` it must read that repository's own objects, and not a copy.
@@ -29,7 +41,7 @@ const removeObject = (repo, revision) => rmSync(looseObject(repo, revision));
 function repositoryContract(opener) {
   const opened = [];
   const open = async (repo, limits) => opened[opened.push(await opener(repo, limits)) - 1];
-  const openChange = (before, change, limits) => open(repoWithChange(before, change), limits);
+  const openChange = (before, change, limits) => open(sharedRepo(before, change), limits);
   afterEach(() => Promise.all(opened.splice(0).map((repository) => repository.close())));
 
   describe('changed files', () => {
