@@ -1,6 +1,5 @@
 // An invented forge. new-forge.spec.ts copies this folder into libs/adapters/src/forge, where its imports resolve.
-import { asNumber, valueOf } from '../shared/ci';
-import type { ForgeDescriptor } from '../shared/descriptor';
+import { asNumber, valueOf, type ForgeDescriptor } from '../shared/descriptor';
 
 export const anvil: ForgeDescriptor = {
   type: 'anvil',
