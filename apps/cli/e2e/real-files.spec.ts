@@ -45,5 +45,5 @@ it('reads uncommitted work in its working-tree-encoding', async () => {
 
   expect(requests[0].prompt).toContain('1   Café\n2 + 5 €');
   expect(requests[0].prompt).toContain('1 + Thé');
-  expect(result.notes).toEqual([expect.stringContaining('no known price')]);
+  expect(result.notes.join()).not.toContain('UTF');
 });

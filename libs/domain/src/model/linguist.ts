@@ -39,7 +39,6 @@ export const isVendored = anyOf(
   /(?:^|\/)(?:Crashlytics|Fabric|BuddyBuildSDK|Realm|RealmSwift|Sparkle)\.framework\//,
   // Further down, these are as often a project's own code for talking to others.
   /^(?:Vendor|(?:3rd|[Tt]hird)[-_]?[Pp]arty|deps\/[^/]+)\//,
-  /(?:^|\/)dist\/(?:.*\.(?:[cm]?js|css|d\.ts))$/,
   /(?:^|\/)(?:config\.(?:guess|sub)|(?:libtool|ltoptions|ltsugar|ltversion|lt~obsolete)\.m4|erlang\.mk|cpplint\.py)$/,
   /(?:^|\/)(?:jquery(?:-ui)?|modernizr|knockout|mootools-core)-\d+(?:\.\d+)+(?:\.(?:slim|custom|debug))?\.(?:js|css)$/,
   /(?:^|\/)(?:jquery(?:-ui|\.dataTables|\.fancybox)?|bootstrap\.bundle|d3\.v\d+|html5shiv|MochiKit|tiny_mce)\.js$/,
@@ -50,6 +49,7 @@ export const isVendored = anyOf(
 export const hasGeneratedName = anyOf(
   /[.-]min\.(?:[cm]?js|css)$/,
   /\.(?:[cm]?js|css|d\.ts)\.map$/,
+  /(?:^|\/)dist\/.*\.(?:[cm]?js|css|d\.ts)$/,
   /(?:^|\/)(?:__generated__|htmlcov|Carthage\/Build)\//,
   /^(?:(?:.*\/)?(?:ios|iOS|macos|Example)\/)?Pods\//,
   /(?:^|\/)\.idea\/.*\.(?:xml|iml)$/,

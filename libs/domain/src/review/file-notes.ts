@@ -21,7 +21,7 @@ export function notesOnFiles(outcomes: readonly SkillOutcome[], change: Change):
     ...note(
       change.files.filter((file) => shown.has(file) && change.shownDiff(file).cut === 'data'),
       (names) =>
-        `Data such as a notebook's outputs or an encoded image was cut from what the model saw, and the code around it kept: ${names}.`,
+        `Data such as a notebook's outputs or an encoded image was cut from what the model saw, but not the code around it: ${names}.`,
     ),
     ...note(
       unknown.filter(({ diff }) => diff.kind !== 'binary'),

@@ -189,6 +189,7 @@ describe('a notebook', () => {
 
   it.each([
     ['as it was shown', 'if df:\n    df.plot(title="Sales")', 'if df:', 'title='],
+    ['from the JSON, with a mark', cutData(`"image/png": "${PLOT}"`), 'image/png', 'image/png'],
     ['from the JSON', '"df = read(\\"a.csv\\")\\n",', 'a.csv', 'a.csv'],
   ])('takes a quote %s, and offers no replacement', async (_, quote, first, last) => {
     const script = reporting([finding('a.ipynb', quote, { line: 2, suggestion: 'pass' })]);

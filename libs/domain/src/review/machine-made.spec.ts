@@ -1,4 +1,5 @@
 import { expect, it } from '@jest/globals';
+import { reviewLocally } from '@pragent/testing/memory-ports';
 import { repositoryBetween, withFiles } from '@pragent/testing/memory-repository';
 import { aSkill, reviewInMemory } from '@pragent/testing/memory-review';
 import { hasGeneratedMark } from '../model/linguist';
@@ -28,12 +29,12 @@ it.each([
   [
     'vendored',
     `web/bower_components/a/a.js .yarn/releases/yarn-4.1.0.cjs 3rdparty/zlib/inflate.c deps/lua/src/lapi.c
-    Carthage/Checkouts/A/a.swift static/jquery-3.7.1.js build-aux/config.guess packages/ui/dist/index.mjs`,
+    Carthage/Checkouts/A/a.swift static/jquery-3.7.1.js build-aux/config.guess`,
   ],
   [
     'generated',
     `static/app.min.js site-min.css app.js.map src/__generated__/Query.graphql.ts Pods/A/a.m app/ios/Pods/A/a.m
-    .idea/modules.xml Form1.Designer.cs .pnp.cjs .sqlx/query-${'a'.repeat(64)}.json`,
+    packages/ui/dist/index.mjs .idea/modules.xml Form1.Designer.cs .pnp.cjs .sqlx/query-${'a'.repeat(64)}.json`,
   ],
   [
     'reviewed',
@@ -78,6 +79,14 @@ it('lets no attribute narrow a locked skill', async () => {
   const { rules } = await outcomes(added(['a.js', 'b.js']), { attributes, skill: { required: 'locked' } });
 
   expect(rules).toEqual({ 'a.js': 'reviewed', 'b.js': 'reviewed' });
+});
+
+it('still finds a secret in a build, and nothing else there', async () => {
+  const text = `isolate("\u2066");\n${'a();'.repeat(9000)}login("ghp_${'Xq7Lm2Rv9'.repeat(4)}");\n`;
+  const { skill } = await reviewLocally({ change: { 'dist/app.js': text } });
+
+  expect(skill.findings).toMatchObject([{ file: 'dist/app.js', line: 2, title: expect.stringContaining('secret') }]);
+  expect(skill.findings[0].quote).toHaveLength(1000);
 });
 
 it('takes a mark only from a file that had it, and keeps it', async () => {

@@ -32,13 +32,17 @@ async function examine(
   const isUnset = (attribute: keyof Attributes) => values(attribute).includes(false);
   const isNamed = (test: PathTest, attribute: keyof Attributes) => names.every(test) && !isUnset(attribute);
 
-  const isLfsPointer = await holdsPointer(file, repository);
-  if (isNamed(isLockfile, 'generated')) return { isLfsPointer, byName: 'lockfile' };
-  if (isNamed(isVendored, 'vendored')) return { isLfsPointer, byName: 'vendored' };
-  if (isNamed(hasGeneratedName, 'generated')) return { isLfsPointer, byName: 'generated' };
-  if (isSet('vendored')) return { isLfsPointer, declared: 'vendored' };
-  const isGenerated = isSet('generated') || (!isUnset('generated') && (await keepsMark(file, repository)));
-  return { isLfsPointer, declared: isGenerated ? 'generated' : undefined };
+  function byName(): MachineMade['byName'] {
+    if (isNamed(isLockfile, 'generated')) return 'lockfile';
+    if (isNamed(isVendored, 'vendored')) return 'vendored';
+    return isNamed(hasGeneratedName, 'generated') ? 'generated' : undefined;
+  }
+  async function declared(): Promise<MachineMade['declared']> {
+    if (isSet('generated')) return 'generated';
+    if (isSet('vendored')) return 'vendored';
+    return !byName() && !isUnset('generated') && (await keepsMark(file, repository)) ? 'generated' : undefined;
+  }
+  return { isLfsPointer: await holdsPointer(file, repository), byName: byName(), declared: await declared() };
 }
 
 async function textOf(tree: Tree, path: string): Promise<string> {

@@ -42,8 +42,11 @@ export function selectFiles(skill: Skill, change: Change, policy: Policy): Selec
     if (!names.some((name) => isInLanguage(name) && (isAskedFor?.(name) ?? true))) return 'out of scope';
     if (names.every(isExcluded)) return 'excluded by skill';
     const made = change.machineMade(file);
+    // A build is where a key gets baked in, and the rules cost nothing.
+    const isChecked = skill.kind === 'rules' && made.byName === 'generated' && file.diff.kind === 'text';
     // What a repository declares cannot narrow a skill which the organisation locks.
-    const machineMadeRule = made.byName ?? (required === 'locked' ? undefined : made.declared);
+    const machineMadeRule =
+      (isChecked ? undefined : made.byName) ?? (required === 'locked' ? undefined : made.declared);
     const isWithheld = skill.kind === 'model' && change.isSensitive(file.path);
     return unreadableRule(file, made, isWithheld, policy) ?? (isAskedFor ? undefined : machineMadeRule);
   }

@@ -3,6 +3,7 @@ import type { Change, ChangedFile } from '../../model/change';
 import { whyAllowed, type Allowance } from '../../model/config/allowances';
 import { changedLines, diffLines, linesOf } from '../../model/diff';
 import { RULES_SKILL } from '../../model/skill';
+import { shorten } from '../../model/text';
 import type { Repository } from '../../ports/repository';
 import type { SecretMatch, SecretScanner } from '../../ports/secret-scanner';
 import { squash } from '../findings/quotes';
@@ -11,6 +12,7 @@ import { secretsIn } from './secrets';
 
 /** One bad file can break a rule on thousands of lines; a few say as much. */
 const MAX_HITS_PER_FILE = 20;
+const MAX_QUOTE_LENGTH = 1000;
 
 export interface CheckResults {
   readonly candidates: readonly Candidate[];
@@ -37,6 +39,8 @@ export async function checkFile(file: ChangedFile, setup: CheckSetup): Promise<C
   const secrets = await secretsIn(file.path, text, scanner);
   const hits = checks
     .flatMap((check) => check({ path: file.path, lines, added, secrets }))
+    // In what a program wrote, markers and hidden characters are a library's data.
+    .filter(({ check }) => check === 'secret' || change.machineMade(file).byName !== 'generated')
     .map(({ check, ...hit }) => ({ hit, detail: whyAllowed(allow, file.path, check) }))
     // What is allowed must not take the place of what blocks.
     .sort((a, b) => Number(a.detail !== undefined) - Number(b.detail !== undefined));
@@ -54,7 +58,7 @@ export async function checkFile(file: ChangedFile, setup: CheckSetup): Promise<C
       severity: 'blocking',
       confidence: 1,
       suggestion: '',
-      quote: mayShow ? (maskedLines[hit.line - 1] ?? '') : '',
+      quote: mayShow ? shorten(maskedLines[hit.line - 1] ?? '', MAX_QUOTE_LENGTH) : '',
       excerpt: mayShow ? excerptOf(maskedLines, hit.line, hit.endLine) : undefined,
       verified: null,
     },

@@ -1,4 +1,5 @@
 import type { ChangedFile } from '../../model/change';
+import { cutData } from '../../model/cuts';
 import { linesOf } from '../../model/diff';
 import { shownLines } from '../../model/shown';
 import type { LineRange } from './quotes';
@@ -13,7 +14,7 @@ export interface Reading {
 /** Of a longer line, the tools show only a part. */
 const MAX_REPLACED_LENGTH = 2000;
 
-/** As the model is shown the file, and then as it stands, if that differs. Both have the file's own line numbers. */
+/** As the model is shown the file, and then as it stands, if that differs. All have the file's own line numbers. */
 export function readingsOf(path: string, text: string, encoding: ChangedFile['encoding']): Reading[] {
   const [raw, shown] = [linesOf(text), shownLines(path, text)];
   const isAsShown = (line: string, index: number) => line === shown[index];
@@ -22,6 +23,8 @@ export function readingsOf(path: string, text: string, encoding: ChangedFile['en
     raw
       .slice(line - 1, endLine)
       .every((each, at) => isAsShown(each, line - 1 + at) && each.length <= MAX_REPLACED_LENGTH);
-  const forms = raw.every(isAsShown) ? [raw] : [shown.map((line) => line ?? ''), raw];
+  // A notebook's diff is plain text when its other side is broken.
+  const others = shown.includes(undefined) ? [raw.map(cutData), raw] : [raw];
+  const forms = raw.every(isAsShown) ? [raw] : [shown.map((line) => line ?? ''), ...others];
   return forms.map((lines) => ({ lines, isReplaceable }));
 }
