@@ -37,7 +37,9 @@ it('loads every chunk', async () => {
   const chunks = names.map((name) => join(dist, 'chunks', name));
   const executable = fileWith(
     'load.mjs',
-    'for (const path of process.argv.slice(2)) console.log(typeof (await import(path)));',
+    // The server's entry loads this before any of Nest.
+    `await import(${JSON.stringify(join(WORKSPACE, 'node_modules/reflect-metadata/Reflect.js'))});
+    for (const path of process.argv.slice(2)) console.log(typeof (await import(path)));`,
   );
   expect(chunks.length).toBeGreaterThan(20);
   expect(await pragent(chunks, { executable })).toEqual({

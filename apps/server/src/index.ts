@@ -1,1 +1,5 @@
-export { serve, type ServeOptions } from './serve';
+import 'reflect-metadata';
+import type { serve as start } from './serve';
+
+/** Nest's decorators need the import above, and in a split bundle only a later `import()` is sure to follow it. */
+export const serve: typeof start = async (...args) => (await import('./serve')).serve(...args);

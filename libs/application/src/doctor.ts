@@ -155,7 +155,10 @@ async function checkForge(
   if (!address)
     return checkup.note('forge', ifMissing, 'No forge was found. To check one, pass --platform or --pr URL.');
   const { token } = address;
-  if (!token) return checkup.note('forge', ifMissing, address.whyNoToken);
+  if (!token) {
+    checkup.note('forge', ifMissing, address.whyNoToken);
+    return;
+  }
 
   const repository = await address.connect({ retryDelayMs: operator.retryDelayMs, signal });
   const { identity, checks } = await repository.checkAccess();

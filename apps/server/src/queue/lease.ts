@@ -80,8 +80,6 @@ export type Interruption = 'superseded' | 'closed' | 'cancelled' | 'lost' | 'dra
 
 const LONGEST_BEAT_MS = 1000;
 
-type ReviewWatch = ReturnType<typeof watchReview>;
-
 /**
  * Keeps a lease alive, and stops its review when that is no longer wanted. Webhooks come late and out of order, so an
  * event only makes it ask the forge.

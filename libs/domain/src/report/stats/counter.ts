@@ -22,7 +22,6 @@ export type DayFigures = ReturnType<typeof dayFigures>;
 
 /** `null` is the model of the rules. */
 type GroupName = string | null;
-type GroupFigures = Figures & { readonly name: GroupName };
 
 /** What the shares of tiers and failures are taken of. */
 export const finishedRuns = ({ runs, superseded_runs: superseded = 0 }: RunFigures): number => runs - superseded;
