@@ -1,14 +1,14 @@
 import type { Message } from '@mariozechner/pi-ai';
 import type { Payload } from './payload';
 import type { ModelCall } from './start-stream';
-import type { Fields } from './wire/digest';
+import type { WireObject } from './wire/digest';
 
 /** Half of a surrogate pair is no valid JSON to a provider. */
-const textBlock = (text: string): Fields => ({ text: Buffer.from(text).toString() });
+const textBlock = (text: string): WireObject => ({ text: Buffer.from(text).toString() });
 
-function blocksOf(message: Message): Fields[] {
+function blocksOf(message: Message): WireObject[] {
   if (typeof message.content === 'string') return [textBlock(message.content)];
-  const content = message.content.flatMap((block): Fields[] => {
+  const content = message.content.flatMap((block): WireObject[] => {
     if (block.type === 'text') return [textBlock(block.text)];
     return block.type === 'toolCall'
       ? [{ toolUse: { toolUseId: block.id, name: block.name, input: block.arguments } }]
@@ -19,7 +19,7 @@ function blocksOf(message: Message): Fields[] {
 }
 
 function payloadOf({ context: { systemPrompt, messages, tools = [] }, target: { model } }: ModelCall): Payload {
-  const turns: { role: string; content: Fields[] }[] = [];
+  const turns: { role: string; content: WireObject[] }[] = [];
   for (const message of messages) {
     const role = message.role === 'assistant' ? 'assistant' : 'user';
     if (turns.at(-1)?.role !== role) turns.push({ role, content: [] });

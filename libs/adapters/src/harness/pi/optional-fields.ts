@@ -1,4 +1,4 @@
-import type { Fields } from './wire/digest';
+import type { WireObject } from './wire/digest';
 
 /**
  * Fields that a request can do without, and the words with which an endpoint refuses each. No catalogue knows every
@@ -15,23 +15,23 @@ const OPTIONAL_FIELDS: Readonly<Record<string, RegExp>> = {
   eager_input_streaming: /eager_input_streaming/,
 };
 
-const listOf = (value: unknown) => (Array.isArray(value) ? (value as Fields[]) : []);
+const listOf = (value: unknown) => (Array.isArray(value) ? (value as WireObject[]) : []);
 
 /** The objects of a request that can hold one. A tool's schema and a call's arguments are not among them. */
-const holdersIn = (payload: Fields): Fields[] => [
+const holdersIn = (payload: WireObject): WireObject[] => [
   payload,
-  (payload.generationConfig ?? {}) as Fields,
+  (payload.generationConfig ?? {}) as WireObject,
   ...listOf(payload.tools),
   ...listOf(payload.input).flatMap(({ content }) => listOf(content)),
 ];
 
-export function dropFields(payload: Fields, names: readonly string[]): void {
+export function dropFields(payload: WireObject, names: readonly string[]): void {
   for (const holder of holdersIn(payload)) for (const name of names) holder[name] = undefined;
 }
 
 /** The optional fields of the request `sent` that the error `answer` refuses. */
 export function fieldsRefusedBy(answer: string, sent: string): string[] {
-  const holders = holdersIn(JSON.parse(sent) as Fields);
+  const holders = holdersIn(JSON.parse(sent) as WireObject);
   return Object.entries(OPTIONAL_FIELDS)
     .filter(([name, words]) => words.test(answer) && holders.some((holder) => name in holder))
     .map(([name]) => name);

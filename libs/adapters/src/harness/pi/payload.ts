@@ -3,19 +3,19 @@ import { reasoningFields } from './reasoning';
 import { memosIn } from './reply';
 import type { ModelCall } from './start-stream';
 import type { PiOptions } from './target';
-import type { Fields, Turn } from './wire/digest';
+import type { WireObject, ModelTurn } from './wire/digest';
 
-interface WireMessage extends Fields {
+interface WireMessage extends WireObject {
   readonly role?: string;
-  readonly content?: string | Fields[] | null;
-  tool_calls?: Fields[];
-  readonly parts?: { readonly functionCall?: Fields; readonly functionResponse?: Fields }[];
+  readonly content?: string | WireObject[] | null;
+  tool_calls?: WireObject[];
+  readonly parts?: { readonly functionCall?: WireObject; readonly functionResponse?: WireObject }[];
 }
 
 /** The parts of a request body, fresh from pi, that are changed in place. */
-export interface Payload extends Fields {
-  readonly tools?: Fields[];
-  readonly system?: Fields[];
+export interface Payload extends WireObject {
+  readonly tools?: WireObject[];
+  readonly system?: WireObject[];
   readonly messages?: WireMessage[];
   readonly input?: WireMessage[];
   readonly contents?: WireMessage[];
@@ -25,13 +25,13 @@ const isModels = (message?: WireMessage) =>
   message?.role === 'assistant' || message?.role === 'model' || message?.type === 'function_call';
 
 /** Puts the model's messages back as it sent them. On Responses, one message is a row of items. */
-function restoreTurns(history: WireMessage[], turns: readonly (Turn['native'] | undefined)[]): void {
+function restoreTurns(history: WireMessage[], turns: readonly (ModelTurn['native'] | undefined)[]): void {
   let turn = -1;
   const restored = history.flatMap((message, index): WireMessage | readonly WireMessage[] => {
     if (!isModels(message)) return message;
     const isFirst = !isModels(history[index - 1]);
     const native = turns[isFirst ? ++turn : turn];
-    if (!Array.isArray(native)) return { ...message, ...native };
+    if (!Array.isArray(native)) return { ...message, ...(native as WireObject | undefined) };
     return isFirst ? (native as WireMessage[]) : [];
   });
   history.splice(0, Infinity, ...restored);
@@ -52,7 +52,7 @@ function numberCalls(message: WireMessage): void {
   message.tool_calls &&= message.tool_calls.map((call, index) => ({ ...call, index }));
 }
 
-const blocksOf = (message?: WireMessage): Fields[] => (Array.isArray(message?.content) ? message.content : []);
+const blocksOf = (message?: WireMessage): WireObject[] => (Array.isArray(message?.content) ? message.content : []);
 
 const firstUserBlocks = (payload: Payload) =>
   blocksOf((payload.messages ?? payload.input)?.find(({ role }) => role === 'user'));

@@ -1,12 +1,12 @@
 import type { Effort } from '@pragent/domain';
 import { isReasoningGpt, thinksAdaptively } from './catalog';
 import type { ModelCall } from './start-stream';
-import type { Fields } from './wire/digest';
+import type { WireObject } from './wire/digest';
 
 const DEFAULT_EFFORT = 'medium';
 const GEMINI_BUDGETS: Record<Effort, number> = { low: 2048, medium: 8192, high: 24_576 };
 
-function claude({ target, effort, taskBudget }: ModelCall): Fields | undefined {
+function claude({ target, effort, taskBudget }: ModelCall): WireObject | undefined {
   if (target.caching !== 'marks' || !thinksAdaptively(target.model.id)) return undefined;
   const output_config = { effort, task_budget: taskBudget && { type: 'tokens', total: taskBudget } };
   // Summaries keep the stream moving during a long thought.
@@ -18,13 +18,13 @@ const mayReason = ({ target: { model, listing } }: ModelCall) =>
   model.reasoning || (listing?.reasoning !== false && !/(^|\/)gpt-[34]/.test(model.id));
 
 /** No summary is asked for, as OpenAI refuses one to an organisation that it has not verified. */
-function responses(call: ModelCall, payload: Fields): Fields {
+function responses(call: ModelCall, payload: WireObject): WireObject {
   const effort = (payload.reasoning as { effort?: string } | undefined)?.effort ?? call.effort;
   if (!mayReason(call)) return { store: false };
   return { store: false, include: ['reasoning.encrypted_content'], reasoning: effort && { effort } };
 }
 
-function chatCompletions(call: ModelCall, payload: Fields): Fields {
+function chatCompletions(call: ModelCall, payload: WireObject): WireObject {
   const { effort, target } = call;
   const { id, provider } = target.model;
   const isOpenAis = isReasoningGpt(id) || /^o\d/.test(id);
@@ -40,7 +40,10 @@ function chatCompletions(call: ModelCall, payload: Fields): Fields {
 }
 
 /** Gemini 2.5 takes a number of tokens, which count against the output limit, and later ones take a level. */
-function gemini({ target: { model }, effort = DEFAULT_EFFORT }: ModelCall, payload: Fields): Fields | undefined {
+function gemini(
+  { target: { model }, effort = DEFAULT_EFFORT }: ModelCall,
+  payload: WireObject,
+): WireObject | undefined {
   const version = Number(/gemini-(\d+(?:\.\d+)?)/.exec(model.id)?.[1]);
   if (!(version >= 2.5)) return undefined;
   const level = effort === 'medium' && model.id.includes('gemini-3-pro') ? 'high' : effort;
@@ -49,11 +52,11 @@ function gemini({ target: { model }, effort = DEFAULT_EFFORT }: ModelCall, paylo
       ? { thinkingBudget: Math.min(GEMINI_BUDGETS[effort], Math.floor(model.maxTokens / 2)) }
       : { thinkingLevel: level.toUpperCase() };
   const thinkingConfig = { includeThoughts: true, ...amount };
-  return { generationConfig: { ...(payload.generationConfig as Fields), thinkingConfig } };
+  return { generationConfig: { ...(payload.generationConfig as WireObject), thinkingConfig } };
 }
 
 /** Only Magistral has a prompt mode. Mistral's other models reason either fully or not at all. */
-function mistral(call: ModelCall): Fields | undefined {
+function mistral(call: ModelCall): WireObject | undefined {
   const { target, effort } = call;
   const isWanted = effort === undefined ? target.model.reasoning : mayReason(call);
   if (!isWanted || target.model.id.startsWith('magistral')) return undefined;
@@ -61,7 +64,7 @@ function mistral(call: ModelCall): Fields | undefined {
 }
 
 /** The fields that ask for reasoning in the protocol's own form, to lay over those that pi wrote. */
-export function reasoningFields(call: ModelCall, payload: Fields): Fields | undefined {
+export function reasoningFields(call: ModelCall, payload: WireObject): WireObject | undefined {
   const { api } = call.target.model;
   if (api === 'anthropic-messages') return claude(call);
   if (api === 'bedrock-converse-stream') return { additionalModelRequestFields: claude(call) };

@@ -1,10 +1,10 @@
 import { fauxAssistantMessage, type AssistantMessage, type Message } from '@mariozechner/pi-ai';
 import { type AnswerForm, type Parsed, type Tokens } from '@pragent/domain';
 import type { ModelTarget } from './target';
-import { parseArguments, type Turn } from './wire/digest';
+import { parseArguments, type ModelTurn } from './wire/digest';
 
 /** What a message keeps for the later requests of its run. */
-interface Memo extends Pick<Turn, 'native'> {
+interface Memo extends Pick<ModelTurn, 'native'> {
   /** What the provider counted. */
   readonly tokens?: Tokens;
   /** Optional fields of a request that the endpoint has refused. */
@@ -17,7 +17,7 @@ export interface ModelReply {
   readonly brokenCalls: readonly { readonly name: string; readonly json: string }[];
 }
 
-export function replyOf(turn: Turn, { model }: ModelTarget, memo: Omit<Memo, 'native'>): ModelReply {
+export function replyOf(turn: ModelTurn, { model }: ModelTarget, memo: Omit<Memo, 'native'>): ModelReply {
   const { thinking, text, native } = turn;
   const calls = turn.calls.map((call) => ({ ...call, parsed: parseArguments(call.json) }));
   const content: AssistantMessage['content'] = [

@@ -99,7 +99,7 @@ export function cutPromptFault(context: Context, tokens: Tokens): Fault | undefi
   return {
     kind: 'overflow',
     detail:
-      `The endpoint read only ${counted} tokens of a prompt of at least ${fewest}. ` +
-      'For Ollama, raise OLLAMA_CONTEXT_LENGTH (num_ctx) on its server, and set PRAGENT_CONTEXT_LIMIT to the same number.',
+      `It read only ${counted} tokens of a prompt of at least ${fewest}. ` +
+      'For Ollama, raise OLLAMA_CONTEXT_LENGTH (num_ctx) on its server.',
   };
 }

@@ -9,8 +9,8 @@ import {
   parseArguments,
   textField,
   type Digest,
-  type Fields,
-  type Turn,
+  type WireObject,
+  type ModelTurn,
 } from './digest';
 
 const usageSchema = z.record(z.string(), z.unknown()).nullish();
@@ -33,7 +33,7 @@ const eventSchema = z.looseObject({
 
 type MessagesEvent = z.infer<typeof eventSchema>;
 
-function readBlock(start: Fields, deltas: readonly MessagesEvent['delta'][]) {
+function readBlock(start: WireObject, deltas: readonly MessagesEvent['delta'][]) {
   const whole = (field: keyof typeof growing) =>
     textField.parse(start[field]) + deltas.map((delta) => delta?.[field] ?? '').join('');
   const { type } = start;
@@ -51,7 +51,7 @@ function readBlock(start: Fields, deltas: readonly MessagesEvent['delta'][]) {
   return { call: { id, name, json }, returned: [{ type, id, name, input: parseArguments(json) ?? {} }] };
 }
 
-function turnOf(events: readonly MessagesEvent[]): Turn {
+function turnOf(events: readonly MessagesEvent[]): ModelTurn {
   const deltasAt = (index?: number) =>
     events.filter((event) => event.type === 'content_block_delta' && event.index === index).map(({ delta }) => delta);
   const blocks = events.flatMap(({ content_block: start, index }) => (start ? readBlock(start, deltasAt(index)) : []));
@@ -60,7 +60,7 @@ function turnOf(events: readonly MessagesEvent[]): Turn {
     text: blocks.flatMap(({ text }) => text ?? []).join('\n'),
     calls: blocks.flatMap(({ call }) => call ?? []),
   };
-  const content = blocks.flatMap(({ returned }): Fields[] => returned);
+  const content = blocks.flatMap(({ returned }): WireObject[] => returned);
   return { ...said, native: { content: isEmpty(said) ? [...content, { type: 'text', text: EMPTY_TEXT }] : content } };
 }
 

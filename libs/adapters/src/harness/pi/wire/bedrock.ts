@@ -8,8 +8,8 @@ import {
   parseArguments,
   textField,
   type Digest,
-  type Fields,
-  type Turn,
+  type WireObject,
+  type ModelTurn,
 } from './digest';
 
 const blockEventSchema = z.object({
@@ -69,7 +69,7 @@ function readBlock(events: readonly BlockEvent[]) {
   return { thinking, returned: thinking || signature ? [{ reasoningContent }] : [] };
 }
 
-function turnOf(events: readonly BlockEvent[]): Turn {
+function turnOf(events: readonly BlockEvent[]): ModelTurn {
   const indexes = new Set(events.map((event) => event.contentBlockIndex));
   const blocks = [...indexes].map((index) => readBlock(events.filter((event) => event.contentBlockIndex === index)));
   const said = {
@@ -77,7 +77,7 @@ function turnOf(events: readonly BlockEvent[]): Turn {
     text: blocks.flatMap(({ text }) => text ?? []).join('\n'),
     calls: blocks.flatMap(({ call }) => call ?? []),
   };
-  const content = blocks.flatMap(({ returned }): Fields[] => returned);
+  const content = blocks.flatMap(({ returned }): WireObject[] => returned);
   return { ...said, native: { content: isEmpty(said) ? [...content, { text: EMPTY_TEXT }] : content } };
 }
 

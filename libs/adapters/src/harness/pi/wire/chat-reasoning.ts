@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { textField, type Fields } from './digest';
+import { textField, type WireObject } from './digest';
 
 const pieceSchema = z.looseObject({ type: z.string().nullish(), index: z.number().nullish() });
 
-type Piece = z.infer<typeof pieceSchema>;
+type BlockPiece = z.infer<typeof pieceSchema>;
 
 /** What each server adds to a delta of chat completions to carry reasoning. */
 export const reasoningSchema = z.object({
@@ -23,8 +23,8 @@ type Reasoning = z.infer<typeof reasoningSchema>;
 const GROWING_FIELDS = ['text', 'summary', 'thinking'];
 
 /** A signature covers the whole text of a block, which arrives in pieces before it. */
-function joinPieces(pieces: readonly Piece[]): Piece[] {
-  const blocks: Piece[] = [];
+function joinPieces(pieces: readonly BlockPiece[]): BlockPiece[] {
+  const blocks: BlockPiece[] = [];
   for (const piece of pieces) {
     const last = blocks.at(-1);
     const grows = GROWING_FIELDS.some((field) => typeof piece[field] === 'string') || piece.signature;
@@ -42,7 +42,7 @@ function joinPieces(pieces: readonly Piece[]): Piece[] {
 }
 
 /** The reasoning of a whole message as text, and as the fields that take it back to the server that sent it. */
-export function joinReasoning(deltas: readonly Reasoning[]): { thinking: string; fields: Fields } {
+export function joinReasoning(deltas: readonly Reasoning[]): { thinking: string; fields: WireObject } {
   const text = (field: 'reasoning_content' | 'reasoning' | 'reasoning_text' | 'reasoning_opaque') =>
     deltas.map((delta) => delta[field] ?? '').join('');
   const blocks = (field: 'reasoning_details' | 'thinking_blocks') => {

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Tokens } from '@pragent/domain';
 import * as z from 'zod';
 
-export type Fields = Record<string, unknown>;
+export type WireObject = Record<string, unknown>;
 
 export type StreamEnding =
   | { readonly kind: 'finished' }
@@ -20,7 +20,7 @@ export interface SentCall {
 }
 
 /** One message of the model. */
-export interface Turn {
+export interface ModelTurn {
   readonly thinking: string;
   readonly text: string;
   readonly calls: readonly SentCall[];
@@ -28,7 +28,7 @@ export interface Turn {
    * How later requests repeat it, with its reasoning untouched: fields to lay over the message that pi writes, or a
    * list of items to send in its place.
    */
-  readonly native: Fields | readonly Fields[];
+  readonly native: WireObject | readonly WireObject[];
 }
 
 /** What a whole stream says, read by us because pi takes several failures for success, and loses reasoning. */
@@ -36,7 +36,7 @@ export interface Digest {
   readonly ending: StreamEnding;
   /** As last reported, so complete only if the stream finished or stopped. */
   readonly tokens?: Tokens;
-  readonly turn?: Turn;
+  readonly turn?: ModelTurn;
   /** What had come of a part that is not in `turn`, as it never ended. */
   readonly unfinished?: string;
 }
@@ -66,7 +66,7 @@ export const tokensFromTotals = (totals: Tokens): Tokens => ({
 const argumentsSchema = z.record(z.string(), z.unknown());
 
 /** `undefined` unless `json` is a whole object. A call without arguments has none. */
-export function parseArguments(json: string): Fields | undefined {
+export function parseArguments(json: string): WireObject | undefined {
   try {
     return argumentsSchema.parse(JSON.parse(json || '{}'));
   } catch {
@@ -83,5 +83,5 @@ export const newCallId = (): string => randomBytes(5).toString('hex').slice(1);
 /** Stands for a message that says nothing, since providers refuse an empty one and some insist that roles take turns. */
 export const EMPTY_TEXT = '(empty)';
 
-export const isEmpty = ({ text, calls }: Pick<Turn, 'text' | 'calls'>): boolean =>
+export const isEmpty = ({ text, calls }: Pick<ModelTurn, 'text' | 'calls'>): boolean =>
   text.trim() === '' && calls.length === 0;

@@ -9,7 +9,7 @@ import {
   textField,
   tokensFromTotals,
   type Digest,
-  type Turn,
+  type ModelTurn,
 } from './digest';
 
 const partSchema = z.looseObject({
@@ -62,7 +62,7 @@ function joinParts(pieces: readonly Part[]): Part[] {
   return parts;
 }
 
-function turnOf(parts: readonly Part[]): Turn {
+function turnOf(parts: readonly Part[]): ModelTurn {
   const textOf = (isThought: boolean) =>
     parts.map(({ text = '', thought = false }) => (thought === isThought ? text : '')).join('');
   const calls = parts

@@ -12,10 +12,10 @@ import {
   textField,
   tokensFromTotals,
   type Digest,
-  type Fields,
+  type WireObject,
   type SentCall,
   type StreamEnding,
-  type Turn,
+  type ModelTurn,
 } from './digest';
 
 const usageSchema = z.object({
@@ -81,7 +81,7 @@ interface GrowingCall extends SentCall {
   readonly givenId: string;
   name: string;
   json: string;
-  readonly signatures: Fields;
+  readonly signatures: WireObject;
 }
 
 /** Some servers give every call the same index or none, and some no id. A name then shows where the next starts. */
@@ -109,7 +109,7 @@ function joinCalls(parts: readonly z.infer<typeof callSchema>[]): GrowingCall[] 
   return calls;
 }
 
-function turnOf(deltas: readonly z.infer<typeof deltaSchema>[]): Turn {
+function turnOf(deltas: readonly z.infer<typeof deltaSchema>[]): ModelTurn {
   const parts = deltas.flatMap(({ content }) => content ?? []);
   const text = parts.map((part) => part.text).join('');
   const thought = parts.flatMap(({ thinking }) => thinking.map((piece) => piece.text)).join('');

@@ -10,9 +10,9 @@ import {
   textField,
   tokensFromTotals,
   type Digest,
-  type Fields,
+  type WireObject,
   type StreamEnding,
-  type Turn,
+  type ModelTurn,
 } from './digest';
 
 const partsSchema = z.array(z.looseObject({ type: z.string() })).nullish();
@@ -69,7 +69,7 @@ function endingOf(last: ResponsesEvent | undefined, items: readonly Item[]): Str
 const textOf = (parts: Item['content']) => (parts ?? []).map((part) => textField.parse(part.text)).join('');
 
 /** Nothing is stored, so reasoning that did not come along cannot be named later, nor can the items that it led to. */
-function withoutLostReasoning(items: readonly Item[]): readonly Fields[] {
+function withoutLostReasoning(items: readonly Item[]): readonly WireObject[] {
   const isLost = (item: Item) => item.type === 'reasoning' && !item.encrypted_content && !textOf(item.content);
   if (!items.some(isLost)) return items;
   return items
@@ -81,7 +81,7 @@ function withoutLostReasoning(items: readonly Item[]): readonly Fields[] {
     );
 }
 
-function turnOf(done: readonly Item[]): Turn {
+function turnOf(done: readonly Item[]): ModelTurn {
   const items = done.map((item): Item =>
     item.type === 'function_call' ? { ...item, call_id: textField.parse(item.call_id) || newCallId() } : item,
   );
