@@ -7,13 +7,14 @@ const DEFAULT_MODELS = { triage: 'small', lite: 'middle', full: 'large', oversiz
 const tokensIn = (text) => Math.ceil(Buffer.byteLength(text) / 4);
 
 /**
- * A harness without a socket, for the scripts of the scripted model: a reply's `calls`, `text`, `usage` and `status`
- * count. It neither retries nor asks for a repair, which the harness contract tests. `facts` describe every model.
+ * A harness without a socket, for the scripts of the scripted model: a reply's `calls`, `text`, `usage`, `status`
+ * and refusal count. It neither retries nor asks for a repair, which the harness contract tests. `facts` describe every model,
+ * or are a function of its name.
  */
 export function memoryHarness(script, facts = {}) {
   const requests = [];
 
-  async function converse({ model, system, shared, task, tools, answer: form, maxSteps, meter, signal, onEvent }) {
+  async function converse({ model, effort, system, shared, task, tools, answer: form, maxSteps, meter, signal, onEvent }) {
     const [prompt, toolResults] = [`${shared}\n${task}`, []];
     const failed = (failure) => ({ ok: false, failure: signal.aborted ? { kind: 'aborted' } : failure });
 
@@ -26,15 +27,15 @@ export function memoryHarness(script, facts = {}) {
       if (!permit) return failed({ kind: 'budget_exceeded', step });
       onEvent({ type: 'step', step });
       const names = [...tools, form].map(({ name }) => name);
-      const request = { model, system, prompt, step, tools: names, toolResults: [...toolResults], raw: sent };
+      const request = { model, effort, system, prompt, step, tools: names, toolResults: [...toolResults], raw: sent };
       requests.push(request);
 
-      const { calls = [], text = '', usage, status, body } = await script(request);
+      const { calls = [], text = '', usage, stop, status, body } = await script(request);
       if (status) {
         permit.settle('unbilled');
         const isTransient = status === 429 || status >= 500;
         const detail = body?.error?.message ?? 'Refused.';
-        return failed({ kind: 'provider_error', detail, status, attempts: 1, isTransient });
+        return failed({ kind: 'provider_error', detail, status, attempts: 1, isTransient, isUnusable: status > 400 && !isTransient });
       }
       request.usage = {
         ...NO_TOKENS,
@@ -44,6 +45,7 @@ export function memoryHarness(script, facts = {}) {
       permit.settle(request.usage);
       onEvent({ type: 'step_done', step, tokens: request.usage });
       if (signal.aborted) return failed();
+      if (stop === 'refusal') return failed({ kind: 'no_answer', detail: text, isRefusal: true });
 
       const submitted = calls.find(({ name }) => name === form.name);
       if (submitted || calls.length === 0) {
@@ -60,7 +62,7 @@ export function memoryHarness(script, facts = {}) {
   }
 
   const harness = {
-    describe: () => ({ price: PRICE, billsCacheWrites: false, ...facts }),
+    describe: (name) => ({ price: PRICE, billsCacheWrites: false, ...(typeof facts === 'function' ? facts(name) : facts) }),
     run: async (request) => ({ ...(await converse(request)), transcript: [] }),
   };
   const descriptor = {
@@ -74,7 +76,7 @@ export function memoryHarness(script, facts = {}) {
         defaultModels: DEFAULT_MODELS,
         connect:
           async ({ contextLimit }) =>
-          (name) => ({ name, harness, contextWindow: contextLimit, ...harness.describe() }),
+          (name) => ({ name, harness, contextWindow: contextLimit, ...harness.describe(name) }),
       },
   };
   return { descriptor, requests };

@@ -76,7 +76,10 @@ export function dismissFindings(result: CompletedResult, dismissals: readonly Di
   const checked = parseCompleted(result);
   const standing = checked.skills.flatMap(({ findings }) => findings);
   const applied = new Map<string | null, Dismissal | undefined>(
-    standing.map((finding) => [finding.fingerprint, dismissalOf(finding, dismissals)]),
+    standing.map(({ fingerprint, former_fingerprint: former = fingerprint, severity }) => [
+      fingerprint,
+      dismissalOf({ fingerprint, severity }, dismissals) ?? dismissalOf({ fingerprint: former, severity }, dismissals),
+    ]),
   );
   const skills = checked.skills.map((skill) =>
     setAside(skill, ({ fingerprint, duplicate_of }) => applied.get(fingerprint) ?? applied.get(duplicate_of)),

@@ -67,6 +67,7 @@ export const toSkillReview = ({ files, tokens, ...skill }: SkillResult): SkillRe
 
 const toFinding = <Given extends FindingResult>(finding: Given): Given & Finding => ({
   ...finding,
+  formerFingerprint: finding.former_fingerprint,
   endLine: finding.end_line,
   suggestedFix: finding.suggested_fix,
   duplicateOf: finding.duplicate_of,

@@ -29,7 +29,11 @@ export async function ensureThreads(
   };
   const rows = rowsOf(review);
   const rowOf = new Map(
-    rows.flatMap((row) => [row, ...row.duplicates].map(({ finding }) => [finding.fingerprint, row])),
+    rows.flatMap((row) =>
+      [row, ...row.duplicates]
+        .flatMap(({ finding }) => [finding.fingerprint, finding.formerFingerprint ?? finding.fingerprint])
+        .map((fingerprint) => [fingerprint, row]),
+    ),
   );
   const threads = (await forge.listThreads()).flatMap((thread) => {
     const marked = readThread(thread.body, options.commentId);

@@ -97,6 +97,26 @@ const causesOf = ({ skills }) => skills.flatMap(({ failures }) => failures.map((
 const spent = async ({ spend }) => (await spend.current(0)).orgUsd;
 
 describe('checkpoints', () => {
+  it('keep a fallback’s answer, though the first model is back', async () => {
+    const [storage, asked] = [memoryStorage(), []];
+    const modelsWith = (down) => (name) => ({
+      name,
+      billsCacheWrites: false,
+      harness: {
+        async run() {
+          asked.push(name);
+          const failure = { kind: 'provider_error', detail: 'Down.', attempts: 4, isTransient: true };
+          return { ok: name !== down, answer: CLEAN.submit_review, failure, transcript: [] };
+        },
+      },
+    });
+    const config = { 'models.fallback': ['spare'] };
+    await attempt(storage, { config, models: modelsWith('model') });
+    const { skills } = await attempt(storage, { config, models: modelsWith() });
+
+    expect([asked, skills[0].model]).toEqual([['model', 'spare'], 'spare']);
+  });
+
   it('pays after a crash only for what was in flight, and reports the whole cost', async () => {
     const storage = memoryStorage();
     const job = { answers: ANSWERS, skills: { skills: [aSkill()], named: false } };

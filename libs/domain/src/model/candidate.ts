@@ -5,12 +5,14 @@ import type { EarlierFinding } from './history';
 export interface Candidate {
   readonly skill: string;
   readonly finding: DraftFinding;
-  /** The code that it is about, without whitespace. With file and category, this is its identity. */
+  /** The code that it is about, without whitespace. With the file, this is its identity. */
   readonly anchor: string;
   /** Taken over from an earlier finding. */
   readonly fingerprint?: string;
   /** The fingerprint that led the earlier finding's row. */
   readonly row?: string;
+  /** The category under which this earlier finding has just been reported again. */
+  readonly repeatedAs?: string;
   /** The earlier fingerprint that the model says it repeats. It holds only at that finding's place. */
   readonly claims?: string;
   /** Why its file could not be read to find its place. */

@@ -31,6 +31,8 @@ export interface ChangedFile {
   readonly encoding?: 'utf-16' | 'unknown';
 }
 
+export const hasNewName = ({ status }: ChangedFile): boolean => status === 'added' || status === 'renamed';
+
 /** Both names of a renamed file, else its one name. */
 export const namesOf = (file: ChangedFile): string[] =>
   file.base && file.base.path !== file.path ? [file.path, file.base.path] : [file.path];

@@ -44,6 +44,10 @@ export interface Finding extends DraftFinding {
   readonly position?: Position;
   readonly id: string;
   readonly fingerprint: string;
+  /** The one that release 0.1.0 gave, where that differs. What people did under it still counts. */
+  readonly formerFingerprint?: string;
+  /** Of a hit of `rules` in a file that was renamed: the name that its fingerprint is made from. */
+  readonly firstFile?: string;
   /** The fingerprint of another skill's finding that leads the row which they share. */
   readonly duplicateOf: string | null;
 }

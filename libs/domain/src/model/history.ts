@@ -1,5 +1,5 @@
 import type { Change, ChangedFile } from './change';
-import type { DraftFinding, Severity } from './finding';
+import type { DraftFinding, Finding, Severity } from './finding';
 import type { SkillReview, TierChoice } from './review';
 
 /** A finding that someone set aside. */
@@ -32,6 +32,9 @@ export interface EarlierFinding {
   readonly fate: 'hint' | 'keep' | 'recheck' | 'shelve';
 }
 
+/** What `rules` found last time. */
+export type EarlierHit = Pick<Finding, 'fingerprint' | 'file' | 'firstFile'>;
+
 export type Remarks = Pick<SkillReview, 'confidence' | 'confidenceReason' | 'summaries' | 'checks'>;
 
 /** What one skill takes over from before. */
@@ -40,6 +43,8 @@ export interface Memory {
   /** The fallback that reviewed a carried file, if one did. */
   readonly fallbackOf?: (file: ChangedFile) => string | undefined;
   readonly findings: readonly EarlierFinding[];
+  /** Findings that no skill takes over. They are shown to nobody, but lend their fingerprint to one that repeats them. */
+  readonly leftBehind?: readonly EarlierFinding[];
   readonly rejections: readonly Rejection[];
   /** What it said last time, when that was about this very change. */
   readonly remarks?: Remarks;
@@ -63,6 +68,9 @@ export interface History {
   readonly spentUsd?: number;
   /** Whether a model's blocker still stands. */
   readonly hasBlockers: boolean;
+  readonly hits: readonly EarlierHit[];
+  /** Whether the last review is known to have had this file, under this name. */
+  hasSeen(file: ChangedFile, change: Change): boolean;
   /** What triage said, if it has seen this very change. */
   triaged(change: Change): TierChoice | undefined;
   recall(request: Recall): Memory;
@@ -71,6 +79,8 @@ export interface History {
 export const NO_HISTORY: History = {
   dismissals: [],
   hasBlockers: false,
+  hits: [],
+  hasSeen: () => false,
   triaged: () => undefined,
   recall: () => ({ carries: () => false, findings: [], rejections: [] }),
 };

@@ -10,6 +10,7 @@ export const storedFinding = z.object({
   /** Empty for a file that the change does not touch. */
   contentId: z.string(),
   file: z.string(),
+  firstFile: z.string().optional(),
   side: z.enum(['base', 'head']),
   line: lineNumber,
   endLine: lineNumber,

@@ -2,7 +2,7 @@ import type { Candidate } from '../model/candidate';
 import { showPath } from '../model/text';
 import type { ReviewContext } from './context';
 import { ground, type Evidence } from './findings/ground';
-import { filterCandidates, reconcile, type Reconciled } from './findings/merge';
+import { filterCandidates, reconciler, type Reconciled } from './findings/merge';
 import { aggregate, type Aggregated } from './findings/rank';
 import { usesModel } from './plan';
 import type { SkillOutcome } from './run-skills';
@@ -29,24 +29,32 @@ export const groundFindings = (outcomes: readonly SkillOutcome[], evidence: Evid
 export type Merged = SkillOutcome & Reconciled;
 
 /** Suppresses repeats and doubtful suggestions, and joins each finding with an earlier one at its place. */
-export const mergeFindings = (outcomes: readonly Grounded[]): Merged[] =>
-  outcomes.map((outcome) => {
-    const { plan, earlier, hits } = outcome;
+export function mergeFindings(outcomes: readonly Grounded[]): Merged[] {
+  const filtered = outcomes.map((outcome) => {
+    const { plan, candidates } = outcome;
     const least = (usesModel(plan) ? plan.skill.minConfidence : undefined) ?? plan.policy.min_confidence;
-    const { candidates, successors } = reconcile(filterCandidates(outcome.candidates, least), earlier);
-    return { ...outcome, candidates: [...candidates, ...hits], successors };
+    return { ...outcome, candidates: filterCandidates(candidates, least) };
   });
+  const reconcile = reconciler(filtered);
+  return filtered.map((outcome) => {
+    const { candidates, successors } = reconcile(outcome);
+    return { ...outcome, candidates: [...candidates, ...outcome.hits], successors };
+  });
+}
 
 export type Ranked = SkillOutcome & Aggregated;
 
 /** Orders the findings of all skills together, gives each its identity, and applies dismissals and the cap. */
 export function rankFindings(outcomes: readonly Grounded[], { change, layered, history }: ReviewContext): Ranked[] {
   const caps = new Map(outcomes.map(({ plan }) => [plan.skill.name, plan.policy.max_comments]));
+  const recalled = outcomes.flatMap(({ earlier, leftBehind }) => [...earlier, ...leftBehind]);
   const findingsOf = aggregate(
     outcomes.flatMap(({ candidates }) => candidates),
     {
       change,
       dismissals: history?.dismissals ?? [],
+      hits: history?.hits,
+      reserved: recalled.filter(({ finding }) => finding.line !== null).map(({ fingerprint }) => fingerprint),
       capFor: (skill) => Math.max(caps.get(skill) ?? 0, layered.policy.max_comments),
     },
   );

@@ -1,3 +1,4 @@
+import type { Change, ChangedFile } from '../model/change';
 import type { Policy } from '../model/config/policy';
 import type { Finding } from '../model/finding';
 import { dismissalOf, type Dismissal, type EarlierFinding, type History, type Rejection } from '../model/history';
@@ -91,6 +92,16 @@ interface StateHistory {
 /** The rules find theirs anew on every run, and only a model's blockers are ever verified. */
 const isModelBlocker = ({ severity, verified }: StoredFinding) => severity === 'blocking' && verified !== null;
 
+const isHit = ({ severity, verified }: StoredFinding) => severity === 'blocking' && verified === null;
+
+/** The finding under its file's present name, if that alone has changed. */
+function underNewName(finding: StoredFinding, change: Change): StoredFinding {
+  if (finding.contentId === '' || change.fileAt(finding.file)?.head) return finding;
+  const asBefore = (file: ChangedFile) => ({ ...file, head: file.head && { ...file.head, path: finding.file } });
+  const renamed = change.files.find((file) => change.contentId(asBefore(file)) === finding.contentId);
+  return { ...finding, file: renamed?.path ?? finding.file };
+}
+
 /** The history of a pull request, from the state that its last review left. */
 export const historyFromState = ({ state, spentUsd, dismissals, rejections, full }: StateHistory): History => ({
   dismissals,
@@ -98,6 +109,12 @@ export const historyFromState = ({ state, spentUsd, dismissals, rejections, full
   hasBlockers: (state?.skills ?? []).some(({ findings }) =>
     findings.some((finding) => isModelBlocker(finding) && !dismissalOf(finding, dismissals)),
   ),
+  hits: (state?.skills ?? []).flatMap(({ findings }) => findings.filter(isHit)),
+  hasSeen: (file, change) =>
+    (state?.skills ?? []).some(
+      ({ covered, findings }) =>
+        covered.includes(change.contentId(file)) || findings.some((finding) => finding.file === file.path),
+    ),
   triaged: (change) => (!full && state?.changeId === change.id ? state.triage : undefined),
   recall({ skill, setupIds, fallback, skills, change }) {
     const stored = state?.skills ?? [];
@@ -112,8 +129,10 @@ export const historyFromState = ({ state, spentUsd, dismissals, rejections, full
     const orphans =
       skill === skills[0] ? stored.filter(({ name }) => name === RULES_SKILL.name || !skills.includes(name)) : [];
     const inherited = orphans.flatMap(({ findings }) => findings.filter(isModelBlocker));
+    const suggestions = orphans.flatMap(({ findings }) => findings.filter(({ severity }) => severity === 'suggestion'));
 
-    function recallFinding(finding: StoredFinding): EarlierFinding {
+    function recallFinding(asStored: StoredFinding): EarlierFinding {
+      const finding = underNewName(asStored, change);
       const file = change.fileAt(finding.file);
       const unmoved = file !== undefined && change.contentId(file) === finding.contentId;
       const isProven = isSameChange && finding.verified === true;
@@ -129,6 +148,7 @@ export const historyFromState = ({ state, spentUsd, dismissals, rejections, full
       carries: (file) => covered.has(change.contentId(file)),
       fallbackOf: (file) => byFallback.find((work) => work.covered.includes(change.contentId(file)))?.model,
       findings: [...(own?.findings ?? []), ...inherited].map(recallFinding),
+      leftBehind: suggestions.map((finding) => ({ ...recallFinding(finding), fate: 'hint' })),
       rejections,
       remarks: mayCarry && isSameChange ? own.remarks : undefined,
     };

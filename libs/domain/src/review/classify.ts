@@ -1,5 +1,5 @@
 import { readableDescription } from '../agent/prompts/prefix';
-import type { Change } from '../model/change';
+import type { Change, ChangedFile } from '../model/change';
 import type { LayeredPolicy } from '../model/config/layers';
 import { profileRiskPaths } from '../model/config/profile';
 import type { PathTest } from '../model/globs';
@@ -59,11 +59,12 @@ export async function readChange(repository: Repository, rules: PathRules): Prom
   ]);
   const isListed = sensitivePaths(rules.sensitivePaths, files);
   const isListedByOrg = rules.sensitiveSources && sensitivePaths(rules.sensitiveSources, files);
-  const contentIds = new Map(files.map((file) => [file, digest(file.base, file.head).slice(0, ID_LENGTH)]));
+  const contentIdOf = ({ base, head }: ChangedFile) => digest(base, head).slice(0, ID_LENGTH);
+  const contentIds = new Map(files.map((file) => [file, contentIdOf(file)]));
   return {
     id: digest([...contentIds.values()]).slice(0, ID_LENGTH),
     files,
-    contentId: (file) => contentIds.get(file) ?? '',
+    contentId: (file) => contentIds.get(file) ?? contentIdOf(file),
     fileAt: (path) => byName.get(path),
     machineMade: (file) => machineMade.get(file) ?? {},
     isSensitive: (path) => isListed(path) && (!isListedByOrg || !isSourcePath(path) || isListedByOrg(path)),

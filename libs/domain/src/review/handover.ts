@@ -6,29 +6,45 @@ import { digest } from '../model/text';
 
 type BySkill<Item> = ReadonlyMap<string, readonly Item[]>;
 
+type PreviousFinding = EarlierFinding['finding'] & { readonly isDismissed?: boolean };
+
 /** What the calling service remembers of earlier reviews. */
 interface Handover {
-  readonly previous?: BySkill<EarlierFinding['finding']>;
+  readonly previous?: BySkill<PreviousFinding>;
   readonly carried?: BySkill<string>;
   readonly rejections?: BySkill<Rejection>;
 }
 
-/** The service keeps the earlier findings, so here they are only hints, and those on carried files are not even that. */
-export const historyFromHandover = ({ previous, carried, rejections }: Handover): History => ({
-  ...NO_HISTORY,
-  recall({ skill }) {
-    const paths = new Set(carried?.get(skill));
-    // The rules find theirs anew on every run.
-    const findings = skill === RULES_SKILL.name ? [] : (previous?.get(skill) ?? []);
-    return {
-      carries: ({ path }) => paths.has(path),
-      findings: findings
-        .filter(({ file }) => !paths.has(file))
-        .map((finding) => ({ finding, unmoved: false, fate: 'hint' })),
-      rejections: rejections?.get(skill) ?? [],
-    };
-  },
-});
+/**
+ * The service keeps the earlier findings, so here they are only hints. Those that it has dismissed, and those of
+ * skills that no longer run, only lend their fingerprints. Those on carried files are left out.
+ */
+export function historyFromHandover({ previous = new Map(), carried, rejections }: Handover): History {
+  const all = [...previous].flatMap(([skill, findings]) => findings.map((finding) => ({ skill, finding })));
+  // The rules find theirs anew on every run.
+  const ofModels = all.filter(({ skill }) => skill !== RULES_SKILL.name);
+  const asHint = ({ finding }: (typeof all)[number]): EarlierFinding => ({
+    finding,
+    unmoved: false,
+    fate: 'hint',
+  });
+  return {
+    ...NO_HISTORY,
+    hits: previous.get(RULES_SKILL.name) ?? [],
+    hasSeen: ({ path }) => all.some(({ finding }) => finding.file === path),
+    recall({ skill, skills }) {
+      const paths = new Set(carried?.get(skill));
+      const own = ofModels.filter((each) => each.skill === skill && !paths.has(each.finding.file));
+      const orphans = ofModels.filter((each) => skill === skills[0] && !skills.includes(each.skill));
+      return {
+        carries: ({ path }) => paths.has(path),
+        findings: own.filter(({ finding }) => !finding.isDismissed).map(asHint),
+        leftBehind: [...own.filter(({ finding }) => finding.isDismissed), ...orphans].map(asHint),
+        rejections: rejections?.get(skill) ?? [],
+      };
+    },
+  };
+}
 
 /** Each reader throws an error whose message says what is wrong with the text. */
 
@@ -62,12 +78,18 @@ export const readRejections = (json: string): BySkill<Rejection> =>
   readBySkill(json, z.object({ file: text(), title: z.string(), severity: severity(), reason: text() }));
 
 /** The findings of a result of version 1: ours, or the Go tool's, which have no side, quote or category. */
-export function readPrevious(json: string): BySkill<EarlierFinding['finding']> {
+export function readPrevious(json: string): BySkill<PreviousFinding> {
   const data = readJson(json);
   check(data, z.object({ schema_version: z.literal(1, 'expected a result of version 1') }));
   check(data, z.object({ status: z.literal('completed', 'expected a completed review') }));
-  const { skills } = check(data, z.object({ skills: list(z.object({ name: z.string(), findings: list(finding()) })) }));
-  return new Map(skills.map(({ name, findings }) => [name, findings]));
+  const skill = z.object({ name: z.string(), findings: list(finding()), dismissed: list(finding()) });
+  const { skills } = check(data, z.object({ skills: list(skill) }));
+  return new Map(
+    skills.map(({ name, findings, dismissed }) => [
+      name,
+      [...findings, ...dismissed.map((each) => ({ ...each, isDismissed: true }))],
+    ]),
+  );
 }
 
 const finding = () =>

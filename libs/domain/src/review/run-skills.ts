@@ -30,6 +30,7 @@ export interface SkillOutcome
   /** Of the checks, which know their place. */
   readonly hits: readonly Candidate[];
   readonly earlier: readonly Recalled[];
+  readonly leftBehind: readonly Recalled[];
 }
 
 interface Checked extends Omit<CheckResults, 'secrets'> {
@@ -116,6 +117,7 @@ async function runSkill(plan: ModelPlan, context: RunContext): Promise<SkillOutc
     reported: runs.flatMap(({ answer }) => answer?.findings ?? []),
     hits: [],
     earlier,
+    leftBehind: await placeEarlier(skill.name, memory.leftBehind ?? [], context),
     failures: [...failed.map((run) => failureOf(run, batches.length)), ...plan.failures],
     notes: [...(isOutOfScope ? ['No files in scope: every changed file was skipped.'] : []), ...said.notes],
     batchesFinished: batches.filter(({ number }) => failed.every(({ batch }) => batch !== number)).length,
@@ -172,6 +174,7 @@ async function checksOutcome(plan: SkillPlan, checked: Checked, context: ReviewC
     hits: candidates,
     // When no model skill runs, earlier blockers wait here until one can check them.
     earlier: await placeEarlier(plan.skill.name, plan.memory.findings, context),
+    leftBehind: [],
     failures: [...plan.failures, ...(unchecked.length > 0 ? [cancelled] : [])],
     notes: unlisted > 0 ? [`Not listed: ${plural(unlisted, 'more finding')} in the same files.`] : [],
     batchesFinished: 0,

@@ -4,7 +4,7 @@ import { VERIFICATION_SYSTEM_PROMPT, verificationTask } from '../agent/prompts/v
 import { verificationForm } from '../agent/runs/answers';
 import type { ModelTry } from '../agent/runs/fallback';
 import { pieceOf, split, type Piece } from '../model/batch';
-import { blocks, stands, type Candidate } from '../model/candidate';
+import { blocks, stands, type Candidate, type Recalled } from '../model/candidate';
 import type { Grounded, Merged } from './candidates';
 import type { ReviewContext } from './context';
 import { usesModel, type ModelPlan } from './plan';
@@ -24,13 +24,14 @@ interface Verification {
 export const verifyBlockers = (outcomes: readonly Merged[], context: RunContext): Promise<Grounded[]> =>
   Promise.all(outcomes.map((outcome) => verifySkill(outcome, context)));
 
+const isSettled = (candidate: Candidate | Recalled) => 'fate' in candidate && candidate.fate !== 'recheck';
+
 async function verifySkill(outcome: Merged, context: RunContext): Promise<Grounded> {
-  const { plan, candidates, successors, earlier } = outcome;
+  const { plan, candidates, successors } = outcome;
   if (!usesModel(plan)) return outcome;
   const start = context.clock.now();
-  const settled = new Set<Candidate>(earlier.filter(({ fate }) => fate !== 'recheck'));
   const check = async (candidate: Candidate): Promise<Verification> =>
-    stands(candidate) && blocks(candidate) && !settled.has(candidate)
+    stands(candidate) && blocks(candidate) && !isSettled(candidate)
       ? verify(candidate, plan, context)
       : { candidate, tries: [] };
 

@@ -163,7 +163,8 @@ function findingSchema() {
   const line = (description: string) => z.int().positive().nullable().describe(description);
   return z.object({
     id: text('The first 6 digits of the fingerprint, or more where two collide.'),
-    fingerprint: text('12 hex digits, which survive rewording and moved lines.'),
+    fingerprint: text('12 hex digits, which survive rewording, another category, moved lines and a rename.'),
+    former_fingerprint: text('The fingerprint that release 0.1.0 gave, where that differs.').optional(),
     file: filePath(),
     side: z.enum(['base', 'head']).describe('base when the lines are code that the change removes.'),
     line: line('The first line, or null when it is unknown.'),

@@ -102,6 +102,7 @@ const skillResult = ({ files, tokens, ...skill }: SkillReview): SkillResult => (
 const findingResult = (finding: Finding): FindingResult => ({
   id: finding.id,
   fingerprint: finding.fingerprint,
+  ...(finding.formerFingerprint && { former_fingerprint: finding.formerFingerprint }),
   file: finding.file,
   side: finding.side,
   line: finding.line,

@@ -63,7 +63,7 @@ it.each([
 
 it('gives the same code in two places two fingerprints, whichever is reported', async () => {
   const [first, second] = await Promise.all([4, 7].map((line) => grounded({ quote: 'close();', line })));
-  const fingerprints = (...candidates) => identify(candidates).map(({ fingerprint }) => fingerprint);
+  const fingerprints = (...candidates) => identify(candidates, { change }).map(({ fingerprint }) => fingerprint);
 
   expect(new Set(fingerprints(first, second, second)).size).toBe(3);
   expect(fingerprints(second)).toEqual(fingerprints(first, second).slice(1));

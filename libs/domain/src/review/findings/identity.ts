@@ -1,35 +1,83 @@
-import type { Candidate } from '../../model/candidate';
+import { stands, type Candidate } from '../../model/candidate';
+import { hasNewName, type Change } from '../../model/change';
+import type { Finding } from '../../model/finding';
+import type { EarlierHit } from '../../model/history';
+import { RULES_SKILL } from '../../model/skill';
 import { digest } from '../../model/text';
 
 const FINGERPRINT_LENGTH = 12;
 const ID_LENGTH = 6;
+/** Release 0.1.0 hashed a finding's category too. With this one in its place, most of its fingerprints stay the same. */
+const ANY_CATEGORY = 'correctness';
 
-export interface Identity {
-  readonly id: string;
-  readonly fingerprint: string;
+export type Identity = Pick<Finding, 'id' | 'fingerprint' | 'formerFingerprint' | 'firstFile'>;
+
+export interface KnownIdentities {
+  readonly change: Pick<Change, 'fileAt'>;
+  /** Of earlier findings whose code is still there. Only a finding that repeats one may have its fingerprint. */
+  readonly reserved?: readonly string[];
+  readonly dismissed?: readonly string[];
+  readonly hits?: readonly EarlierHit[];
 }
 
+const codeOf = (...parts: string[]) => digest(...parts).slice(0, FINGERPRINT_LENGTH);
+
 /**
- * No two get the same identity. An earlier finding keeps its own; of the others about the same code, the first gets the
- * one that the code gives.
+ * No two get the same identity. An earlier finding keeps its own. Of the others about the same code, one gets that of the
+ * code and the file's name at the base, and the rest are told apart by category and then by rank.
  */
-export function identify<Item extends Candidate>(candidates: readonly Item[]): (Item & Identity)[] {
-  const taken = new Set(candidates.map(({ fingerprint }) => fingerprint));
-  function unused({ finding, anchor }: Candidate): string {
-    let code = digest(finding.file, finding.category, anchor).slice(0, FINGERPRINT_LENGTH);
-    while (taken.has(code)) code = digest(code).slice(0, FINGERPRINT_LENGTH);
-    taken.add(code);
-    return code;
+export function identify<Item extends Candidate>(ranked: readonly Item[], past: KnownIdentities): (Item & Identity)[] {
+  const { change, reserved = [], dismissed = [], hits = [] } = past;
+  const taken = new Set([...reserved, ...ranked.map(({ fingerprint }) => fingerprint)]);
+  const known = new Set([...dismissed, ...hits.map(({ fingerprint }) => fingerprint)]);
+  const inherited = new Set<string>();
+
+  function identityOf({ skill, finding: { file, category }, anchor, fingerprint }: Candidate): Omit<Identity, 'id'> {
+    function unused(name: string): string {
+      let code = codeOf(name, category, anchor);
+      while (taken.has(code)) code = codeOf(code);
+      return code;
+    }
+    const origin = change.fileAt(file)?.base?.path ?? file;
+    const [plain, own, former] = [codeOf(origin, ANY_CATEGORY, anchor), unused(origin), unused(file)];
+    if (fingerprint !== undefined && !inherited.has(fingerprint)) {
+      inherited.add(fingerprint);
+      if (fingerprint !== plain || codeOf(file, category, anchor) === plain) return { fingerprint };
+      taken.add(former);
+      return { fingerprint, formerFingerprint: former };
+    }
+
+    // A check always names the same category, and finds its hits anew, so only their code can tell them again.
+    const isHit = skill === RULES_SKILL.name;
+    const name = [file, ...(isHit ? earlierNames(file, past) : [])].find((each) => known.has(unused(each)));
+    const fresh = isHit || taken.has(plain) ? own : plain;
+    const given = name === undefined ? fresh : unused(name);
+    taken.add(given).add(own).add(former);
+    return {
+      fingerprint: given,
+      ...(given !== former && { formerFingerprint: former }),
+      ...(name !== undefined && name !== file && { firstFile: name }),
+    };
   }
-  const kept = new Set<string>();
-  const fingerprinted = candidates.map((candidate) => {
-    const { fingerprint } = candidate;
-    const own = fingerprint === undefined || kept.has(fingerprint) ? unused(candidate) : fingerprint;
-    kept.add(own);
-    return { ...candidate, fingerprint: own };
-  });
-  const idOf = shortIds(fingerprinted.map(({ fingerprint }) => fingerprint));
-  return fingerprinted.map((candidate) => ({ ...candidate, id: idOf(candidate.fingerprint) }));
+
+  // Ranks change from one review to the next, and must not make two findings swap.
+  const placeOf = (each: Candidate) =>
+    `${Number(!stands(each))} ${each.finding.category === ANY_CATEGORY ? '' : each.finding.category}`;
+  const inTurn = ranked.toSorted((a, b) => Number(placeOf(a) > placeOf(b)) - Number(placeOf(a) < placeOf(b)));
+  const identities = inTurn.map((candidate) => ({ candidate, ...identityOf(candidate) }));
+  const idOf = shortIds(identities.map(({ fingerprint }) => fingerprint));
+  const ranks = new Map(ranked.map((candidate, rank) => [candidate, rank]));
+  return identities
+    .sort((a, b) => (ranks.get(a.candidate) ?? 0) - (ranks.get(b.candidate) ?? 0))
+    .map(({ candidate, ...identity }) => ({ ...candidate, ...identity, id: idOf(identity.fingerprint) }));
+}
+
+/** The names under which a hit in this file may have got its fingerprint. */
+function earlierNames(path: string, { change, hits = [] }: KnownIdentities): string[] {
+  const file = change.fileAt(path);
+  const mayBeRenamed = (name: string) => file && hasNewName(file) && change.fileAt(name)?.head?.path !== name;
+  const related = hits.filter((hit) => hit.file === path || mayBeRenamed(hit.file));
+  return [...new Set(related.map((hit) => hit.firstFile ?? hit.file))];
 }
 
 /** Gives each fingerprint's shortest prefix, of six characters or more, that no other has. */

@@ -1,7 +1,10 @@
-import { blocks, overlaps, stands, type Candidate, type Recalled } from '../../model/candidate';
-import { byRank } from '../../model/finding';
-import type { EarlierFinding } from '../../model/history';
+import { blocks, type Candidate, type Recalled } from '../../model/candidate';
+import { hasNewName } from '../../model/change';
+import { byRank, type DraftFinding } from '../../model/finding';
+import type { EarlierFinding, History } from '../../model/history';
+import { baseName } from '../../model/languages';
 import { ground, type Evidence } from './ground';
+import { pairRepeats } from './repeats';
 
 /** One skill's findings by rank, with doubtful suggestions and word-for-word repeats suppressed. */
 export function filterCandidates(candidates: readonly Candidate[], minConfidence: number): Candidate[] {
@@ -20,19 +23,22 @@ export function filterCandidates(candidates: readonly Candidate[], minConfidence
     });
 }
 
+/** Finds each earlier finding's code at the head, also in a file that has been renamed since. */
 export async function placeEarlier(
   skill: string,
   earlier: readonly EarlierFinding[],
-  evidence: Evidence,
+  evidence: Evidence & { readonly history?: History },
 ): Promise<Recalled[]> {
   const placed = await Promise.all(
     earlier.map(async ({ finding: { fingerprint, ...finding }, row, unmoved, fate }): Promise<Recalled[]> => {
       const recalled = { skill, anchor: '', fingerprint, row, fate, formerLine: finding.line };
       if (unmoved) return [{ ...recalled, finding }];
-      const { file, title, explanation, severity, quote } = finding;
+      const { title, explanation, severity, quote } = finding;
       const [line, end_line] = finding.side === 'head' ? [finding.line ?? undefined, finding.endLine ?? undefined] : [];
-      const reported = { file, title, explanation, severity, quote, line, end_line };
-      const { finding: now, unreadable } = await ground(skill, reported, evidence);
+      const groundIn = (file: string) =>
+        ground(skill, { file, title, explanation, severity, quote, line, end_line }, evidence);
+      const renamed = await findInNewFile(finding, groundIn, evidence);
+      const { finding: now, unreadable } = renamed ?? (await groundIn(finding.file));
       if (fate === 'shelve' && now.line === null && finding.line !== null && unreadable === undefined) return [];
       // Replacement code was written for the file as it was.
       const place = { file: now.file, side: now.side, line: now.line, endLine: now.endLine, excerpt: now.excerpt };
@@ -42,6 +48,31 @@ export async function placeEarlier(
   return placed.flat();
 }
 
+const MAX_NEW_FILES = 200;
+
+/**
+ * git shows renames only against the base, and not from one push to the next. So when a finding's file is gone, it goes
+ * to the one new file that has its quote, or of several to the one with the same base name.
+ */
+async function findInNewFile(
+  { file, side, quote }: DraftFinding,
+  groundIn: (file: string) => Promise<Candidate>,
+  { repository, change, history }: Parameters<typeof placeEarlier>[2],
+): Promise<Candidate | undefined> {
+  if (side === 'base' || quote === '' || change.fileAt(file)?.head) return undefined;
+  // A file that cannot be read is still there.
+  if (await repository.head.read(file).catch(() => true)) return undefined;
+  const isNamesake = (path: string) => baseName(path) === baseName(file);
+  const paths = change.files
+    .filter((each) => hasNewName(each) && !history?.hasSeen(each, change))
+    .map(({ path }) => path)
+    .sort((a, b) => Number(isNamesake(b)) - Number(isNamesake(a)));
+  const grounded = await Promise.all(paths.slice(0, MAX_NEW_FILES).map(groundIn));
+  const found = grounded.filter(({ finding }) => finding.side === 'head' && finding.line !== null);
+  const [only, another] = found.length > 1 ? found.filter(({ finding }) => isNamesake(finding.file)) : found;
+  return another ? undefined : only;
+}
+
 export interface Reconciled {
   /** The earlier findings that go on, and the new ones that say something else. */
   readonly candidates: readonly Candidate[];
@@ -49,38 +80,41 @@ export interface Reconciled {
   readonly successors: ReadonlyMap<string, Candidate>;
 }
 
-/** Pairs each new finding with at most one earlier finding at the same place, which lends it its fingerprint. */
-export function reconcile(reported: readonly Candidate[], recalled: readonly Recalled[]): Reconciled {
-  const unpaired = new Set(recalled);
-  const candidates: Candidate[] = [];
-  const successors = new Map<string, Candidate>();
-
-  for (const candidate of reported) {
-    const matches = stands(candidate) ? [...unpaired].filter((earlier) => isSame(candidate, earlier)) : [];
-    const earlier = matches.find(({ fingerprint }) => fingerprint === candidate.claims) ?? matches[0];
-    if (!earlier) {
-      candidates.push(candidate);
-      continue;
-    }
-    unpaired.delete(earlier);
-    const successor = { ...candidate, fingerprint: earlier.fingerprint };
-    if (blocks(earlier) && earlier.fate !== 'hint') {
-      candidates.push(earlier);
-      successors.set(earlier.fingerprint, successor);
-    } else {
-      candidates.push(successor);
-    }
-  }
-  return { candidates: [...[...unpaired].filter(({ fate }) => fate !== 'hint'), ...candidates], successors };
+interface SkillFindings {
+  readonly candidates: readonly Candidate[];
+  readonly earlier: readonly Recalled[];
+  readonly leftBehind: readonly Recalled[];
 }
 
-function isSame({ finding, claims }: Candidate, earlier: Recalled): boolean {
-  const { file, side, line, category, title } = earlier.finding;
-  const isClaimed = claims === earlier.fingerprint;
-  if (finding.file !== file || finding.side !== side || !(isClaimed || finding.category === category)) return false;
-  if (line === null)
-    return finding.line === null
-      ? isClaimed || finding.title === title
-      : isClaimed && finding.line === earlier.formerLine;
-  return overlaps(finding, earlier.finding);
+/**
+ * A new finding takes over the fingerprint and row of the earlier one that it repeats: of its own skill if it can, and
+ * else of any other. An earlier blocker goes on itself.
+ */
+export function reconciler(skills: readonly SkillFindings[]): (skill: SkillFindings) => Reconciled {
+  const own = new Map(skills.flatMap(({ candidates, earlier }) => [...pairRepeats(candidates, earlier)]));
+  const repeated = new Set(own.values());
+  const foreign = pairRepeats(
+    skills.flatMap(({ candidates }) => candidates).filter((candidate) => !own.has(candidate)),
+    skills.flatMap(({ earlier, leftBehind }) => [...earlier, ...leftBehind]).filter((each) => !repeated.has(each)),
+    own,
+  );
+  const repeatOf = new Map([...own, ...foreign].map(([candidate, earlier]) => [earlier, candidate]));
+  const goingOn = (earlier: Recalled) => ({ ...earlier, repeatedAs: repeatOf.get(earlier)?.finding.category });
+
+  return ({ candidates: reported, earlier: recalled }) => {
+    const candidates: Candidate[] = recalled.filter((each) => each.fate !== 'hint' && !repeated.has(each)).map(goingOn);
+    const successors = new Map<string, Candidate>();
+    for (const candidate of reported) {
+      const earlier = own.get(candidate) ?? foreign.get(candidate);
+      const successor = { ...candidate, fingerprint: earlier?.fingerprint, row: earlier?.row };
+      if (!earlier || earlier.fate === 'hint') candidates.push(successor);
+      else if (foreign.has(candidate)) candidates.push(candidate);
+      else if (!blocks(earlier)) candidates.push(successor);
+      else {
+        candidates.push(goingOn(earlier));
+        successors.set(earlier.fingerprint, successor);
+      }
+    }
+    return { candidates, successors };
+  };
 }

@@ -1,4 +1,4 @@
-import { blocks, overlaps, stands, type Candidate } from '../../model/candidate';
+import { blocks, stands, type Candidate } from '../../model/candidate';
 import type { Change, ChangedFile } from '../../model/change';
 import { diffLines, type DiffLine, type DiffPosition } from '../../model/diff';
 import {
@@ -10,7 +10,8 @@ import {
   type SuppressedFinding,
 } from '../../model/finding';
 import { dismissalOf, type Dismissal } from '../../model/history';
-import { identify, type Identity } from './identity';
+import { identify, type Identity, type KnownIdentities } from './identity';
+import { isAtSamePlace } from './repeats';
 
 const WINDOW_LINES = 3;
 
@@ -20,7 +21,7 @@ export interface Aggregated {
   readonly dismissed: DismissedFinding[];
 }
 
-interface Aggregation {
+interface Aggregation extends Pick<KnownIdentities, 'reserved' | 'hits'> {
   readonly change: Change;
   readonly dismissals: readonly Dismissal[];
   /** How far down the ranking a skill's suggestions are still shown. */
@@ -30,12 +31,13 @@ interface Aggregation {
 /** Gives every finding its identity, sets the dismissed ones aside, merges the rest into rows, and caps suggestions. */
 export function aggregate(
   candidates: readonly Candidate[],
-  { change, dismissals, capFor }: Aggregation,
+  { change, dismissals, capFor, ...past }: Aggregation,
 ): (skill: string) => Aggregated {
   const ranked = candidates.toSorted(
     (a, b) => Number(stands(b)) - Number(stands(a)) || byRank(a.finding, b.finding) || byProof(a, b),
   );
-  const identified = withDismissals(identify(ranked), dismissals);
+  const known = { ...past, change, dismissed: dismissals.map(({ fingerprint }) => fingerprint) };
+  const identified = withDismissals(identify(ranked, known), dismissals);
   const rows = mergeIntoRows(identified.filter((candidate) => stands(candidate) && !candidate.dismissal));
   const dismissedRows = mergeIntoRows(identified.filter((candidate) => stands(candidate) && candidate.dismissal));
   const leadOf = new Map(
@@ -51,11 +53,13 @@ export function aggregate(
   return (skill) => {
     const { findings, suppressed, dismissed }: Aggregated = { findings: [], suppressed: [], dismissed: [] };
     for (const candidate of identified.filter((each) => each.skill === skill)) {
-      const { id, fingerprint, suppression, dismissal } = candidate;
+      const { id, fingerprint, formerFingerprint, firstFile, suppression, dismissal } = candidate;
       const finding = {
         ...candidate.finding,
         id,
         fingerprint,
+        formerFingerprint,
+        firstFile,
         duplicateOf: leadOf.get(candidate)?.fingerprint ?? null,
       };
       const reason = overCap.has(candidate) ? 'max_comments' : suppression?.reason;
@@ -73,9 +77,7 @@ function withDismissals(candidates: readonly (Candidate & Identity)[], dismissal
   return candidates.map((candidate) => {
     const twins = dismissed.filter(
       (other) =>
-        topicOf(other) === topicOf(candidate) &&
-        overlaps(other.finding, candidate.finding) &&
-        mayShareRow(other, candidate),
+        isAtSamePlace(other.finding, candidate.finding) && sharesTopic(other, candidate) && mayShareRow(other, candidate),
     );
     const { severity } = candidate.finding;
     const found = [candidate, ...twins].map(({ fingerprint }) => dismissalOf({ fingerprint, severity }, dismissals));
@@ -83,23 +85,27 @@ function withDismissals(candidates: readonly (Candidate & Identity)[], dismissal
   });
 }
 
-const topicOf = ({ finding: { file, side, category } }: Candidate) => JSON.stringify([file, side, category]);
+const wereOneRow = (a: Candidate, b: Candidate) => a.row !== undefined && a.row === b.row;
+const categoriesOf = ({ finding, repeatedAs = finding.category }: Candidate) => [finding.category, repeatedAs];
+
+const sharesTopic = (a: Candidate, b: Candidate) =>
+  wereOneRow(a, b) || categoriesOf(a).some((category) => categoriesOf(b).includes(category));
 
 /** Two findings of one skill are two problems, unless it took them over from several skills as one row. */
-const mayShareRow = (a: Candidate, b: Candidate) => a.skill !== b.skill || (a.row !== undefined && a.row === b.row);
+const mayShareRow = (a: Candidate, b: Candidate) => a.skill !== b.skill || wereOneRow(a, b);
 
 const byProof = (a: Candidate, b: Candidate) =>
   Number(a.finding.verified === false) - Number(b.finding.verified === false);
 
 function mergeIntoRows<Item extends Candidate>(ranked: readonly Item[]): [Item, ...Item[]][] {
   const rows: [Item, ...Item[]][] = [];
-  const rowsByTopic = new Map<string, typeof rows>();
+  const rowsByFile = new Map<string, typeof rows>();
   for (const candidate of ranked) {
-    const [topic, { line }] = [topicOf(candidate), candidate.finding];
-    const neighbours = rowsByTopic.get(topic) ?? [];
-    rowsByTopic.set(topic, neighbours);
+    const { file, side, line } = candidate.finding;
+    const neighbours = rowsByFile.get(`${side} ${file}`) ?? [];
+    rowsByFile.set(`${side} ${file}`, neighbours);
     const row = neighbours.find(
-      (members) => isNear(members[0].finding.line, line) && members.every((member) => mayShareRow(member, candidate)),
+      (members) => isNear(members[0].finding.line, line) && members.some((member) => sharesTopic(member, candidate)) && members.every((member) => mayShareRow(member, candidate)),
     );
     if (row) {
       row.push(candidate);

@@ -20,6 +20,7 @@ const STRUCTURAL_KEYS: ReadonlySet<string> = new Set([
   'duplicateOf',
   'fingerprint',
   'finishedAt',
+  'formerFingerprint',
   'head',
   'id',
   'kind',
