@@ -1,4 +1,5 @@
 // Installs ahead of time what the tests would otherwise wait for.
 import { canProvide, provideProgram } from './programs.mjs';
 
-for (const name of ['gitea', 'redis-server', 'rg', 'opencode'].filter(canProvide)) await provideProgram(name);
+for (const name of ['gitea', 'redis-server', 'rg', 'tinyproxy', 'opencode'].filter(canProvide))
+  await provideProgram(name);

@@ -15,11 +15,23 @@ const npm = (name, version, ...flags) => ({
   args: (prefix) => ['install', '--global', '--prefix', prefix, '--no-audit', ...flags, `${name}@${version}`],
 });
 
+/** Unpacks the package without installing it, so it needs no root. A new machine has no package lists yet. */
+const UNPACK = `mkdir -p "$1/lists/partial" && cd "$1" && own="-o Dir::State::Lists=$1/lists -o Dir::Cache=$1" &&
+  { apt-get download "$2" || { apt-get $own update && apt-get $own download "$2"; }; } &&
+  dpkg -x ./*.deb . && ln -s usr/bin bin`;
+
+const debian = (name) => ({
+  installer: 'apt-get',
+  command: 'sh',
+  args: (prefix) => ['-c', UNPACK, 'sh', prefix, name],
+});
+
 /** Where each program comes from. One with a `version` is never taken from PATH, which may hold another. */
 export const SOURCES = {
   gitea: condaForge('gitea'),
   'redis-server': condaForge('redis-server'),
   rg: condaForge('ripgrep'),
+  tinyproxy: debian('tinyproxy-bin'),
   // open-code-review needs a later git than some systems have.
   git: { ...condaForge('git>=2.41'), version: 'recent' },
   // Its install script picks the binary that suits the processor.
@@ -62,13 +74,13 @@ export async function provideProgram(name) {
 
 /** Each run installs into a folder of its own and then links it, so that none sees half of another's work. */
 async function install(name) {
-  const { installer, args } = SOURCES[name];
+  const { installer, command = installer, args } = SOURCES[name];
   console.error(`Installing ${name} with ${installer} into ${CACHE}…`);
   const folder = mkdtempSync(join(CACHE, `${name}-`));
   const prefix = join(folder, 'env');
   chmodSync(folder, 0o755);
   try {
-    await promisify(execFile)(installer, args(prefix));
+    await promisify(execFile)(command, args(prefix));
     // A cleaner of temporary files may have left the link and taken the program.
     if (!existsSync(cached(name))) rmSync(home(name), { force: true });
     symlinkSync(prefix, home(name));

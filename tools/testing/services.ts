@@ -1,2 +1,2 @@
 export { startRedis } from '../services/redis.mjs';
-export { describeWithService, useService } from '../services/use-service.mjs';
+export { describeWithPrograms, describeWithService, useService } from '../services/use-service.mjs';

@@ -109,7 +109,7 @@ async function certificateEnv(env: Environment, scratchDir: string): Promise<Env
   const added = await Promise.all(files.map((path) => readFile(path, 'utf8').catch(() => '')));
   const bundle = join(scratchDir, 'authorities.pem');
   await writeFile(bundle, [...rootCertificates, ...added, ''].join('\n'));
-  return { ...paths, GIT_SSL_CAINFO: bundle };
+  return { ...paths, GIT_SSL_CAINFO: bundle, GIT_PROXY_SSL_CAINFO: bundle };
 }
 
 /** What git needs of the user's environment to reach `url`. */

@@ -1,7 +1,7 @@
 import {
   firstSet,
-  ReviewError,
   splitModelName,
+  usageError,
   type Connections,
   type Environment,
   type Harness,
@@ -26,6 +26,10 @@ function withoutClaimedKeys(env: Environment, connections: Connections): Environ
   return Object.fromEntries(Object.entries(env).filter(([name]) => !claimed.includes(name)));
 }
 
+/** These makers have no id with a colon but a fine-tuned model's, so the code would go where it was not meant to. */
+const isMistaken = (model: string, { provider, baseUrl }: ModelConnection) =>
+  baseUrl === undefined && ['anthropic', 'openai', 'google'].includes(provider) && /^(?!ft:).*:/.test(model);
+
 /** The default connection, from the variables, beside those of the org policy. Each gets a harness of its own. */
 export const readPiAccess: HarnessDescriptor['readAccess'] = (env, flags, connections = {}) => {
   const named = Object.entries(connections);
@@ -37,9 +41,12 @@ export const readPiAccess: HarnessDescriptor['readAccess'] = (env, flags, connec
   function connectionFor(modelName: string): ModelConnection {
     const { connection: name, id } = splitModelName(modelName, connections);
     const settings = name === undefined ? undefined : connections[name];
-    const refusal = (problem: string) => new ReviewError('usage', `The model ${JSON.stringify(modelName)} ${problem}.`);
+    const refusal = (problem: string) => usageError(`The model ${JSON.stringify(modelName)} ${problem}.`);
     if (id.trim() === '') throw refusal('names only a connection: write NAME:model');
     if (name !== undefined && settings) return readNamedConnection(name, settings, env);
+    if (byDefault && isMistaken(modelName, byDefault)) {
+      throw refusal('names an unknown connection: correct it, or pass the org policy that defines it');
+    }
     if (byDefault) return byDefault;
     const names = Object.keys(connections).join(', ');
     throw refusal(`names no connection: write NAME:model with one of ${names}, or set PRAGENT_PROVIDER`);

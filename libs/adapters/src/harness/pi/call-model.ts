@@ -1,5 +1,6 @@
 import { messageOf } from '@pragent/domain';
 import { unlessAborted } from '../../system/waiting';
+import { SignInOutage } from '../sign-in';
 import { incompleteFault, reportedFault, statusFault, stoppedFault, type Fault } from './faults';
 import { fieldsRefusedBy } from './optional-fields';
 import { memosIn, replyOf, type ModelReply } from './reply';
@@ -13,6 +14,11 @@ export type Attempt = Bill &
   ({ readonly reply: ModelReply; readonly fault?: undefined } | { readonly reply?: ModelReply; readonly fault: Fault });
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const unwritten = (error: unknown): Fault => ({
+  kind: error instanceof SignInOutage ? 'transient' : 'permanent',
+  detail: messageOf(error),
+});
 
 function readStream({ target, context }: ModelCall, seen: Exchange, refusedFields: readonly string[]): Attempt {
   const digest = digestStream(target.model.api, seen.body);
@@ -31,10 +37,9 @@ function readStream({ target, context }: ModelCall, seen: Exchange, refusedField
 /** Sends the request again without each optional field that the endpoint refuses, which costs nothing. */
 async function send(call: ModelCall, hooks: ExchangeHooks, refusedFields: readonly string[]): Promise<Attempt> {
   const { signal, onBytes } = hooks;
-  const request = await unlessAborted(writeRequest(call, refusedFields, signal).catch(messageOf), signal);
-  if (typeof request !== 'object') {
-    return { usage: 'unbilled', fault: { kind: 'permanent', detail: request ?? 'The request was not sent.' } };
-  }
+  const request = await unlessAborted(writeRequest(call, refusedFields, signal).catch(unwritten), signal);
+  if (!request || 'kind' in request)
+    return { usage: 'unbilled', fault: request ?? unwritten('The request was not sent.') };
   const seen = await exchange(call.options.batches?.through(fetch, signal, onBytes) ?? fetch, request, hooks);
   const { response, body } = seen;
   if (!response || response.ok) return readStream(call, seen, refusedFields);

@@ -1,6 +1,6 @@
 import { getOverflowPatterns } from '@mariozechner/pi-ai';
-import { messageOf } from '@pragent/domain';
 import * as z from 'zod';
+import { rootCause } from '../shared/root-cause';
 import { retryHintMs } from './retry-hints';
 import { filteredCategories } from './wire/azure-filter';
 import type { StreamEnding } from './wire/digest';
@@ -87,7 +87,7 @@ export const makesUnusable = ({ kind, status, detail }: Fault): boolean =>
 
 export function statusFault({ status, statusText, headers }: Response, body: string): Fault {
   if (status < 400) {
-    const detail = `The endpoint redirects to ${headers.get('location') ?? 'another address'}, where the key is not sent: correct PRAGENT_BASE_URL.`;
+    const detail = `The endpoint redirects to ${headers.get('location') ?? 'another address'}, where the key is not sent: correct PRAGENT_BASE_URL or base_url.`;
     return { kind: 'permanent', status, detail };
   }
   const name = headers.get('x-amzn-errortype')?.split(':')[0];
@@ -132,23 +132,6 @@ export function stoppedFault({ reason, explanation }: StreamEnding & { kind: 'st
     : { kind: 'stopped', detail: `The provider stopped the answer ${why}` };
 }
 
-const causeSchema = z.object({
-  message: z.string(),
-  code: z.unknown().optional(),
-  cause: z.unknown().optional(),
-  errors: z.array(z.unknown()).optional(),
-});
-
-/** `fetch` says only "fetch failed", and keeps the reason in a chain of causes. */
-function rootCause(error: unknown): string {
-  const { data } = causeSchema.safeParse(error);
-  if (!data) return messageOf(error);
-  const deeper = data.cause ?? data.errors?.[0];
-  if (deeper) return rootCause(deeper);
-  const { message, code } = data;
-  return typeof code === 'string' && !message.includes(code) ? `${message.trim()} (${code})` : message;
-}
-
 export const neverSent = ({ response, error }: Exchange): boolean => !response && NEVER_SENT.test(rootCause(error));
 
 export function incompleteFault({ origin, response, body, began, error }: Exchange): Fault {
@@ -157,5 +140,7 @@ export function incompleteFault({ origin, response, body, began, error }: Exchan
   if (began || /^\s*(:|$)/.test(body))
     return transient(`The stream from ${origin} ended before the answer was complete.`);
   const type = response?.headers.get('content-type') ?? 'no content type';
-  return transient(`${origin} answered with ${type}, not a model's stream (check PRAGENT_BASE_URL): ${readable(body)}`);
+  return transient(
+    `${origin} answered with ${type}, not a model's stream (check PRAGENT_BASE_URL or base_url): ${readable(body)}`,
+  );
 }

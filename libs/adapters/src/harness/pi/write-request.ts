@@ -9,12 +9,12 @@ import type { WireRequest } from './wire/exchange';
 const CREDENTIAL_HEADERS = ['authorization', 'x-api-key', 'api-key', 'x-goog-api-key', 'cf-aig-authorization'];
 
 /** The SDKs add whatever credentials they find in the environment, for any endpoint. */
-function ownHeaders(given: RequestInit['headers'], { apiKey, provider, baseUrl }: ModelConnection): Headers {
+function ownHeaders(given: RequestInit['headers'], { name, apiKey, provider, baseUrl }: ModelConnection): Headers {
   const headers = new Headers(given);
   const own = apiKey === undefined ? [] : [apiKey, `Bearer ${apiKey}`];
-  const foreign = CREDENTIAL_HEADERS.filter((name) => !own.includes(headers.get(name) ?? ''));
-  if (provider !== 'openai' || baseUrl !== undefined) foreign.push('openai-organization', 'openai-project');
-  for (const name of foreign) headers.delete(name);
+  const foreign = CREDENTIAL_HEADERS.filter((header) => !own.includes(headers.get(header) ?? ''));
+  if (provider !== 'openai' || (baseUrl ?? name) !== undefined) foreign.push('openai-organization', 'openai-project');
+  for (const header of foreign) headers.delete(header);
   return headers;
 }
 
