@@ -66,7 +66,7 @@ export function split(piece: Piece, capacity: number): Piece[] {
   const units = piece.diff
     .split(/\n(?=@@ )/)
     .flatMap((hunk) => (fits(hunk) ? [hunk] : hunk.split('\n')))
-    .flatMap((line) => (fits(line) ? [line] : splitLine(line, fits)));
+    .flatMap((line) => (fits(line) ? [line] : splitLine(line, room)));
   const parts = pack(units, sizeOf, room);
   const within = piece.part && ` of part ${piece.part}`;
   return parts.map((part, index) => pieceOf(piece.file, part.join('\n'), `${index + 1} of ${parts.length}${within}`));
@@ -77,7 +77,7 @@ const OVERLAP = 200;
 const MIN_PART_LENGTH = 4 * OVERLAP;
 
 /** Each part keeps the line's number and sign. */
-function splitLine(line: string, fits: (text: string) => boolean): string[] {
+function splitLine(line: string, room: number): string[] {
   const gutter = /^(?:\d+ [+ ]| + -) /.exec(line)?.[0] ?? '';
   const code = line.slice(gutter.length);
   const partOf = (start: number, end: number) =>
@@ -85,8 +85,10 @@ function splitLine(line: string, fits: (text: string) => boolean): string[] {
 
   const parts: string[] = [];
   for (let [start, end] = [0, 0]; end < code.length; start = wholeCharacter(code, end - OVERLAP)) {
-    let length = code.length - start;
-    while (length > MIN_PART_LENGTH && !fits(partOf(start, start + length))) length = Math.floor(length * 0.8);
+    let length = Math.min(code.length - start, Math.max(Math.floor(room * CHARACTERS_PER_TOKEN), MIN_PART_LENGTH));
+    while (length > MIN_PART_LENGTH && estimateTokens(partOf(start, start + length)) >= room) {
+      length = Math.floor(length * 0.9);
+    }
     end = wholeCharacter(code, start + length);
     parts.push(partOf(start, end));
   }

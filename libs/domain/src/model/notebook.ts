@@ -1,6 +1,7 @@
 import { diffArrays } from 'diff';
 import { parseTree, type Node, type ParseError } from 'jsonc-parser';
 import type { DiffLine } from './diff';
+import { unlessThrown } from './errors';
 import { extensionOf } from './languages';
 import { oneLine, shorten } from './text';
 
@@ -47,13 +48,9 @@ export function readNotebook(text: string): CellLine[] | undefined {
 
 function parse(text: string): Node | undefined {
   const errors: ParseError[] = [];
-  try {
-    const root = parseTree(text, errors, { disallowComments: true });
-    return errors.length === 0 ? root : undefined;
-  } catch {
-    // Nested too deeply.
-    return undefined;
-  }
+  // It throws only on nesting that is too deep.
+  const root = unlessThrown(() => parseTree(text, errors, { disallowComments: true }));
+  return errors.length === 0 ? root : undefined;
 }
 
 /** Quick for nodes that come in order. */
