@@ -14,7 +14,19 @@ const tokensIn = (text) => Math.ceil(Buffer.byteLength(text) / 4);
 export function memoryHarness(script, facts = {}) {
   const requests = [];
 
-  async function converse({ model, effort, system, shared, task, tools, answer: form, maxSteps, meter, signal, onEvent }) {
+  async function converse({
+    model,
+    effort,
+    system,
+    shared,
+    task,
+    tools,
+    answer: form,
+    maxSteps,
+    meter,
+    signal,
+    onEvent,
+  }) {
     const [prompt, toolResults] = [`${shared}\n${task}`, []];
     const failed = (failure) => ({ ok: false, failure: signal.aborted ? { kind: 'aborted' } : failure });
 
@@ -35,7 +47,14 @@ export function memoryHarness(script, facts = {}) {
         permit.settle('unbilled');
         const isTransient = status === 429 || status >= 500;
         const detail = body?.error?.message ?? 'Refused.';
-        return failed({ kind: 'provider_error', detail, status, attempts: 1, isTransient, isUnusable: status > 400 && !isTransient });
+        return failed({
+          kind: 'provider_error',
+          detail,
+          status,
+          attempts: 1,
+          isTransient,
+          isUnusable: status > 400 && !isTransient,
+        });
       }
       request.usage = {
         ...NO_TOKENS,
@@ -62,7 +81,11 @@ export function memoryHarness(script, facts = {}) {
   }
 
   const harness = {
-    describe: (name) => ({ price: PRICE, billsCacheWrites: false, ...(typeof facts === 'function' ? facts(name) : facts) }),
+    describe: (name) => ({
+      price: PRICE,
+      billsCacheWrites: false,
+      ...(typeof facts === 'function' ? facts(name) : facts),
+    }),
     run: async (request) => ({ ...(await converse(request)), transcript: [] }),
   };
   const descriptor = {

@@ -21,16 +21,20 @@ describe.each(releasesIn(WORKSPACE))('the fingerprints that %s gave', (_, releas
     const { repo, pull, push, restore, args, env } = pullRequestOn(forge, release, 'second-push');
     restore(release.data('written/github/comments.json'), { signsAgain: true });
     const commit = 'commit refs/heads/renamed\ncommitter Test <test@example.com> 1767225600 +0000\ndata 0\n';
-    git(repo.dir, ['fast-import', '--quiet'], `${commit}from refs/heads/second-push\nR src lib\n`);
+    const renames = ['cart', 'tax', 'discount'].map((name) => `R src/${name}.js src/shop/${name}.js\n`);
+    git(repo.dir, ['fast-import', '--quiet'], `${commit}from refs/heads/second-push\n${renames.join('')}`);
+    repo.afterPush();
     push('renamed');
     const posted = () => pull.comments.map(({ id, thread }) => [id, thread?.resolved]);
     const postedBefore = posted();
-    const model = await modelThat(reviewer(reworded.map((each) => ({ ...each, file: each.file.replace('src', 'lib') }))));
+    const model = await modelThat(
+      reviewer(reworded.map((each) => ({ ...each, file: each.file.replace('src', 'src/shop') }))),
+    );
     const [now] = (await build.json(args, { env, model })).skills;
     const [then] = release.data('written/github/result.json').skills;
 
     expect(now.findings.map(({ id, file }) => [id, file])).toEqual(
-      then.findings.map(({ id, file }) => [id, file.replace('src', 'lib')]),
+      then.findings.map(({ id, file }) => [id, file.replace('src', 'src/shop')]),
     );
     expect(fingerprintsIn(now.dismissed)).toEqual(fingerprintsIn(then.dismissed));
     expect(posted()).toEqual(postedBefore);
@@ -55,7 +59,10 @@ describe.each(releasesIn(WORKSPACE))('the fingerprints that %s gave', (_, releas
       const [skill] = dismissFindings(result, dismissals).skills;
 
       expect(result.skills[0].findings.length).toBeGreaterThanOrEqual(then.findings.length);
-      expect([skill.findings, fingerprintsIn(skill.dismissed)]).toEqual([[], fingerprintsIn(result.skills[0].findings)]);
+      expect([skill.findings, fingerprintsIn(skill.dismissed)]).toEqual([
+        [],
+        fingerprintsIn(result.skills[0].findings),
+      ]);
     });
   });
 });

@@ -66,9 +66,19 @@ describe.each([
   ];
 
   it.each([
-    ['reworded under another category', {}, 'src/cart.js', ['One', 'Two'].map((n) => ['src/cart.js', { 'src/cart.js': edit(n) }])],
+    [
+      'reworded under another category',
+      {},
+      'src/cart.js',
+      ['One', 'Two'].map((n) => ['src/cart.js', { 'src/cart.js': edit(n) }]),
+    ],
     ['in an added file that is renamed twice', ADDED, 'new/a.js', renames],
-    ['in an edited file that is renamed twice', {}, 'src/cart.js', [['b.js', { 'src/cart.js': null, 'b.js': CODE }], renames[1]]],
+    [
+      'in an edited file that is renamed twice',
+      {},
+      'src/cart.js',
+      [['b.js', { 'src/cart.js': null, 'b.js': CODE }], renames[1]],
+    ],
   ])('%s', async (_name, options, file, [second, third]) => {
     const { push, dismiss, threads } = pullRequest(options);
     const [{ fingerprint }] = standing(await push({}, [as({ ...BUG, file })]));
@@ -90,7 +100,11 @@ describe.each([
     expect(fingerprintsIn(standing(await again(renames[0], 'full')))).toContain(fingerprint);
     expect(threads).toMatchObject([{ resolved: false }]);
     dismiss(standing(await again(['b.js', {}], 'full')).find(({ duplicate_of }) => !duplicate_of));
-    for (const [files, tier] of [[renames[1][1], 'lite'], [{}, 'full'], [{}, 'full']])
+    for (const [files, tier] of [
+      [renames[1][1], 'lite'],
+      [{}, 'full'],
+      [{}, 'full'],
+    ])
       expect(standing(await again(['c.js', files], tier))).toEqual([]);
     expect(threads).toHaveLength(1);
   });
@@ -153,7 +167,9 @@ describe('a dismissal', () => {
   it('does not pass from a deleted file to one that had the same code all along', async () => {
     const { push } = await afterDismissing({ ...BUG, file: 'a.js' }, { change: { 'a.js': CODE, 'b.js': `\n${CODE}` } });
 
-    expect((await push({ 'a.js': null }, [{ ...BUG, file: 'b.js' }], 'full')).result.verdict).toBe('has_blocking_issues');
+    expect((await push({ 'a.js': null }, [{ ...BUG, file: 'b.js' }], 'full')).result.verdict).toBe(
+      'has_blocking_issues',
+    );
   });
 
   it('of a secret follows its file through renames, and does not cover another secret', async () => {

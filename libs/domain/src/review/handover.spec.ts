@@ -29,6 +29,9 @@ describe('what a service hands over', () => {
   it('holds nothing for a skill that is named like a method of every object', () => {
     const history = historyFromHandover({ carried: readCarried('{}'), rejections: readRejections('{}') });
 
-    expect(history.recall({ skill: 'constructor', skills: ['constructor'] })).toMatchObject({ findings: [], rejections: [] });
+    expect(history.recall({ skill: 'constructor', skills: ['constructor'] })).toMatchObject({
+      findings: [],
+      rejections: [],
+    });
   });
 });

@@ -49,9 +49,10 @@ export async function takeStep(call: ModelCall, context: Step): Promise<StepResu
   let faults = 0;
 
   for (;;) {
-    const permit = await permitFor(call, context, limit, cutOff?.limit ?? 0);
+    const isRetry = faults > 0 || cutOff !== undefined;
+    const permit = await permitFor(call, context, limit, cutOff?.limit ?? 0, isRetry);
     if ('failure' in permit) return permit;
-    if (faults === 0 && !cutOff) onEvent({ type: 'step', step });
+    if (!isRetry) onEvent({ type: 'step', step });
     const sentAt = performance.now();
     const attempt = await meteredCall(call, context, permit);
     if (!attempt || signal.aborted) return { failure: { kind: 'aborted' } };
@@ -100,13 +101,16 @@ async function permitFor(
   context: Step,
   limit: number,
   uselessLimit: number,
+  isRetry: boolean,
 ): Promise<CallPermit | Failed> {
   const { step, input, meter, signal } = context;
   const isStopped = () => signal.aborted;
+  // The meter keeps later runs in line behind one that has never asked it, whatever their connection.
+  let mayWait = step > 1 || isRetry;
   while (!isStopped()) {
     const left = wait.left(name);
     if (left?.fault && !isWorthWaiting(left.ms, 0, context)) return { failure: failureOf(left.fault, undefined, 0) };
-    if (left) {
+    if (left && mayWait) {
       await sleep(left.ms, undefined, { signal }).catch(() => undefined);
       continue;
     }
@@ -115,6 +119,7 @@ async function permitFor(
     // Another run may have been told to wait meanwhile, and a run that waits holds no money.
     if (isEnough && !wait.left(name)) return permit;
     permit?.settle('unbilled');
+    mayWait = true;
     if (!isEnough && !isStopped()) return { failure: { kind: 'budget_exceeded', step } };
   }
   return { failure: { kind: 'aborted' } };

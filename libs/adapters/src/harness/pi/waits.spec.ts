@@ -34,7 +34,7 @@ describe('a retry hint', () => {
 
     expect((await runElsewhere()).ok).toBe(true);
     stop.abort();
-    expect(await Promise.all([first, second])).toMatchObject([{ admitted: [{}] }, { admitted: [] }]);
+    expect(await Promise.all([first, second])).toMatchObject(Array(2).fill({ failure: { kind: 'aborted' } }));
     expect(provider.requests).toHaveLength(2);
   });
 
@@ -78,6 +78,29 @@ describe('a review', () => {
 
     expect(result.skills).toMatchObject(Array(3).fill({ model: SPARE, verdict: 'no_blocking_issues' }));
     expect(models.filter((model) => model === FIRST)).toHaveLength(requests);
+  });
+
+  it('goes on over one connection while new runs wait for another', async () => {
+    const stop = new AbortController();
+    let [finished, onRetry] = [0];
+    const retrying = new Promise((resolve) => (onRetry = resolve));
+    const other = await modelThat(() => retrying.then(() => submit()));
+    const onOther = '---\nmodel: other:free\n---\nLook.';
+    const { files, skills } = skillFiles({ a: 'Look.', b: onOther, c: onOther, d: 'Look.', e: onOther });
+    const { result, requests } = await review(() => busy(200), {
+      protocol: 'openai-completions',
+      skills,
+      files: { ...files, '/policy.yml': `connections: { other: { base_url: "${other.url}/v1" } }` },
+      flags: { orgPolicy: '/policy.yml', concurrency: '3', maxCost: 'none' },
+      signal: stop.signal,
+      observe({ type, event }) {
+        if (event?.type === 'retry') onRetry();
+        if (type === 'run_finished' && ++finished === 3) stop.abort();
+      },
+    });
+
+    expect(result.skills.filter(({ verdict }) => verdict !== 'failed').map(({ name }) => name)).toEqual([...'bce']);
+    expect(requests).toHaveLength(1);
   });
 
   it('does not hold up the runs that share the prefix of one that is silent', async () => {

@@ -77,7 +77,9 @@ function withDismissals(candidates: readonly (Candidate & Identity)[], dismissal
   return candidates.map((candidate) => {
     const twins = dismissed.filter(
       (other) =>
-        isAtSamePlace(other.finding, candidate.finding) && sharesTopic(other, candidate) && mayShareRow(other, candidate),
+        isAtSamePlace(other.finding, candidate.finding) &&
+        sharesTopic(other, candidate) &&
+        mayShareRow(other, candidate),
     );
     const { severity } = candidate.finding;
     const found = [candidate, ...twins].map(({ fingerprint }) => dismissalOf({ fingerprint, severity }, dismissals));
@@ -105,7 +107,10 @@ function mergeIntoRows<Item extends Candidate>(ranked: readonly Item[]): [Item, 
     const neighbours = rowsByFile.get(`${side} ${file}`) ?? [];
     rowsByFile.set(`${side} ${file}`, neighbours);
     const row = neighbours.find(
-      (members) => isNear(members[0].finding.line, line) && members.some((member) => sharesTopic(member, candidate)) && members.every((member) => mayShareRow(member, candidate)),
+      (members) =>
+        isNear(members[0].finding.line, line) &&
+        members.some((member) => sharesTopic(member, candidate)) &&
+        members.every((member) => mayShareRow(member, candidate)),
     );
     if (row) {
       row.push(candidate);
