@@ -8,7 +8,7 @@ import type { DraftFinding } from '../../model/finding';
 import { oneLine } from '../../model/text';
 import type { Repository } from '../../ports/repository';
 import { anchorAt, findQuote, squash, type LineRange } from './quotes';
-import { readingsOf, type Reading } from './readings';
+import { readingsOf, type Quotable } from './readings';
 import { fixAsText, fixAt } from './replacement';
 
 const UNSTATED_CONFIDENCE = 0.8;
@@ -17,7 +17,7 @@ const MAX_ALIKE = 50;
 /** Backticks or spaces around a name, and a line after it. */
 const DECORATION = /^[`\s]+|(?:[:#]L?\d[\d:L-]{0,20})?`?\s?$/g;
 
-interface Source extends Reading {
+interface Source extends Quotable {
   readonly side: Side;
   readonly changed: ReadonlySet<number>;
 }

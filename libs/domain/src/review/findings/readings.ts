@@ -5,7 +5,7 @@ import { shownLines } from '../../model/shown';
 import type { LineRange } from './quotes';
 
 /** A file's lines, in a form that a quote may have been taken from. */
-export interface Reading {
+export interface Quotable {
   readonly lines: readonly string[];
   /** Whether the model saw these lines just as the file has them, so that what it wrote can take their place. */
   readonly isReplaceable: (range: LineRange) => boolean;
@@ -15,7 +15,7 @@ export interface Reading {
 const MAX_REPLACED_LENGTH = 2000;
 
 /** As the model is shown the file, and then as it stands, if that differs. All have the file's own line numbers. */
-export function readingsOf(path: string, text: string, encoding: ChangedFile['encoding']): Reading[] {
+export function readingsOf(path: string, text: string, encoding: ChangedFile['encoding']): Quotable[] {
   const [raw, shown] = [linesOf(text), shownLines(path, text)];
   const isAsShown = (line: string, index: number) => line === shown[index];
   const isReplaceable = ({ line, endLine }: LineRange) =>
