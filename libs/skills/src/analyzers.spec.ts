@@ -110,7 +110,7 @@ it.each([
 });
 
 it.each([
-  [{ 'a.yml': 'prompt: ./gone.md' }, /a\.yml: prompt: .*gone\.md does not exist/],
+  [{ 'a.yml': 'prompt: ./gone.md' }, /a\.yml, line 1: prompt: .*gone\.md does not exist/],
   [{ 'a.yml': 'prompt: ./b.txt', 'b.txt': '\n' }, /a\.yml has no instructions; .*b\.txt/],
   [{ 'a.yml': '```yaml\nprompt: Look.\n```' }, /a\.yml, line 1: starts with a code fence/],
   [{ 'a.yml': 'prompt:' }, /a\.yml has no instructions/],

@@ -1,11 +1,15 @@
 import {
   didYouMean,
+  encodingProblem,
+  placeIn,
   readYaml,
   ReviewError,
+  withNewlines,
   type ModelSkill,
   type SkillLoaderOptions,
   type YamlSource,
 } from '@pragent/domain';
+import { splitFrontMatter } from './front-matter';
 import { EVERY_LANGUAGE, modelKeys, skillKeys, type SkillKeys } from './skill-keys';
 
 export interface SkillParser extends Pick<SkillLoaderOptions, 'warn'> {
@@ -22,6 +26,8 @@ export interface Definition {
   readonly keys: SkillKeys;
   /** What follows the front matter. YAML has none. */
   readonly body: string;
+  /** Where the keys are written. */
+  readonly yaml: YamlSource;
 }
 
 export const invalid = (source: string, problem: string): ReviewError =>
@@ -29,44 +35,40 @@ export const invalid = (source: string, problem: string): ReviewError =>
 
 /** With `\n` at the end of each line, however it was saved. */
 export function plainText({ source, text }: SkillText): string {
-  if (/[\0\ufffd]/.test(text)) throw invalid(source, 'is not UTF-8 text; save it as UTF-8');
-  return text.replace(/\r\n?/g, '\n');
+  const plain = withNewlines(text);
+  const problem = encodingProblem(source, plain);
+  if (problem) throw new ReviewError('skills_invalid', problem);
+  return plain;
 }
 
 export const yamlSource = (name: string, text: string): YamlSource => ({ name, text, errorCode: 'skills_invalid' });
 
-/** Unknown keys only parser, since other tools read the same files. */
-function parseKeys(source: string, text: string, linesBefore: number, { schema, warn }: SkillParser): SkillKeys {
-  const keys = readYaml({ ...yamlSource(source, text), linesBefore }, schema);
+/** Unknown keys only warn, since other tools read the same files. */
+function parseKeys(yaml: YamlSource, { schema, warn }: SkillParser): SkillKeys {
+  const keys = readYaml(yaml, schema);
   const sections = [
-    { prefix: '', given: keys, known: Object.keys(schema.shape) },
-    { prefix: 'model.', given: keys.model, known: Object.keys(modelKeys.shape) },
+    { path: [], given: keys, known: Object.keys(schema.shape) },
+    { path: ['model'], given: keys.model, known: Object.keys(modelKeys.shape) },
   ];
-  for (const { prefix, given, known } of sections) {
+  for (const { path, given, known } of sections) {
     for (const key of Object.keys(given).filter((each) => !known.includes(each))) {
       const hint = didYouMean(key, known);
-      warn(`${source}: ignoring the unknown key ${JSON.stringify(prefix + key)}${hint ? `; ${hint}` : '.'}`);
+      const [place, name] = [placeIn(yaml, [...path, key]), JSON.stringify([...path, key].join('.'))];
+      warn(`${place}: ignoring the unknown key ${name}${hint ? `; ${hint}` : '.'}`);
     }
   }
   return keys;
 }
 
-export const parseYaml = (file: SkillText, parser: SkillParser): Definition => ({
-  keys: parseKeys(file.source, plainText(file), 0, parser),
-  body: '',
-});
+export function parseYaml({ source, text }: SkillText, parser: SkillParser): Definition {
+  const yaml = yamlSource(source, text);
+  return { keys: parseKeys(yaml, parser), body: '', yaml };
+}
 
 export function parseMarkdown(file: SkillText, parser: SkillParser): Definition {
-  const lines = plainText(file).split('\n');
-  const first = lines.findIndex((line) => line.trim() !== '');
-  const isRule = (line = '') => line.trim() === '---';
-  const opens = isRule(lines[first]);
-  const closing = opens ? lines.findIndex((line, index) => index > first && isRule(line)) : -1;
-  if (opens && closing < 0) throw invalid(file.source, 'has front matter that never ends; close it with a line of ---');
-
-  const frontMatter = opens ? lines.slice(first + 1, closing) : [];
-  const body = lines.slice(closing + 1);
-  return { keys: parseKeys(file.source, frontMatter.join('\n'), first + 1, parser), body: body.join('\n').trim() };
+  const { body, ...frontMatter } = splitFrontMatter(file.source, plainText(file), Object.keys(parser.schema.shape));
+  const yaml = { ...yamlSource(file.source, ''), ...frontMatter };
+  return { keys: parseKeys(yaml, parser), body, yaml };
 }
 
 export function skillOf({ keys, body }: Definition, source: string, defaultName: string): ModelSkill {

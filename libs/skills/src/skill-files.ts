@@ -1,5 +1,13 @@
 import { basename, dirname, isAbsolute, join, parse, resolve, sep } from 'node:path';
-import { FileError, readYamlAsGiven, showPath, type Files, type ModelSkill } from '@pragent/domain';
+import {
+  FileError,
+  placeIn,
+  readYamlAsGiven,
+  showPath,
+  type Files,
+  type ModelSkill,
+  type YamlSource,
+} from '@pragent/domain';
 import { invalid, parseMarkdown, parseYaml, plainText, skillOf, yamlSource, type SkillParser } from './parse-skill';
 
 export const FOLDER_FILE = 'SKILL.md';
@@ -18,9 +26,9 @@ const MAX_PATH_LENGTH = 1000;
 const isPath = (prompt: string) =>
   prompt.length <= MAX_PATH_LENGTH && /^(?:\.{0,2}[/\\].*|\S*[./\\]\w\S*|\S+[/\\].*\.(?:md|txt))$/i.test(prompt);
 
-async function readPrompt(path: string, source: string, files: Files): Promise<string> {
+async function readPrompt(path: string, yaml: YamlSource, files: Files): Promise<string> {
   const text = await files.read(path).catch((error: unknown) => {
-    throw error instanceof FileError ? invalid(`${source}: prompt:`, error.message) : error;
+    throw error instanceof FileError ? invalid(`${placeIn(yaml, ['prompt'])}: prompt:`, error.message) : error;
   });
   return plainText({ source: showPath(path), text }).trim();
 }
@@ -32,22 +40,23 @@ export async function readSkill(path: string, files: Files, parser: SkillParser)
     throw new FileError(path, `has no ${FOLDER_FILE}; add one, or pass a folder of skills to --skills-dir`);
   }
   const source = showPath(path);
-  const { keys, body: own } = (isYaml(path) ? parseYaml : parseMarkdown)(
-    { source, text: await files.read(path) },
-    parser,
-  );
+  const {
+    keys,
+    body: own,
+    yaml,
+  } = (isYaml(path) ? parseYaml : parseMarkdown)({ source, text: await files.read(path) }, parser);
   const prompt = keys.prompt ?? '';
   if (own !== '' && prompt !== '') throw invalid(source, 'has instructions both in prompt and below it; keep one');
 
   const named = prompt.replaceAll('\\', '/');
   const promptPath = isPath(prompt) ? join(isAbsolute(named) ? '' : dirname(path), named) : undefined;
-  const body = promptPath === undefined ? own || prompt : await readPrompt(promptPath, source, files);
+  const body = promptPath === undefined ? own || prompt : await readPrompt(promptPath, yaml, files);
   if (body === '') {
     const where = promptPath === undefined ? (isYaml(path) ? ' under "prompt:"' : '') : ` in ${showPath(promptPath)}`;
     throw invalid(source, `has no instructions; write what the review should look for${where}`);
   }
   const defaultName = basename(path) === FOLDER_FILE ? basename(dirname(resolve(path))) : parse(path).name;
-  return { skill: skillOf({ keys, body }, source, defaultName), promptPath };
+  return { skill: skillOf({ keys, body, yaml }, source, defaultName), promptPath };
 }
 
 /**
@@ -58,10 +67,9 @@ type FolderKind = 'named' | 'discovered';
 
 async function hasPrompt(path: string, files: Files): Promise<boolean> {
   const text = await files.read(path);
-  // Another tool's file need not even parse.
-  if (!/\bprompt["']?\s*:/.test(text)) return false;
-  const source = showPath(path);
-  const data = readYamlAsGiven(yamlSource(source, plainText({ source, text })));
+  // Another tool's file need not even parse. One in UTF-16 without its mark must not pass for such a file.
+  if (!/\bprompt["']?\s*:/.test(text.replaceAll('\0', ''))) return false;
+  const data = readYamlAsGiven(yamlSource(showPath(path), text));
   return typeof data === 'object' && data !== null && 'prompt' in data;
 }
 

@@ -5,8 +5,8 @@ import {
   globList,
   languageOf,
   LANGUAGES,
-  listOf,
   TIERS,
+  wordsOf,
   yesOrNo,
 } from '@pragent/domain';
 import * as z from 'zod';
@@ -44,10 +44,6 @@ function spellLanguage(typed: string): string {
   const byExtension = typed.includes('.') ? undefined : languageOf(`name.${typed}`);
   return LANGUAGE_ALIASES.get(typed) ?? byExtension ?? typed.replace(' ', '-');
 }
-
-/** A list, or its words on one line with commas between them. */
-const wordsOf = <Item extends z.ZodType>(item: Item) =>
-  z.preprocess((value) => (typeof value === 'string' ? value.split(',') : value), listOf(item));
 
 /** A key with nothing after it reads as `null`, and says no more than one that is left out. */
 const unlessBlank = <Field extends z.ZodType>(field: Field) => z.preprocess((value) => value ?? undefined, field);

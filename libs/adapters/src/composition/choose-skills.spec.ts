@@ -131,7 +131,7 @@ describe('packages', () => {
 
   it.each([
     ['../team', {}, "is not a package's name"],
-    ['absent', {}, '.pragent/config.yml: skills.packages: "absent" is not installed'],
+    ['absent', {}, '.pragent/config.yml, line 1: skills.packages: "absent" is not installed'],
     ['team', packageOf('team', {}), 'has no skills'],
     ['team', packageOf('team', { 'a.yml': 'prompt: ../../../notes.md' }), 'leads out of its package'],
   ])('refuse %s with %j', async (name, untracked, message) => {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { parseProfile, type Profile } from '@pragent/domain';
+import { parseProfile, profileDocument, withPlainLayout, type Profile } from '@pragent/domain';
 import {
   isMap,
   isNode,
@@ -38,14 +38,14 @@ function redated(text: string, date: string): string | undefined {
 }
 
 function rewritten(text: string, before: Profile, after: Profile): string {
-  const document = parseDocument(text);
+  const document = profileDocument(text);
   editYaml(document, before, after);
   return document.toString({ lineWidth: 0 });
 }
 
 /** The text of a new profile, or of `existing` with what has changed. */
 export function profileText(found: Found, stamp: Stamp, existing = NEW_FILE): string {
-  const text = existing.replaceAll('\r\n', '\n');
+  const text = withPlainLayout(existing);
   const [current, earlier] = [parseProfile(text), readWritten(text)];
   const merged = { ...stamp, ...mergeProfiles(current, found.profile, earlier, [...found.written.keys()]), ...stamp };
 

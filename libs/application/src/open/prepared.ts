@@ -4,6 +4,7 @@ import {
   firstSet,
   historyFromHandover,
   HOW_TO_SET_A_MODEL,
+  instructionsIn,
   isInstructionFile,
   messageOf,
   readCarried,
@@ -12,7 +13,6 @@ import {
   readVariable,
   showPath,
   usageError,
-  type Disk,
   type History,
   type Instructions,
   type SizeLimit,
@@ -60,7 +60,7 @@ export async function openPrepared(source: PreparedSource, given: Runtime): Prom
   const layered = policyOf(operator, org);
   await source.onPolicy?.(layered.policy);
 
-  const instructions = await readInstructions(source.instructions, outside, disk);
+  const instructions = await readInstructions(source.instructions, outside, runtime);
   const optional = await readOptionalInputs(source, outside, runtime);
   const [operatorFiles, checkoutRoot] = [outside.files('the skill path'), await disk.realPath(path)];
   const skills = await chooseSkills({ named, layered, org, operatorFiles, checkoutRoot }, runtime);
@@ -84,12 +84,12 @@ export async function openPrepared(source: PreparedSource, given: Runtime): Prom
 async function readInstructions(
   path: string | undefined,
   outside: Outside,
-  disk: Disk,
+  runtime: Runtime,
 ): Promise<Instructions | undefined> {
   if (path === undefined) return undefined;
   try {
     const text = await outside.files('--instructions').read(path);
-    return { source: disk.path.basename(path), text: text.replaceAll('\r\n', '\n').trim() };
+    return instructionsIn(runtime.ports.disk.path.basename(path), text, warnerOf(runtime));
   } catch (error) {
     throw error instanceof FileError ? usageError(`--instructions ${error.message}`) : error;
   }

@@ -91,7 +91,7 @@ describe('a skill that the organisation requires', () => {
 it.each([
   [
     { files: config({ required: ['securty'] }) },
-    'config.yml: skills.required: there is no skill "securty"; did you mean security?',
+    'config.yml, line 1: skills.required: there is no skill "securty"; did you mean security?',
   ],
   [
     { files: config({ disabled: ['test'] }), model: false },

@@ -135,10 +135,10 @@ function allowanceNotes(entries: readonly ListedSkill[], { policy, orgPolicy, or
   return [`The org policy locks rules as a required skill, so ${layer} did not change rules.allow.`];
 }
 
-function checkNames(key: string, names: readonly string[], known: readonly string[], { origins }: LayeredPolicy): void {
+function checkNames(key: string, names: readonly string[], known: readonly string[], { placeOf }: LayeredPolicy): void {
   const unknown = names.find((name) => !known.includes(name));
   if (unknown === undefined) return;
-  const where = `${origins[key] ?? ''}: ${key}`;
+  const where = `${placeOf(key, unknown)}: ${key}`;
   if (!looksLikePath(unknown)) throw unknownSkill(where, unknown, known);
   const fix =
     'give the name of a preset, or of a skill in .pragent/ or a package; only the org policy can require a path';

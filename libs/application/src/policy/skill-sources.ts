@@ -64,10 +64,12 @@ export function unknownSkill(where: string, name: string, known: readonly string
   return new ReviewError('skills_invalid', `${where}: there is no skill ${JSON.stringify(name)}${among}; ${fix}`);
 }
 
+type PlaceOf = LayeredPolicy['placeOf'];
+
 const anyOf = (patterns: readonly string[]) => matcherFor(patterns, { ignoreCase: true });
 
-async function readPackage(name: string, namedBy: string, sources: SkillSources, runtime: Runtime) {
-  const root = await findPackage(name, namedBy, sources, runtime.ports);
+async function readPackage(name: string, placeOf: PlaceOf, sources: SkillSources, runtime: Runtime) {
+  const root = await findPackage(name, placeOf, sources, runtime.ports);
   const files = { ...sources.operatorFiles, linkTarget: runtime.ports.disk.files.linkTarget };
   const isSensitive = anyOf(sources.layered.orgPolicy.sensitive_paths);
   return skillLoaderFor(runtime).inPackage(name, { files, root, isSensitive });
@@ -76,26 +78,27 @@ async function readPackage(name: string, namedBy: string, sources: SkillSources,
 export async function readOrgSkills(sources: SkillSources, runtime: Runtime): Promise<OrgSkills> {
   const { org, layered, operatorFiles } = sources;
   const loader = skillLoaderFor(runtime);
+  const placeOf = org?.layer.placeOf ?? (() => ORG_LAYER);
   const presets = loader.presets();
   const packages = new Map<string, ModelSkill[]>();
   for (const name of new Set(layered.orgPolicy.skills.packages)) {
-    packages.set(name, await readPackage(name, ORG_LAYER, sources, runtime));
+    packages.set(name, await readPackage(name, placeOf, sources, runtime));
   }
 
   const offered = [...presets, ...[...packages.values()].flat(), RULES_SKILL];
   const required = new Map<string, Skill>();
   for (const entry of layered.orgPolicy.skills.required) {
     const byName = offered.findLast(({ name }) => name === entry);
-    const [skill] =
-      !byName && org && looksLikePath(entry)
-        ? await loader.named(
-            { skills: [runtime.ports.disk.path.resolve(org.folder, entry)], folders: [] },
-            operatorFiles,
-          )
-        : [byName];
+    const path = !byName && org && looksLikePath(entry) && runtime.ports.disk.path.resolve(org.folder, entry);
+    const where = () => `${placeOf('skills.required', entry)}: skills.required`;
+    const [skill] = path
+      ? await loader.named({ skills: [path], folders: [] }, operatorFiles).catch((error: unknown) => {
+          throw error instanceof ReviewError ? new ReviewError(error.code, `${where()}: ${error.message}`) : error;
+        })
+      : [byName];
     if (!skill) {
       const names = offered.map(({ name }) => name);
-      throw unknownSkill(`${ORG_LAYER}: skills.required`, entry, names, " among the presets and the policy's packages");
+      throw unknownSkill(where(), entry, names, " among the presets and the policy's packages");
     }
     required.set(entry, skill);
   }
@@ -109,10 +112,9 @@ export async function readOfferedSkills(
   runtime: Runtime,
 ): Promise<ModelSkill[]> {
   const { repository, layered } = sources;
-  const namedBy = layered.origins['skills.packages'] ?? ORG_LAYER;
   const skills = [...org.presets];
   for (const name of new Set(layered.policy.skills.packages)) {
-    skills.push(...(org.packages.get(name) ?? (await readPackage(name, namedBy, sources, runtime))));
+    skills.push(...(org.packages.get(name) ?? (await readPackage(name, layered.placeOf, sources, runtime))));
   }
   if (!repository) return skills;
   // A repository that shortens the list must not open those files to its own skills.
@@ -122,17 +124,20 @@ export async function readOfferedSkills(
 
 const PACKAGE_NAME = /^(?:@[a-z\d][\w.-]*\/)?[a-z\d][\w.-]*$/i;
 
-/** The folder of an installed package. `namedBy` is the layer that asks for it. */
+/** The folder of an installed package. */
 async function findPackage(
   name: string,
-  namedBy: string,
+  placeOf: PlaceOf,
   sources: SkillSources,
   { packages, disk }: Ports,
 ): Promise<string> {
   const { org, repository, operatorFiles, checkoutRoot } = sources;
   const { join, resolve } = disk.path;
   const mistake = (problem: string) =>
-    new ReviewError('skills_invalid', `${namedBy}: skills.packages: ${JSON.stringify(name)} ${problem}`);
+    new ReviewError(
+      'skills_invalid',
+      `${placeOf('skills.packages', name)}: skills.packages: ${JSON.stringify(name)} ${problem}`,
+    );
   if (!PACKAGE_NAME.test(name)) throw mistake("is not a package's name; give the name alone, with no path or version");
 
   // The operator's places come first, so that a repository cannot shadow a package of theirs.

@@ -6,7 +6,7 @@ export type PathTest = (path: string) => boolean;
 export function matcherFor(patterns: readonly string[], { ignoreCase = false } = {}): PathTest {
   const expressions = patterns.map((pattern) => {
     // To picomatch these are regular-expression syntax; in `app/(shop)/**` they are part of a name.
-    const literal = pattern.replace(/\\.|[()|"]/g, (found) => (found.length === 1 ? `\\${found}` : found));
+    const literal = pattern.normalize().replace(/\\.|[()|"]/g, (found) => (found.length === 1 ? `\\${found}` : found));
     return picomatch.makeRe(pattern.includes('/') ? literal : `**/${literal}`, {
       dot: true,
       noextglob: true,
@@ -14,7 +14,8 @@ export function matcherFor(patterns: readonly string[], { ignoreCase = false } =
       flags: ignoreCase ? 'si' : 's',
     });
   });
-  return (path) => expressions.some((expression) => expression.test(path));
+  // macOS may store an accent as a character of its own, in a pattern or in a name.
+  return (path) => expressions.some((expression) => expression.test(path.normalize()));
 }
 
 /** People name a folder without `/**`. Only for patterns that ask for more care: it must never widen a skip. */

@@ -1,3 +1,4 @@
+import { encodingProblem, withNewlines } from './saved-text';
 import { TIERS, type Tier } from './review';
 
 export const EFFORTS = ['low', 'medium', 'high'] as const;
@@ -72,6 +73,14 @@ export function instructionsOf({ body }: ModelSkill): string {
 export interface Instructions {
   readonly source: string;
   readonly text: string;
+}
+
+/** Most of a file in another encoding is still readable, so it is used, with a warning. */
+export function instructionsIn(source: string, saved: string, warn: (message: string) => void): Instructions {
+  const text = withNewlines(saved);
+  const problem = encodingProblem(source, text);
+  if (problem) warn(`${problem}.`);
+  return { source, text: text.trim() };
 }
 
 export const PRESET_SOURCE = 'preset';

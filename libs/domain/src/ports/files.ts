@@ -1,3 +1,4 @@
+import { NOT_UTF8 } from '../model/saved-text';
 import { LIMITS, megabytes } from '../model/limits';
 import { showPath } from '../model/text';
 import { resolveLinks, type Tree } from './repository';
@@ -56,6 +57,7 @@ export function treeFiles(tree: Tree): LinkedFiles {
       const content = await contentAt(path);
       if (!content) throw missingFile(path);
       if (content.kind === 'text' && content.text.length <= LIMITS.ruleFileBytes) return content.text;
+      if (content.kind === 'binary') throw new FileError(path, NOT_UTF8);
       throw content.kind === 'text' || content.kind === 'too_large' ? fileTooLarge(path) : fileNotText(path);
     },
   };

@@ -6,7 +6,7 @@ import type { PathTest } from '../model/globs';
 import { isSourcePath } from '../model/languages';
 import { LIMITS, megabytes } from '../model/limits';
 import { DEFAULT_SENSITIVE_PATHS, riskTest, sensitivePaths } from '../model/paths';
-import type { Instructions } from '../model/skill';
+import { instructionsIn, type Instructions } from '../model/skill';
 import { digest } from '../model/text';
 import { resolveLinks, type Repository, type Tree } from '../ports/repository';
 import type { ReviewContext, ReviewSetup } from './context';
@@ -89,12 +89,12 @@ async function findInstructions(
     const content = await tree.read(path);
     if (!content) return path === name ? undefined : { problem: 'it links to no file in the repository' };
     const usable = content.kind === 'text' && content.text.length <= LIMITS.ruleFileBytes;
-    return usable ? content : { problem: `it is not a text file of at most ${megabytes(LIMITS.ruleFileBytes)}` };
+    return usable ? content : { problem: `it is not a UTF-8 text file of at most ${megabytes(LIMITS.ruleFileBytes)}` };
   }
 
   for (const source of INSTRUCTION_FILES) {
     const reading = await read(source);
-    if (reading && 'text' in reading) return { source, text: reading.text.replaceAll('\r\n', '\n').trim() };
+    if (reading && 'text' in reading) return instructionsIn(source, reading.text, warn);
     if (reading) warn(`${source} was left out: ${reading.problem}.`);
   }
   return undefined;

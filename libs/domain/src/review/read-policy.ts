@@ -2,9 +2,11 @@ import * as z from 'zod';
 import { connectionsSchema, type Connections } from '../model/config/connections';
 import { listOf, without } from '../model/config/fields';
 import { valuesOf, type Layer } from '../model/config/layers';
+import type { YamlSource } from '../model/config/parse-yaml';
 import { POLICY_KEYS, policySchema } from '../model/config/policy';
 import { parseProfile, PROFILE_PATH, type Profile } from '../model/config/profile';
-import { readYaml, readYamlAsGiven } from '../model/config/read-yaml';
+import { placeIn, readYaml, readYamlAsGiven } from '../model/config/read-yaml';
+import { NOT_UTF8 } from '../model/saved-text';
 import { ReviewError } from '../model/errors';
 import { LIMITS, megabytes } from '../model/limits';
 import { nearest } from '../model/text';
@@ -16,16 +18,28 @@ export const ORG_LAYER = 'the org policy';
 /** The repository's own layer. */
 export async function readConfig(files: Pick<Tree, 'read'>): Promise<Layer | undefined> {
   for (const name of CONFIG_PATHS) {
-    const content = await files.read(name);
-    if (!content) continue;
-    if (content.kind !== 'text' || content.text.length > LIMITS.ruleFileBytes) {
-      const size = megabytes(LIMITS.ruleFileBytes);
-      throw new ReviewError('usage', `${name} must be an ordinary text file of at most ${size}; replace or remove it`);
-    }
-    const source = { name, text: content.text, errorCode: 'usage' } as const;
-    return { name, values: valuesOf(readYaml(source, repositorySchema()), readYamlAsGiven(source)) };
+    const text = await readRuleFile(files, name);
+    if (text === undefined) continue;
+    const source = { name, text, errorCode: 'usage' } as const;
+    return layerOf(name, source, readYaml(source, repositorySchema()));
   }
   return undefined;
+}
+
+async function readRuleFile(tree: Pick<Tree, 'read'>, path: string): Promise<string | undefined> {
+  const content = await tree.read(path);
+  if (!content) return undefined;
+  if (content.kind === 'text' && content.text.length <= LIMITS.ruleFileBytes) return content.text;
+  if (content.kind === 'binary') throw new ReviewError('usage', `${path}, line 1: ${NOT_UTF8}`);
+  const size = megabytes(LIMITS.ruleFileBytes);
+  throw new ReviewError('usage', `${path} must be an ordinary text file of at most ${size}; replace or remove it`);
+}
+
+function layerOf(name: string, source: YamlSource, policy: object): Layer {
+  const values = valuesOf(policy, readYamlAsGiven(source));
+  const placeOf = (key: string, item: string) =>
+    placeIn(source, [...key.split('.'), [values[key]].flat().indexOf(item)]);
+  return { name, values, placeOf };
 }
 
 function repositorySchema() {
@@ -60,22 +74,14 @@ export function parseOrgPolicy(
   const source = { name, text, errorCode: 'usage' } as const;
   const { locked, plugins, connections, ...policy } = readYaml(source, orgPolicySchema());
   return {
-    layer: { name: ORG_LAYER, values: valuesOf(policy, readYamlAsGiven(source)), locked },
+    layer: { ...layerOf(ORG_LAYER, source, policy), locked },
     plugins,
     connections,
   };
 }
 
-export async function readProfileText(tree: Pick<Tree, 'read'>): Promise<string | undefined> {
-  const content = await tree.read(PROFILE_PATH);
-  if (!content) return undefined;
-  if (content.kind === 'text' && content.text.length <= LIMITS.ruleFileBytes) return content.text;
-  const size = megabytes(LIMITS.ruleFileBytes);
-  throw new ReviewError(
-    'usage',
-    `${PROFILE_PATH} must be an ordinary text file of at most ${size}; replace or remove it`,
-  );
-}
+export const readProfileText = (tree: Pick<Tree, 'read'>): Promise<string | undefined> =>
+  readRuleFile(tree, PROFILE_PATH);
 
 /** A mistake is a `ReviewError` that names the line and the key. */
 export async function readProfile(tree: Pick<Tree, 'read'>): Promise<Profile | undefined> {

@@ -5,6 +5,10 @@ import { globProblem } from '../globs';
 export const listOf = <Item extends z.ZodType>(item: Item) =>
   z.preprocess((value) => (value === null ? [] : Array.isArray(value) ? (value as unknown[]) : [value]), z.array(item));
 
+/** A list, or its words on one line with commas between them. */
+export const wordsOf = <Item extends z.ZodType>(item: Item) =>
+  z.preprocess((value) => (typeof value === 'string' ? value.split(',') : value), listOf(item));
+
 /** A check whose problem, if it finds one, is the error's message. */
 export const without =
   <Value>(problemOf: (value: Value) => string | undefined) =>

@@ -9,6 +9,8 @@ export interface Layer {
   readonly values: Values;
   /** Keys, or groups of keys, that no later layer may change. */
   readonly locked?: readonly string[];
+  /** For a file: where it has this item of a key's list, as in `config.yml, line 3`. */
+  readonly placeOf?: (key: string, item: string) => string;
 }
 
 export interface LayeredPolicy {
@@ -17,6 +19,8 @@ export interface LayeredPolicy {
   readonly orgPolicy: Policy;
   /** For each dotted key, the layer that it comes from. */
   readonly origins: Readonly<Record<string, string>>;
+  /** For a message on an item of a key's list: its file and line, or else its layer. */
+  readonly placeOf: (key: string, item: string) => string;
   readonly isLocked: (key: string) => boolean;
   /** One for each attempt to change a locked key. */
   readonly notes: readonly string[];
@@ -85,6 +89,10 @@ export function layerPolicy(layers: readonly Layer[]): LayeredPolicy {
     policy: policyOf(values),
     orgPolicy: policyOf(orgValues),
     origins: Object.fromEntries(origins),
+    placeOf(key, item) {
+      const origin = origins.get(key) ?? DEFAULTS_LAYER;
+      return layers.find(({ name }) => name === origin)?.placeOf?.(key, item) ?? origin;
+    },
     isLocked,
     notes,
   };

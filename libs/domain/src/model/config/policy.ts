@@ -3,7 +3,7 @@ import { DEFAULT_RISK_PATHS, DEFAULT_SENSITIVE_PATHS } from '../paths';
 import { TIERS } from '../review';
 import { EFFORTS } from '../skill';
 import { allowances } from './allowances';
-import { globList, group, listOf, without, yesOrNo } from './fields';
+import { globList, group, listOf, without, wordsOf, yesOrNo } from './fields';
 import { DEFAULT_LAYOUT, layoutProblem } from './layout';
 
 /** OpenAI's Responses refuse less. */
@@ -12,7 +12,7 @@ export const MIN_OUTPUT_LIMIT = 16;
 const usd = z.number().nonnegative();
 const ceiling = z.union([usd, z.literal('none')], { error: 'expected an amount in USD, or none' });
 const amount = z.int().nonnegative();
-const names = listOf(z.coerce.string().trim().min(1)).default([]);
+const names = wordsOf(z.coerce.string().trim().min(1)).default([]);
 const model = (use: string) => z.string().trim().min(1).optional().describe(`The model for ${use}`);
 
 /** Keys keep the file's spelling, so that a message can name them. The reference page is made from this. */

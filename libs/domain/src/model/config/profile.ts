@@ -1,7 +1,9 @@
+import type { Document } from 'yaml';
 import * as z from 'zod';
 import { languageOf } from '../languages';
 import { isVendored } from '../linguist';
 import { globList, group, listOf, without } from './fields';
+import { parseYaml, type YamlSource } from './parse-yaml';
 import { readYaml } from './read-yaml';
 
 export const PROFILE_PATH = '.pragent/profile.yml';
@@ -56,8 +58,12 @@ export const profileSchema = z.strictObject({
 
 export type Profile = Readonly<z.output<typeof profileSchema>>;
 
-export const parseProfile = (text: string): Profile =>
-  readYaml({ name: PROFILE_PATH, text, errorCode: 'usage' }, profileSchema);
+const sourceOf = (text: string): YamlSource => ({ name: PROFILE_PATH, text, errorCode: 'usage' });
+
+export const parseProfile = (text: string): Profile => readYaml(sourceOf(text), profileSchema);
+
+/** For editing it, with its comments. */
+export const profileDocument = (text: string): Document => parseYaml(sourceOf(text)).document;
 
 /** Only the start of a role counts, so that "logs critical errors" does not buy the costliest tier. */
 const CRITICAL_ROLE = /^(?:(?:(?!no[nt]\b)\w+-|(?:security|safety|business) )?critical|money[- ]path)\b/i;

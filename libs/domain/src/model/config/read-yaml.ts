@@ -1,54 +1,52 @@
-import { isMap, isNode, isScalar, LineCounter, parseDocument, type Document } from 'yaml';
+import { isMap, isNode, isScalar, type Document } from 'yaml';
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
-import { messageOf, ReviewError, type ErrorCode } from '../errors';
+import { messageOf } from '../errors';
 import { nearest } from '../text';
-
-export interface YamlSource {
-  /** The file, as the user knows it. */
-  readonly name: string;
-  readonly text: string;
-  /** Lines of the file that come before `text`. */
-  readonly linesBefore?: number;
-  readonly errorCode: ErrorCode;
-}
+import { parseYaml, type YamlSource } from './parse-yaml';
 
 /** A mistake is a `ReviewError` that names the file, the line and the key. */
 export function readYaml<Schema extends z.ZodType>(source: YamlSource, schema: Schema): z.output<Schema> {
-  const lineCounter = new LineCounter();
-  const mistake = (offset: number, problem: string) => {
-    const line = Math.max(lineCounter.linePos(offset).line, 1) + (source.linesBefore ?? 0);
-    return new ReviewError(source.errorCode, `${source.name}, line ${line}: ${problem}`);
-  };
-
-  // Text that is copied from a web page or a chat brings no-break spaces and its code fence along.
-  const text = source.text.replace(/\r\n?/g, '\n').replace(/(?<=^[ \u00a0]*|[:,-])\u00a0/gm, ' ');
-  if (text.trimStart().startsWith('```')) throw mistake(0, 'starts with a code fence; remove the lines of ```');
-
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error' });
-  const [broken] = document.errors;
-  if (broken?.code === 'MULTIPLE_DOCS') throw mistake(broken.pos[0], 'a second document begins; remove the ---');
-  if (broken) throw mistake(broken.pos[0], `${broken.message}; check the indentation, and quote values with * or ": "`);
-
+  const { document, mistake, slipAt } = parseYaml(source);
   let data: unknown;
   try {
     data = document.toJS();
   } catch (error) {
-    // To YAML, an unquoted `*.go` refers to an anchor.
-    const alias = /[:,[-]\s*\*/.exec(text);
-    throw mistake(alias?.index ?? 0, alias ? 'put quotes around a pattern that starts with *' : messageOf(error));
+    throw mistake(0, messageOf(error));
   }
 
   const parsed = schema.safeParse(data ?? {});
   if (parsed.success) return parsed.data;
-  const [issue] = parsed.error.issues as [z.core.$ZodIssue];
+  const { issues } = parsed.error;
+  // A misspelt key also leaves the right one missing.
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? (issues as [z.core.$ZodIssue])[0];
   const isUnknownKey = issue.code === 'unrecognized_keys';
   const path = isUnknownKey ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
   const key = toDotPath(path.filter((step) => typeof step === 'string'));
-  const given = document.getIn(path);
-  const hint = typeof given === 'string' && /^\d*\.?\d+$/.test(given) ? '; remove the quotes' : '';
-  const problem = isUnknownKey ? unknownKey(schema, path) : issue.message.replace('Invalid input: ', '') + hint;
-  throw mistake(offsetOf(document, path), key ? `${key}: ${problem}` : 'expected lines of the form "key: value"');
+
+  // Lines that lack their colon or its space are one piece of text to YAML.
+  const given = path.length > 0 ? document.getIn(path, true) : document.contents;
+  const start =
+    isScalar(given) && given.type === 'PLAIN' && issue.code === 'invalid_type' ? given.range?.[0] : undefined;
+  const slip = start === undefined ? undefined : slipAt(start);
+  if (slip) throw mistake(start ?? 0, slip);
+  if (!key) throw mistake(start ?? 0, 'expected lines of the form "key: value"');
+  const problem = isUnknownKey
+    ? unknownKey(schema, path)
+    : issue.message.replace('Invalid input: ', '') + hintFor(given);
+  throw mistake(offsetOf(document, path), `${key}: ${problem}`);
+}
+
+function hintFor(node: unknown): string {
+  const given = isScalar(node) && typeof node.value === 'string' ? node.value : '';
+  if (/^\d*\.?\d+$/.test(given)) return '; remove the quotes';
+  return /^[$€]?\d[\d.,_ ]*(?:%|\$|USD|k)?$/.test(given) ? '; write a plain number, such as 1500 or 0.5' : '';
+}
+
+/** Where a key stands, or one item of its list, as in `config.yml, line 3`. */
+export function placeIn(source: YamlSource, path: readonly PropertyKey[]): string {
+  const { document, placeAt } = parseYaml(source);
+  return placeAt(offsetOf(document, path));
 }
 
 /** The data without defaults, to tell which keys the file names. */

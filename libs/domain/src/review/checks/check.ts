@@ -1,6 +1,6 @@
 import { excerptOf, type Candidate } from '../../model/candidate';
 import type { Change, ChangedFile } from '../../model/change';
-import { whyAllowed, type Allowance } from '../../model/config/allowances';
+import { whyAllowed, type RuleAllowance } from '../../model/config/allowances';
 import { changedLines, diffLines, linesOf } from '../../model/diff';
 import { RULES_SKILL } from '../../model/skill';
 import { shorten } from '../../model/text';
@@ -26,7 +26,7 @@ interface CheckSetup {
   readonly change: Change;
   readonly scanner: SecretScanner;
   readonly checks: readonly RuleCheck[];
-  readonly allow: readonly Allowance[];
+  readonly allow: readonly RuleAllowance[];
 }
 
 export async function checkFile(file: ChangedFile, setup: CheckSetup): Promise<CheckResults> {

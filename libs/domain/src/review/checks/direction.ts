@@ -17,7 +17,7 @@ const LOCALE_FOLDER =
 const LOCALE_NAME = /(?:^|[/_.-])(?:ar|ckb|dv|fa|he|iw|ps|sd|ug|ur|yi)(?:[_-][A-Z]{2})?(?:\.\w+$|\/)/;
 
 /** What a line holds decides how much a control may do there. */
-type Content = 'prose' | 'translation' | 'value' | 'code';
+type LineContent = 'prose' | 'translation' | 'value' | 'code';
 
 /** What a control must not move. In a translation, that is the end of the string, or a comment. */
 const SYNTAX = { translation: /(?<!\\)"|\s#|<!--/, value: /["'`<>#;|&=\\]|\$\(|\/[/*]|\*\// };
@@ -48,7 +48,7 @@ export function findDirectionControls({ path, lines, added }: CheckedFile): Hit[
     }));
 }
 
-function contentOf(path: string): Content {
+function contentOf(path: string): LineContent {
   const extension = extensionOf(path);
   const isLocale = LOCALE_FOLDER.test(path) || LOCALE_NAME.test(path);
   const isProse = isDocument(path) || TRANSLATIONS.test(extension);
@@ -58,7 +58,7 @@ function contentOf(path: string): Content {
   return isLocale ? 'value' : 'code';
 }
 
-function isHonest(line: string, content: Content, isRightToLeftFile: boolean): boolean {
+function isHonest(line: string, content: LineContent, isRightToLeftFile: boolean): boolean {
   const spans = content === 'code' ? undefined : spansOf(line, content === 'value' ? 1 : DEEPEST);
   if (content === 'code' || !spans) return false;
   if (content === 'value' && !RIGHT_TO_LEFT.test(line)) return false;

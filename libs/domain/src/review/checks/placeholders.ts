@@ -34,7 +34,8 @@ function looksRandom(value: string): boolean {
 /** `${x}`, `{{ x }}`, `#{x}`, `$(x)`, `%(x)s` and `<%= x %>`, anywhere in a value. */
 const INTERPOLATION = /[$#%]\{[^{}]*\}|\{\{[^{}]*\}\}|\$\([^()]*\)|%\(\w+\)s|<%[^<>]*%>/g;
 /** `{x}`, `$X`, `$x`, `%s`, `%1$s`, `%X%` and `__X__`, as the whole value. */
-const VARIABLE = /^(?:\{[^{}]*\}|(?:\$+(?:env:)?(?:[A-Z\d_]+|[A-Za-z_.]+\d?))+|%(?:\d\$)?[sv]|%[A-Za-z_]+%|__\w+__)$/;
+const VARIABLE =
+  /^(?:\{[^{}]*\}|(?:\$+(?:env:)?(?:[A-Z\d_]+|[A-Za-z_.]+\d?)){1,3}|%(?:\d\$)?[sv]|%[A-Za-z_]+%|__\w+__)$/;
 const BRACKETED = /^(?:<|&lt;|%3C|[[(«])(.*)(?:>|&gt;|%3E|[\])»])$/i;
 const BLANKED = /^(?:[*.…•#?_x-]*|(.)\1+)$/i;
 const INSTRUCTION = /^(?:your|insert|replace|enter)[_-]/i;

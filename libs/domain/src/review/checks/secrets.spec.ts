@@ -24,6 +24,10 @@ it.each(ALPHABETS)('finds every generated password of %s', (alphabet) => {
   expect(missedAt('localhost', generated(alphabet, 16))).toEqual([]);
 });
 
+it('ends on a password that is made to stall a pattern', () => {
+  expect(missedAt('db.acme.io', [`${'$A'.repeat(100)}!`])).toEqual([]);
+});
+
 it('takes no generated token for an example', () => {
   const tokens = generated(`${LETTERS_AND_DIGITS}_-`, 20).map((body) => `glpat-${body}`);
 
