@@ -60,7 +60,7 @@ export function memoryRuntime({ script, flags = {}, env = {}, defaults, files = 
     },
     newId: randomUUID,
     disk: memoryDisk(files),
-    forges: { detectCi: () => undefined },
+    forges: { all: [], detectCi: () => undefined },
     packages: { searchPath: () => ['/node_modules'], locate: () => undefined },
     skillLoader,
     scanner,

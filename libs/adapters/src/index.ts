@@ -2,7 +2,6 @@ export { postResult, writeResultFile, type Patience, type Receiver } from './age
 export { createPorts, knownSecrets } from './composition/container';
 export { FORGE_TYPES, type ForgeType } from './forge';
 export { watchedFetch } from './harness/shared/watch-fetch';
-export * from './init';
 export { historyIn, namedRunsFolder, RECORDS_FILE, runsFolder } from './run-history/files';
 export type { RecordedRuns } from './run-history/recorded-runs';
 export { debugFiles } from './sinks/debug-files';

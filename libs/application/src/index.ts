@@ -2,6 +2,7 @@ export * from './attempt-review';
 export * from './collect-feedback';
 export * from './doctor';
 export * from './evaluate';
+export * from './init';
 export * from './list-skills';
 export * from './open/open-change';
 export * from './open/prepared';

@@ -135,6 +135,17 @@ describe.each(releasesIn(WORKSPACE))('what %s stored', (_, release) => {
     expect(byKey(settings)).toMatchObject(byKey(before.settings));
   });
 
+  it('gives a profile the fingerprints that the release gave it', async () => {
+    const { dir } = checkoutOf(release, tempDir());
+    rmSync(join(dir, '.pragent'), { recursive: true });
+    await build.run(['init'], { cwd: dir });
+
+    const fingerprintsIn = (path) => /^# pragent-wrote .+/m.exec(readFileSync(path, 'utf8'))[0];
+    expect(fingerprintsIn(join(dir, '.pragent/profile.yml'))).toBe(
+      fingerprintsIn(release.path('written/init/profile.yml')),
+    );
+  });
+
   it('scores the eval case as the release did', async () => {
     const report = await build.json(['eval', release.path('accepted/eval-case.yml'), '--skill=code-review'], { model });
 

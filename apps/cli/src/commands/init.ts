@@ -1,5 +1,4 @@
-import { runInit, type InitOutcome } from '@pragent/adapters';
-import { readOrgPolicy, underOrgPolicy, type OperatorFlags } from '@pragent/application';
+import { readOrgPolicy, runInit, underOrgPolicy, type InitOutcome, type OperatorFlags } from '@pragent/application';
 import { HOW_TO_SET_A_MODEL, plural, PROFILE_PATH, profileRiskPaths, type ReviewObserver } from '@pragent/domain';
 import { showProgress } from '../terminal/progress';
 import { runtimeOf, type Invocation, type Register } from './invocation';

@@ -87,6 +87,7 @@ export function builtInForges(env: Environment): Forges {
   const typeOf = (platform: string | undefined) => FORGE_TYPES.find((type) => type === platform);
 
   return {
+    all: FORGES,
     detectCi: () => detectCi(env)?.name,
     locatePullRequest: async ({ url, platform }) =>
       locationOf(await locatePullRequest({ url, platform: typeOf(platform), env }), typeOf(platform)),

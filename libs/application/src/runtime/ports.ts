@@ -58,8 +58,28 @@ export interface ForgeLocation {
   connect(options: { retryDelayMs: number; signal: AbortSignal }): Promise<ForgeRepository>;
 }
 
+export type CodeOwnersSyntax = 'gitignore' | 'sections' | 'expressions';
+
+/** The part of a forge's descriptor that the use cases read. */
+export interface KnownForge {
+  /** As in `--platform` and the server's config. */
+  readonly type: string;
+  /** What `pragent init` looks for, and the recipe that it prints. */
+  readonly init: {
+    readonly ciName: string;
+    readonly ciFiles: RegExp;
+    /** Its CI files often remain for a mirror, so those of other forges count first. */
+    readonly isCommonMirror?: boolean;
+    readonly ownFolder: RegExp;
+    readonly recipe: () => Promise<string>;
+    /** The paths are in the order in which the forge looks. */
+    readonly codeOwners?: { readonly paths: readonly string[]; readonly syntax: CodeOwnersSyntax };
+  };
+}
+
 /** Asks no server. `platform` overrides the type of forge that an address or a CI system suggests. */
 export interface Forges {
+  readonly all: readonly KnownForge[];
   /** The name of the CI system that runs this process. */
   detectCi(): string | undefined;
   /** At `url`, else that of the CI job. */
@@ -75,6 +95,29 @@ export interface Packages {
   /** A module's file: from `folder`, or for a package also beside pragent, as after a global install. */
   locate(name: string, folder: string): string | undefined;
   load(path: string): Promise<{ default?: unknown }>;
+}
+
+/** The files of a clone, by their paths from its root. No link at a path is followed. */
+export interface Clone {
+  readonly hasWorkTree: boolean;
+  /** That of the branch's remote, else origin's. */
+  remoteUrl(): Promise<string | undefined>;
+  isIgnored(path: string): Promise<boolean>;
+  /** Absent if nothing is there. */
+  stat(path: string): { readonly size: number; isDirectory(): boolean } | undefined;
+  /** Rejects if the file exists. */
+  create(path: string, text: string): Promise<void>;
+  /** Makes the folder too. A failure leaves the old file whole. */
+  replace(path: string, text: string): Promise<void>;
+}
+
+/** What only `init` needs. */
+export interface InitPort {
+  readonly openClone: (path: string) => Promise<Clone>;
+  /** A file of examples/ci. */
+  readonly exampleRecipe: (file: string) => Promise<string>;
+  /** Stops synchronous work when the time is up, and then gives nothing. */
+  readonly withinTime: <Result>(milliseconds: number, work: () => Result) => Result | undefined;
 }
 
 /** Where reviews are recorded. */
@@ -107,6 +150,7 @@ export interface Ports extends Pick<ReviewSetup, 'clock' | 'scanner' | 'tools' |
   readonly repositories: Repositories;
   readonly forges: Forges;
   readonly packages: Packages;
+  readonly init: InitPort;
   readonly skillLoader: (options: SkillLoaderOptions) => SkillLoader;
   /** The first is the default. */
   readonly harnesses: readonly HarnessDescriptor[];

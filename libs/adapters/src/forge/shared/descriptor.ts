@@ -1,11 +1,10 @@
+import type { KnownForge } from '@pragent/application';
 import { firstSet, type Environment, type ForgeRepository, type ForgeTraits } from '@pragent/domain';
 import type { ForgeConnection, ForgeType } from './connection';
 import type { AppCredentials, ForgeHost, HostSettings } from './host';
 
 /** All that is particular to one forge. Every start of the CLI loads it, so it imports its API client on demand. */
-export interface ForgeDescriptor {
-  /** As in `--platform` and the server's config. */
-  readonly type: ForgeType;
+export interface ForgeDescriptor extends KnownForge {
   readonly name: string;
   /** Its position wherever forges are listed. Those without one come last. */
   readonly rank?: number;
@@ -28,17 +27,6 @@ export interface ForgeDescriptor {
     /** The variables that its Jenkins plugin sets. */
     readonly jenkinsPlugin?: { readonly number: string; readonly repositoryUrl: string };
   };
-  /** What `pragent init` looks for, and the recipe that it prints. */
-  readonly init: {
-    readonly ciName: string;
-    readonly ciFiles: RegExp;
-    /** Its CI files often remain for a mirror, so those of other forges count first. */
-    readonly isCommonMirror?: boolean;
-    readonly ownFolder: RegExp;
-    readonly recipe: () => Promise<string>;
-    /** The paths are in the order in which the forge looks. */
-    readonly codeOwners?: { readonly paths: readonly string[]; readonly syntax: CodeOwnersSyntax };
-  };
   connect(connection: ForgeConnection): Promise<ForgeRepository>;
   /** For the server. The host also reads the webhooks. */
   connectHost(settings: HostSettings, token: string): Promise<ForgeHost>;
@@ -48,8 +36,6 @@ export interface ForgeDescriptor {
     connectHost(settings: HostSettings, app: AppCredentials): Promise<ForgeHost>;
   };
 }
-
-export type CodeOwnersSyntax = 'gitignore' | 'sections' | 'expressions';
 
 interface ForgeUrls {
   readonly publicHosts: readonly string[];

@@ -1,5 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { connectModels, warnerOf, type Runtime } from '@pragent/application';
 import {
   describeRepository,
   dollars,
@@ -13,6 +11,7 @@ import {
   type ProfileEnricher,
   type Repository,
 } from '@pragent/domain';
+import { connectModels, warnerOf, type Runtime } from '../runtime/runtime';
 import type { Found } from './profile-text';
 import { factOf, factsIn, type Written } from './refresh/facts';
 
@@ -30,14 +29,17 @@ function extended(found: Found, source: string, profile: Profile, ...more: strin
 
 type EnricherContext = Parameters<ProfileEnricher['enrich']>[1];
 
-async function enrichOnce(enricher: ProfileEnricher, profile: Profile, context: EnricherContext, signal: AbortSignal) {
-  const finished = new AbortController();
-  const late = sleep(ENRICHER_TIMEOUT_MS, null, { signal: AbortSignal.any([signal, finished.signal]) }).then(() => {
-    throw new Error(`it did not finish in ${duration(ENRICHER_TIMEOUT_MS)}`);
+async function enrichOnce(enricher: ProfileEnricher, profile: Profile, context: EnricherContext, runtime: Runtime) {
+  runtime.signal.throwIfAborted();
+  const deadline = new AbortController();
+  const cancel = runtime.ports.clock.after(ENRICHER_TIMEOUT_MS, () => deadline.abort());
+  const late = new Promise((_, reject) => {
+    const giveUp = () => reject(new Error(`it did not finish in ${duration(ENRICHER_TIMEOUT_MS)}`));
+    AbortSignal.any([runtime.signal, deadline.signal]).addEventListener('abort', giveUp);
   });
   // It gets copies, so that one which fails halfway leaves nothing behind.
   const work = async () => enricher.enrich(structuredClone(profile), structuredClone(context));
-  const parsed = profileSchema.safeParse(await Promise.race([work(), late]).finally(() => finished.abort()));
+  const parsed = profileSchema.safeParse(await Promise.race([work(), late]).finally(cancel));
   if (parsed.success) return parsed.data;
   throw new Error(`it did not return a valid profile (${firstIssue(parsed.error)})`);
 }
@@ -52,7 +54,7 @@ export async function enriched(
   let found = start;
   for (const enricher of enrichers) {
     try {
-      const profile = await enrichOnce(enricher, found.profile, context, runtime.signal);
+      const profile = await enrichOnce(enricher, found.profile, context, runtime);
       found = extended(found, `enricher/${encodeURIComponent(enricher.name)}`, runtime.redactor.deep(profile));
     } catch (error) {
       runtime.signal.throwIfAborted();

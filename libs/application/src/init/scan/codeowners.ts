@@ -1,5 +1,5 @@
 import { globList, matcherFor, unlessThrown, type PathTest } from '@pragent/domain';
-import type { CodeOwnersSyntax } from '../../forge';
+import type { CodeOwnersSyntax } from '../../runtime/ports';
 
 export interface CodeOwners {
   readonly ownersOf: (path: string) => string[];

@@ -1,8 +1,6 @@
-import { runInNewContext } from 'node:vm';
 import { baseName, groupBy, type Profile } from '@pragent/domain';
-import { FORGES, type ForgeType } from '../../forge';
 import { readCodeOwners, syntaxOf, type CodeOwners } from './codeowners';
-import { folderOf, foldersAbove, type RepoFiles } from './repo-files';
+import { folderOf, foldersAbove, type RepoFiles, type ScanContext } from './repo-files';
 
 const MANIFEST =
   /^(?:(?:package|project|composer|deno)\.json|go\.mod|(?:Cargo|pyproject)\.toml|setup\.py|requirements\.txt|pom\.xml|build\.gradle(?:\.kts)?|Gemfile|mix\.exs|pubspec\.yaml|Package\.swift|.+\.(?:gemspec|(?:cs|fs|vb)proj))$/;
@@ -51,7 +49,6 @@ const FILES_SAMPLED = 40;
 /** Whoever owns only a module's README or lockfile is not its owner. */
 const MIN_OWNED_SHARE = 0.3;
 const MATCH_TIMEOUT_MS = 5000;
-const READERS = FORGES.flatMap(({ type, init }) => (init.codeOwners ? { type, ...init.codeOwners } : []));
 
 function ownersOfAll(files: readonly string[], { ownersOf }: CodeOwners): string[] {
   const sample = files.filter((_, index) => index % Math.ceil(files.length / FILES_SAMPLED) === 0);
@@ -77,27 +74,22 @@ function ownedModules(repo: RepoFiles, codeOwners: CodeOwners): Profile['modules
 /** The modules, each with those who own a good part of its files. A folder with a rule of its own is a module too. */
 export async function scanOwnedModules(
   repo: RepoFiles,
-  forge: ForgeType | undefined,
-  warn: (message: string) => void,
+  { forges, forge, withinTime, warn }: ScanContext,
 ): Promise<Profile['modules']> {
   const unowned = () => scanModules(repo, []).map((path) => ({ path, owners: [] }));
-  const own = READERS.find(({ type }) => type === forge);
-  const file = [own, ...READERS].flatMap((reader) => reader?.paths ?? []).find(repo.has);
+  const known = forges.flatMap(({ type, init }) => (init.codeOwners ? { type, ...init.codeOwners } : []));
+  const own = known.find(({ type }) => type === forge);
+  const file = [own, ...known].flatMap((reader) => reader?.paths ?? []).find(repo.has);
   if (file === undefined) return unowned();
 
   const text = await repo.text(file);
-  const readers = READERS.filter(({ paths }) => paths.includes(file));
-  const reader = (readers.length === 1 ? readers[0] : own) ?? READERS.find(({ syntax }) => syntax === syntaxOf(text));
+  const readers = known.filter(({ paths }) => paths.includes(file));
+  const reader = (readers.length === 1 ? readers[0] : own) ?? known.find(({ syntax }) => syntax === syntaxOf(text));
   if (!reader) return unowned();
   const skip = (line: number) =>
     warn(`${file}, line ${line}: the pattern is not valid on ${reader.type}, so it was left out.`);
-  const match = () => ownedModules(repo, readCodeOwners(text, reader.syntax, skip));
-  try {
-    // Only this can stop a regular expression that backtracks without end.
-    return runInNewContext('match()', { match }, { timeout: MATCH_TIMEOUT_MS }) as Profile['modules'];
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-    warn(`${file} took too long to match, so the modules have no owners; simplify its patterns.`);
-    return unowned();
-  }
+  // A regular expression may backtrack without end.
+  const owned = withinTime(MATCH_TIMEOUT_MS, () => ownedModules(repo, readCodeOwners(text, reader.syntax, skip)));
+  if (!owned) warn(`${file} took too long to match, so the modules have no owners; simplify its patterns.`);
+  return owned ?? unowned();
 }

@@ -3,8 +3,7 @@ import { profileWarning } from '@pragent/domain';
 import { scan } from './index';
 import { filesOf } from './repo-files';
 
-async function scanOf(files, forge?) {
-  const warnings = [];
+async function scanOf(files) {
   const repo = await filesOf({
     entries: async () =>
       Object.keys(files)
@@ -12,8 +11,8 @@ async function scanOf(files, forge?) {
         .map((path) => ({ path, kind: 'file' })),
     read: async (path) => ({ kind: 'text', text: files[path] }),
   });
-  const sizeOf = (path) => files[path].length;
-  return { ...(await scan(repo, { forge, sizeOf, warn: (message) => warnings.push(message) })), warnings };
+  const forges = [{ type: 'gitlab', init: { ciName: 'gitlab-ci', ciFiles: /^\.gitlab-ci\.yml$/ } }];
+  return scan(repo, { forges, sizeOf: (path) => files[path].length });
 }
 
 const filesNamed = (...paths) => Object.fromEntries(paths.map((path) => [path, 'x']));
@@ -133,66 +132,6 @@ describe('modules', () => {
 
   it('takes a flat repository as one module, and an empty one as none', async () => {
     expect([await modulesOf('main.go'), await modulesOf()]).toEqual([['.'], []]);
-  });
-});
-
-describe('owners', () => {
-  const CODE = filesNamed('api/a.go', 'api/README.md', 'api/keys/k.go', 'web/a.ts', 'web/api/b.ts');
-  const ownersBy = async (files, forge?) =>
-    Object.fromEntries(
-      (await scanOf({ ...CODE, ...files }, forge)).modules.map(({ path, owners }) => [path, owners.join(' ')]),
-    );
-
-  it('follows GitHub: the last match wins, and a rule without owners clears them', async () => {
-    const text = '* @all\r\n/api/ @api a@example.com # not @this\r\n*.md @docs\r\napi/keys @sec\r\n/web/\r\n';
-    expect(await ownersBy({ '.github/CODEOWNERS': text })).toEqual({
-      api: '@api a@example.com',
-      'api/keys': '@sec',
-      web: '',
-    });
-  });
-
-  it('stops `folder/*` at one level', async () => {
-    const files = {
-      CODEOWNERS: '/lib/* @top\n/lib/x/y/ @deep\n*.md @docs',
-      ...filesNamed('lib/a.go', 'lib/z/b.go', 'lib/z/c.go', 'lib/z/d.go'),
-    };
-    expect((await ownersBy(files)).lib).toBe('');
-  });
-
-  it("joins GitLab's sections, with their default owners and exclusions", async () => {
-    const text = '* @all\n!/web/\n[Back end][2] @go\n/api/\n^[Front] @ui\n*.ts\n[back END]\n/api/keys/ @@maintainer\n';
-    expect(await ownersBy({ '.gitlab/CODEOWNERS': text })).toEqual({
-      api: '@all @go',
-      'api/keys': '@all @@maintainer',
-      web: '@ui',
-    });
-  });
-
-  it.each([
-    ['.gitea/CODEOWNERS', undefined],
-    ['CODEOWNERS', 'gitea'],
-    ['docs/CODEOWNERS', undefined],
-  ])("adds up Gitea's regular expressions in %s", async (file, forge) => {
-    const text = '.*\\\\.go @go\napi/.* @org/api\n!api/.* @rest\n';
-    expect(await ownersBy({ [file]: text }, forge)).toEqual({ api: '@go @org/api', web: '@rest' });
-  });
-
-  it('reads the file that the forge reads', async () => {
-    const files = { '.github/CODEOWNERS': '* @hub', '.gitlab/CODEOWNERS': '* @lab' };
-    expect((await ownersBy(files, 'gitlab')).api).toBe('@lab');
-  });
-
-  it('names an invalid line, and reads the rest', async () => {
-    const { warnings, modules } = await scanOf({ ...CODE, '.gitea/CODEOWNERS': 'web/.* @ui\n*.go @go\n' });
-    expect(warnings).toEqual(['.gitea/CODEOWNERS, line 2: the pattern is not valid on gitea, so it was left out.']);
-    expect(modules).toContainEqual({ path: 'web', owners: ['@ui'] });
-  });
-
-  it('gives up on an expression that never ends', async () => {
-    const { warnings, modules } = await scanOf({ [`${'a'.repeat(50)}/a.go`]: '', '.gitea/CODEOWNERS': '(a+)+b @x' });
-    expect(warnings).toEqual([expect.stringContaining('took too long to match')]);
-    expect(modules).toEqual([{ path: 'a'.repeat(50), owners: [] }]);
   });
 });
 

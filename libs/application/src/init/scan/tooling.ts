@@ -1,20 +1,21 @@
 import { baseName, isAside, type Profile } from '@pragent/domain';
-import { FORGES } from '../../forge';
+import type { KnownForge } from '../../runtime/ports';
 import { declarationsIn, folderOf, isTest, type RepoFiles } from './repo-files';
 
-const OWN_CI = FORGES.map(({ init }) => init).sort((a, b) => Number(!b.isCommonMirror) - Number(!a.isCommonMirror));
+const ownCi = (forges: readonly KnownForge[]) =>
+  forges.map(({ init }) => init).sort((a, b) => Number(!b.isCommonMirror) - Number(!a.isCommonMirror));
 
 /** The systems that a team has to install come first, since a forge's own workflows often remain for a mirror. */
-const CI_FILES = {
+const ciPatterns = (forges: readonly KnownForge[]) => ({
   woodpecker: /^\.woodpecker(?:\/[^/]+)?\.ya?ml$/,
   drone: /^\.drone\.(?:ya?ml|star|jsonnet)$/,
   jenkins: /^Jenkinsfile$/,
-  ...Object.fromEntries(OWN_CI.map(({ ciName, ciFiles }) => [ciName, ciFiles])),
+  ...Object.fromEntries(ownCi(forges).map(({ ciName, ciFiles }) => [ciName, ciFiles])),
   circleci: /^\.circleci\/config\.ya?ml$/,
   buildkite: /^\.buildkite\/[^/]+\.ya?ml$/,
   'azure-pipelines': /^azure-pipelines\.ya?ml$/,
   travis: /^\.travis\.yml$/,
-};
+});
 
 /** Each tool is known by the name of its config file, or by a mention in a manifest, a hook or a CI job. */
 type Signs = Readonly<Record<string, string>>;
@@ -74,16 +75,19 @@ const MAX_FILES_READ = 100;
 
 const ciFilesOf = ({ paths }: RepoFiles, pattern: RegExp) => paths.filter((path) => pattern.test(path));
 
-export const ciSystemsOf = (repo: RepoFiles): string[] =>
-  Object.entries(CI_FILES).flatMap(([name, pattern]) => (ciFilesOf(repo, pattern).length > 0 ? name : []));
+export const ciSystemsOf = (repo: RepoFiles, forges: readonly KnownForge[]): string[] =>
+  Object.entries(ciPatterns(forges)).flatMap(([name, pattern]) => (ciFilesOf(repo, pattern).length > 0 ? name : []));
 
-export const ciDefinitions = (repo: RepoFiles): Promise<string> =>
+export const ciDefinitions = (repo: RepoFiles, forges: readonly KnownForge[]): Promise<string> =>
   declarationsIn(
     repo,
-    Object.values(CI_FILES).flatMap((pattern) => ciFilesOf(repo, pattern).slice(0, MAX_FILES_READ)),
+    Object.values(ciPatterns(forges)).flatMap((pattern) => ciFilesOf(repo, pattern).slice(0, MAX_FILES_READ)),
   );
 
-export async function scanTooling(repo: RepoFiles): Promise<Profile['existing_tooling']> {
+export async function scanTooling(
+  repo: RepoFiles,
+  forges: readonly KnownForge[],
+): Promise<Profile['existing_tooling']> {
   const nearRoot = repo.paths.filter(
     (path) => path.split('/').length <= 3 && !isAside(path) && !isTest(`${folderOf(path)}/`),
   );
@@ -94,11 +98,11 @@ export async function scanTooling(repo: RepoFiles): Promise<Profile['existing_to
   const evidence = [
     ...nearRoot.map(baseName).filter((name) => CONFIG_FILE.test(name)),
     await declarationsIn(repo, manifests),
-    await ciDefinitions(repo),
+    await ciDefinitions(repo, forges),
   ].join('\n');
 
   const present = (signs: Signs) =>
     Object.entries(signs).flatMap(([name, sign]) => (new RegExp(`\\b(?:${sign})\\b`).test(evidence) ? name : []));
-  const ci = ciSystemsOf(repo);
+  const ci = ciSystemsOf(repo, forges);
   return { linters: present(LINTERS), sast: present(SAST), ci: ci.length > 1 ? ci : ci[0] };
 }

@@ -1,24 +1,16 @@
 import { groupBy, isSupportingLanguage, isVendored, ownLanguageOf, profileSchema, type Profile } from '@pragent/domain';
-import type { ForgeType } from '../../forge';
 import { scanBuild } from './build';
 import { scanOwnedModules } from './modules';
 import { scanRiskPaths } from './risk-paths';
-import { foldersAbove, isTest, type RepoFiles } from './repo-files';
+import { foldersAbove, isTest, type RepoFiles, type ScanContext } from './repo-files';
 import { scanTooling } from './tooling';
 
-interface ScanContext {
-  /** As the remote tells it. */
-  readonly forge: ForgeType | undefined;
-  readonly sizeOf: (path: string) => number;
-  readonly warn: (message: string) => void;
-}
-
 /** The same files always give the same profile. Nothing in the repository is run. */
-export async function scan(repo: RepoFiles, { forge, sizeOf, warn }: ScanContext): Promise<Profile> {
-  const tooling = await scanTooling(repo);
-  const modules = await scanOwnedModules(repo, forge, warn);
+export async function scan(repo: RepoFiles, context: ScanContext): Promise<Profile> {
+  const tooling = await scanTooling(repo, context.forges);
+  const modules = await scanOwnedModules(repo, context);
   return profileSchema.parse({
-    languages: scanLanguages(repo, sizeOf),
+    languages: scanLanguages(repo, context.sizeOf),
     build: await scanBuild(repo, tooling.linters),
     // A folder may have a name that the format refuses, such as `*`.
     modules: modules.filter((module) => profileSchema.safeParse({ modules: [module] }).success),

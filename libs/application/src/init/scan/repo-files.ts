@@ -1,7 +1,16 @@
 import { isAside, isSupportingLanguage, LIMITS, ownLanguageOf, type Tree } from '@pragent/domain';
+import type { InitPort, KnownForge } from '../../runtime/ports';
 
 /** The repository, as each part of the scan sees it. */
 export type RepoFiles = Awaited<ReturnType<typeof filesOf>>;
+
+export interface ScanContext extends Pick<InitPort, 'withinTime'> {
+  readonly forges: readonly KnownForge[];
+  /** The type of the one that the remote tells. */
+  readonly forge: string | undefined;
+  readonly sizeOf: (path: string) => number;
+  readonly warn: (message: string) => void;
+}
 
 const TEST_FOLDER =
   /(?:^|\/)(?:_*(?:tests?|mocks?)_*|specs?|e2e|testing|test[-_]?(?:utils?|helpers?)|[^/]+[-_.]tests?|bench(?:es|marks?)?|fuzz)\/|^integration\//i;

@@ -1,5 +1,6 @@
-import { createHash } from 'node:crypto';
-import { folderOfModule, type Profile } from '@pragent/domain';
+import { toBase64url } from '@exodus/bytes/base64.js';
+import { hexToBytes } from '@noble/hashes/utils.js';
+import { digest, folderOfModule, type Profile } from '@pragent/domain';
 
 /** A place in a profile: keys, and for a list's item its name. */
 type Place = readonly string[];
@@ -21,10 +22,7 @@ export function nameOf(item: unknown): string {
 
 /** Stands for "there is something at this place" or, with a value, "and it is this". */
 export const factOf = (place: Place, ...value: [unknown?]): string =>
-  createHash('sha256')
-    .update(JSON.stringify([place, ...value]))
-    .digest('base64url')
-    .slice(0, 6);
+  toBase64url(hexToBytes(digest(place, ...value))).slice(0, 6);
 
 export function factsIn(value: unknown, place: Place = []): string[] {
   if (value === undefined) return [];

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { parseProfile, profileDocument, withPlainLayout, type Profile } from '@pragent/domain';
 import {
   isMap,
@@ -31,6 +30,14 @@ interface Stamp {
   readonly generator: string;
 }
 
+/** Of values that are `compact`. The order of keys does not count. */
+function isEqual(a: unknown, b: unknown): boolean {
+  if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, n) => isEqual(item, b[n]));
+  return isFields(a) && isFields(b)
+    ? Object.keys({ ...a, ...b }).every((key) => isEqual(a[key], b[key]))
+    : Object.is(a, b);
+}
+
 /** Printing a document again would even out its spacing, so a new date alone is put into the text. */
 function redated(text: string, date: string): string | undefined {
   const node = parseDocument(text).get('generated_at', true);
@@ -49,7 +56,7 @@ export function profileText(found: Found, stamp: Stamp, existing = NEW_FILE): st
   const [current, earlier] = [parseProfile(text), readWritten(text)];
   const merged = { ...stamp, ...mergeProfiles(current, found.profile, earlier, [...found.written.keys()]), ...stamp };
 
-  const isSame = isDeepStrictEqual(compact(merged), compact({ ...current, generated_at: stamp.generated_at }));
+  const isSame = isEqual(compact(merged), compact({ ...current, generated_at: stamp.generated_at }));
   const body = (isSame ? redated(text, stamp.generated_at) : undefined) ?? rewritten(text, current, merged);
   const result = withWritten(body, new Map([...earlier, ...found.written]));
   return existing.includes('\r\n') ? result.replaceAll('\n', '\r\n') : result;
@@ -106,7 +113,7 @@ function editList(document: Document, list: YAMLSeq, before: readonly unknown[],
 
 function editFields(document: Document, map: YAMLMap, before: Fields, after: Fields): void {
   for (const key of Object.keys({ ...before, ...after })) {
-    if (isDeepStrictEqual(before[key], after[key])) continue;
+    if (isEqual(before[key], after[key])) continue;
     const pair = map.items.find((each) => String(each.key) === key);
     if (!pair) {
       if (after[key] !== undefined) map.add(document.createPair(key, nodeFor(document, key, after[key])));
@@ -119,7 +126,7 @@ function editFields(document: Document, map: YAMLMap, before: Fields, after: Fie
 }
 
 function edited(document: Document, node: unknown, key: string, before: unknown, after: unknown): unknown {
-  if (isDeepStrictEqual(before, after)) return node;
+  if (isEqual(before, after)) return node;
   if (isMap(node) && isFields(before ?? {}) && isFields(after ?? {})) {
     editFields(document, node, (before ?? {}) as Fields, (after ?? {}) as Fields);
     return node;

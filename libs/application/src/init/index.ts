@@ -1,4 +1,6 @@
-import { loadPlugins, readOrgPolicy, type Runtime } from '@pragent/application';
+import { loadPlugins } from '../policy/plugins';
+import { readOrgPolicy } from '../policy/policy';
+import type { Runtime } from '../runtime/runtime';
 import type { InitOutcome, InitRequest } from './initialize';
 
 export type { InitOutcome };
