@@ -14,7 +14,10 @@ export default {
   workerIdleMemoryLimit: '350MB',
   extensionsToTreatAsEsm: ['.ts'],
   transform: {
-    '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023', parser: { syntax: 'typescript' } } }],
+    '\\.ts$': [
+      '@swc/jest',
+      { jsc: { target: 'es2023', parser: { syntax: 'typescript' }, experimental: { keepImportAttributes: true } } },
+    ],
     '\\.md$': '<rootDir>/tools/testing/text-transform.mjs',
   },
   moduleNameMapper: {

@@ -1,16 +1,13 @@
 // Runs command lines in this process with the real adapters, at a fraction of the cost of starting the executable.
 import { readFileSync } from 'node:fs';
-import { jest } from '@jest/globals';
 import { watchedFetch } from '@pragent/adapters';
 import * as started from '@pragent/testing/pragent';
 import { tempDir } from '@pragent/testing/temp-dir';
 import { PERGENT, PRAGENT } from './commands/invocation';
 import { fromGoFlags } from './go-flags';
+import { run } from './main';
 
-// Only a bundler gives JSON named exports.
 const { version } = JSON.parse(readFileSync(`${started.WORKSPACE}/package.json`, 'utf8'));
-jest.unstable_mockModule('../../../package.json', () => ({ version }));
-const { run } = await import('./main');
 
 const send = globalThis.fetch;
 globalThis.fetch = watchedFetch(async (input, init) => {

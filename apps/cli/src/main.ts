@@ -1,7 +1,7 @@
 import { watchedFetch } from '@pragent/adapters';
 import { ForgeError, messageOf, oneLine, ReviewError } from '@pragent/domain';
 import { Command, CommanderError } from 'commander';
-import { version } from '../../../package.json';
+import manifest from '../../../package.json' with { type: 'json' };
 import { registerAgent } from './commands/agent';
 import { registerDoctor } from './commands/doctor';
 import { registerEval } from './commands/eval';
@@ -49,7 +49,7 @@ export async function main(executable: Executable, args: readonly string[]): Pro
   // A failed write is reported to its own callback.
   for (const stream of [stdout, stderr]) stream.on('error', () => undefined);
 
-  const host = { executable, version, env, stdout, stderr, signal: interruption() };
+  const host = { executable, version: manifest.version, env, stdout, stderr, signal: interruption() };
   const exitCode = await useProxy(env).then(
     () => run(args, host),
     (error: unknown) => {
@@ -84,7 +84,7 @@ export async function run(args: readonly string[], host: CliProcess): Promise<nu
 
   const program = new Command(host.executable.name)
     .description('Reviews a change with a read-only model agent, and says what it checked, found and left out.')
-    .version(version)
+    .version(manifest.version)
     .exitOverride()
     .configureOutput({ outputError: () => undefined });
 
