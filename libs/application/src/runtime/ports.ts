@@ -67,6 +67,7 @@ export interface KnownForge {
   /** What `pragent init` looks for, and the recipe that it prints. */
   readonly init: {
     readonly ciName: string;
+    /** These are risk paths too. */
     readonly ciFiles: RegExp;
     /** Its CI files often remain for a mirror, so those of other forges count first. */
     readonly isCommonMirror?: boolean;

@@ -38,7 +38,8 @@ export async function setUpReview(inputs: ReviewInputs, runtime: Runtime): Promi
   const models = needsModel ? await connectModels(inputs.layered.policy, runtime) : undefined;
   checkModels(inputs.skills.skills, { ...inputs, models });
   const means = { tools, checks, scanner, clock, limits: operator.limits, version, redactor, signal, observe };
-  return { ...inputs, ...means, models, runId: ports.newId() };
+  const ciSystemOf = (path: string) => ports.forges.all.find(({ init }) => init.ciFiles.test(path))?.init.ciName;
+  return { ...inputs, ...means, ciSystemOf, models, runId: ports.newId() };
 }
 
 /** Says what an external harness gives up, or refuses where that is not the user's to give up. */

@@ -66,6 +66,7 @@ export interface Change {
   readonly fileAt: (path: string) => ChangedFile | undefined;
   readonly machineMade: (file: ChangedFile) => MachineMade;
   readonly isSensitive: PathTest;
+  readonly isSteering: PathTest;
   readonly riskOf: RiskTest;
   /** Worked out once, however many skills ask. */
   readonly shownDiff: (file: ChangedFile) => ShownDiff;

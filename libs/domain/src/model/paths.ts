@@ -15,15 +15,19 @@ export const STEERING_PATHS: readonly string[] = [
   'Jenkinsfile',
 ];
 
-/** The pattern that makes a file risky, under either of its names. */
+/** The pattern or the CI system that makes a file risky, under either of its names. */
 export type RiskTest = (file: ChangedFile) => string | undefined;
 
-export function riskTest(configured: readonly string[]): RiskTest {
+export function riskTest(
+  configured: readonly string[],
+  ciSystemOf: (path: string) => string | undefined = () => undefined,
+): RiskTest {
   const tests = [...STEERING_PATHS, ...configured].map((pattern) => ({
     pattern,
     matches: matcherFor(withContents([pattern]), { ignoreCase: true }),
   }));
-  return (file) => tests.find(({ matches }) => namesOf(file).some(matches))?.pattern;
+  return (file) =>
+    tests.find(({ matches }) => namesOf(file).some(matches))?.pattern ?? namesOf(file).map(ciSystemOf).find(Boolean);
 }
 
 const ENV_VARIANTS = '*.env.*';

@@ -2,10 +2,10 @@ import { readableDescription } from '../agent/prompts/prefix';
 import type { Change, ChangedFile } from '../model/change';
 import type { LayeredPolicy } from '../model/config/layers';
 import { profileRiskPaths } from '../model/config/profile';
-import type { PathTest } from '../model/globs';
+import { matcherFor, type PathTest } from '../model/globs';
 import { isSourcePath } from '../model/languages';
 import { LIMITS, megabytes } from '../model/limits';
-import { DEFAULT_SENSITIVE_PATHS, riskTest, sensitivePaths } from '../model/paths';
+import { DEFAULT_SENSITIVE_PATHS, riskTest, sensitivePaths, STEERING_PATHS } from '../model/paths';
 import { instructionsIn, type Instructions } from '../model/skill';
 import { digest } from '../model/text';
 import { resolveLinks, type Repository, type Tree } from '../ports/repository';
@@ -23,6 +23,7 @@ export async function classifyFiles(setup: ReviewSetup): Promise<ReviewContext> 
   const change = await readChange(repository, {
     sensitivePaths: layered.policy.sensitive_paths,
     sensitiveSources: hasLockedSkill ? layered.orgPolicy.sensitive_paths : undefined,
+    ciSystemOf: setup.ciSystemOf,
     riskPaths: [...layered.policy.tiers.risk_paths, ...(profile ? profileRiskPaths(profile) : [])],
   });
   const warn = (message: string) => observe({ type: 'warning', message });
@@ -43,7 +44,7 @@ export function exposureWarning({ policy, origins }: LayeredPolicy): string | un
   return `sensitive_paths in ${origins.sensitive_paths ?? ''} replaces the default list, so a model can read ${exposed}. To keep those from it, add them to the list.`;
 }
 
-interface PathRules {
+interface PathRules extends Pick<ReviewSetup, 'ciSystemOf'> {
   readonly sensitivePaths: readonly string[];
   /** When given, only these can make source code sensitive: `**` must not hide a change from a locked skill. */
   readonly sensitiveSources?: readonly string[];
@@ -61,6 +62,7 @@ export async function readChange(repository: Repository, rules: PathRules): Prom
   const isListedByOrg = rules.sensitiveSources && sensitivePaths(rules.sensitiveSources, files);
   const contentIdOf = ({ base, head }: ChangedFile) => digest(base, head).slice(0, ID_LENGTH);
   const contentIds = new Map(files.map((file) => [file, contentIdOf(file)]));
+  const isSteering = matcherFor(STEERING_PATHS, { ignoreCase: true });
   return {
     id: digest([...contentIds.values()]).slice(0, ID_LENGTH),
     files,
@@ -68,7 +70,8 @@ export async function readChange(repository: Repository, rules: PathRules): Prom
     fileAt: (path) => byName.get(path),
     machineMade: (file) => machineMade.get(file) ?? {},
     isSensitive: (path) => isListed(path) && (!isListedByOrg || !isSourcePath(path) || isListedByOrg(path)),
-    riskOf: riskTest(rules.riskPaths),
+    isSteering: (path) => isSteering(path) || rules.ciSystemOf?.(path) !== undefined,
+    riskOf: riskTest(rules.riskPaths, rules.ciSystemOf),
     shownDiff: shown,
     numberedDiff: (file) => shown(file).text,
   };

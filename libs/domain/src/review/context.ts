@@ -44,6 +44,8 @@ export interface ReviewSetup extends ReviewInputs {
   readonly tools: readonly Tool[];
   readonly checks: readonly RuleCheck[];
   readonly scanner: SecretScanner;
+  /** Names the CI system of a forge, for a file that defines its jobs. */
+  readonly ciSystemOf?: (path: string) => string | undefined;
   readonly limits: RunLimits;
   readonly clock: Clock;
   readonly redactor: Redactor;

@@ -7,7 +7,6 @@ import { estimateTokens, pieceOf } from '../model/batch';
 import { namesOf, type Change, type ChangedFile } from '../model/change';
 import type { Policy } from '../model/config/policy';
 import { matcherFor } from '../model/globs';
-import { STEERING_PATHS } from '../model/paths';
 import type { Area, Tier, TierChoice } from '../model/review';
 import { oneLine, shorten } from '../model/text';
 import type { Model } from '../ports/harness';
@@ -70,9 +69,8 @@ const reviewableFiles = (change: Change, policy: Policy): ChangedFile[] =>
 function tierByRules(change: Change, policy: Policy): TierChoice & { readonly needsTriage?: boolean } {
   const { trivial_lines, lite_lines, oversized_lines, oversized_files } = policy.tiers;
   const isProsePath = matcherFor(PROSE, { ignoreCase: true });
-  const isSteering = matcherFor(STEERING_PATHS, { ignoreCase: true });
   const isInert = (file: ChangedFile) =>
-    !namesOf(file).some(isSteering) &&
+    !namesOf(file).some(change.isSteering) &&
     (namesOf(file).every(isProsePath) ||
       ['lockfile', 'generated'].includes(defaultSkipRule(file, change, policy) ?? ''));
   if (change.files.every(isInert)) return { tier: 'trivial', reason: 'rule:only_lockfiles_generated_or_prose' };
