@@ -2,10 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { rootCertificates } from 'node:tls';
 import { inspect } from 'node:util';
 import { afterEach, beforeAll, describe, expect, it } from '@jest/globals';
 import { newRepo } from '@pragent/testing/git-repo';
+import { behindTls } from '@pragent/testing/proxy';
 import { tempDir } from '@pragent/testing/temp-dir';
+import { networkEnv } from './fetch-remote';
 import { openPullRequest } from './pull-request';
 import { asAnotherUser, clone, contentsOf, failure, hunksOf, stateOf, wrappedGit } from './testing/checkouts.mjs';
 import { AUTHORIZATION, listen, serveGit } from './testing/git-server.mjs';
@@ -253,5 +256,16 @@ describe('a company network', () => {
     ]) {
       await expectPullRequest(await open(remote, { env }));
     }
+  });
+
+  it("trusts that authority for a proxy's own certificate, and keeps the public ones", async () => {
+    const [server, proxy] = [await serveGit(forge.dir), await serveGit(forge.dir)];
+    const { address, authority } = await behindTls(proxy.origin);
+    const env = { HTTP_PROXY: `https://${address}`, NODE_EXTRA_CA_CERTS: authority };
+
+    await expectPullRequest(await open(server.remote, { env }));
+    expect(server.traffic.targets).toEqual([]);
+    const { GIT_SSL_CAINFO } = await networkEnv(server.remote.url, env, tempDir());
+    expect(readFileSync(GIT_SSL_CAINFO, 'utf8')).toContain(rootCertificates.join('\n'));
   });
 });
