@@ -1,11 +1,4 @@
-import {
-  readConfig,
-  usageError,
-  type OutcomeRecord,
-  type Policy,
-  type PullRequest,
-  type ServerStorage,
-} from '@pragent/domain';
+import { readConfig, usageError, type OutcomeRecord, type PullRequest, type ServerStorage } from '@pragent/domain';
 import { loadPluginsOutside, type Plugins } from './policy/plugins';
 import { policyOf, readOrgPolicy, underOrgPolicy } from './policy/policy';
 import { targetFiles } from './policy/trusted-files';
