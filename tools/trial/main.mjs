@@ -13,7 +13,12 @@ await build({
   bundle: true,
   splitting: true,
   packages: 'external',
-  alias: { 'picomatch/posix': 'picomatch/posix.js' },
+  alias: {
+    'picomatch/posix': 'picomatch/posix.js',
+    // As in the package, secretlint runs without its profiler, which gets slower with every file.
+    '@secretlint/core': './node_modules/@secretlint/core',
+    '@secretlint/profiler': './tools/setup/no-profiler.mjs',
+  },
   loader: { '.md': 'text' },
   format: 'esm',
   platform: 'node',

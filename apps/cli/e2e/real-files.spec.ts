@@ -14,7 +14,7 @@ it('reviews a notebook with large plots, obeys attributes, and names the files t
     {
       'sales.ipynb': JSON.stringify({ cells, metadata: {}, nbformat: 4, nbformat_minor: 4 }, null, 1),
       'vendor/ours/a.js': 'ours();\n',
-      'vendor/theirs/a.js': 'theirs();\n',
+      'vendor/theirs/a.js': latin('th\xe9();\n'),
       'menu.pas': latin("Caption := 'Caf\xe9';\nShow;\n"),
       'setup.reg': Buffer.from('Windows Registry Editor Version 5.00\r\n', 'utf16le'),
     },

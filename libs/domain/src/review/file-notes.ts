@@ -15,7 +15,9 @@ export function notesOnFiles(outcomes: readonly SkillOutcome[], change: Change):
   const shown = new Set(
     outcomes.flatMap(({ plan: { model, files, carried } }) => (model ? [...files, ...carried] : [])),
   );
-  const unknown = change.files.filter(({ encoding }) => encoding === 'unknown');
+  const read = new Set(outcomes.flatMap(({ plan: { files, carried } }) => [...files, ...carried]));
+  const ofNote = change.files.filter((file) => read.has(file) || file.diff.kind === 'binary');
+  const unknown = ofNote.filter(({ encoding }) => encoding === 'unknown');
   const fix = 'Save such a file as UTF-8, or name its working-tree-encoding in .gitattributes and add it again.';
   return [
     ...note(
@@ -32,7 +34,7 @@ export function notesOnFiles(outcomes: readonly SkillOutcome[], change: Change):
       (names) => `Not UTF-8, and skipped as binary, though it looks like text in UTF-16 or UTF-32: ${names}. ${fix}`,
     ),
     ...note(
-      change.files.filter(({ encoding }) => encoding === 'utf-16'),
+      ofNote.filter(({ encoding }) => encoding === 'utf-16'),
       (names) => `Not UTF-8, but read as UTF-16 by its byte-order mark: ${names}.`,
     ),
   ];
