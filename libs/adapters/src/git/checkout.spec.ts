@@ -372,7 +372,16 @@ describe('ending', () => {
       console.error('ready');`;
     const resolveDir = fileURLToPath(new URL('.', import.meta.url));
     const banner = { js: "const require = (await import('node:module')).createRequire(import.meta.url);" };
-    buildSync({ stdin: { contents, resolveDir }, banner, bundle: true, platform: 'node', format: 'esm', outfile });
+    const mainFields = ['module', 'main'];
+    buildSync({
+      stdin: { contents, resolveDir },
+      banner,
+      mainFields,
+      bundle: true,
+      platform: 'node',
+      format: 'esm',
+      outfile,
+    });
     const program = spawn(process.execPath, [outfile], {
       cwd: edited().dir,
       env: { ...ENV, TMPDIR },
