@@ -1,4 +1,4 @@
-import { cpSync, symlinkSync } from 'node:fs';
+import { cpSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { beforeAll, expect, it } from '@jest/globals';
@@ -9,7 +9,7 @@ import { tempDir } from '../testing/temp-dir';
 const PROJECTS = ['libs/domain', 'libs/application', 'libs/adapters'];
 const SET_UP = [
   ...['package.json', 'package-lock.json', 'nx.json', 'eslint.config.mjs', 'tsconfig.json', 'tsconfig.base.json'],
-  ...['.gitignore', 'tools/package.json', 'tools/project.json', 'tools/checks', 'tools/setup'],
+  ...['.gitignore', 'tools/project.json', 'tools/checks', 'tools/setup'],
   ...PROJECTS.map((project) => `${project}/project.json`),
 ];
 
@@ -38,7 +38,9 @@ beforeAll(async () => {
   const cwd = tempDir();
   for (const path of SET_UP) cpSync(join(WORKSPACE, path), join(cwd, path), { recursive: true });
   symlinkSync(join(WORKSPACE, 'node_modules'), join(cwd, 'node_modules'));
-  repoAt(cwd).write(PLANTED);
+  // With nothing to miss, the copy installs nothing. An install would empty the linked folder.
+  const tools = { ...JSON.parse(readFileSync(join(WORKSPACE, 'tools/package.json'), 'utf8')), devDependencies: {} };
+  repoAt(cwd).write({ ...PLANTED, 'tools/package.json': JSON.stringify(tools) });
   lint = await pragent(['lint,structure'], { cwd, executable: 'tools/checks/run.mjs' });
   output = stripVTControlCharacters(lint.stdout + lint.stderr);
 }, 240_000);

@@ -4,7 +4,7 @@ import { describe, expect, it } from '@jest/globals';
 import { repoAt } from '@pragent/testing/git-repo';
 import { EXECUTABLE, modelThat, pragent, startPragent, WORKSPACE } from '@pragent/testing/pragent';
 import { BUG, fileWith, numberedLines, repoWithBug } from '@pragent/testing/samples';
-import { call, greeting, reporting, submit } from '@pragent/testing/scripts';
+import { greeting, reporting, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 import { stringify } from 'yaml';
 

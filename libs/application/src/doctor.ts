@@ -152,8 +152,10 @@ async function checkForge(
   const pullRequest = url === undefined ? undefined : await forges.locatePullRequest({ url, platform });
   const address = pullRequest ?? forges.locateRepository({ platform, remoteUrl });
   const ifMissing = (url ?? platform ?? forges.detectCi()) ? 'problem' : 'warning';
-  if (!address)
-    return checkup.note('forge', ifMissing, 'No forge was found. To check one, pass --platform or --pr URL.');
+  if (!address) {
+    checkup.note('forge', ifMissing, 'No forge was found. To check one, pass --platform or --pr URL.');
+    return;
+  }
   const { token } = address;
   if (!token) {
     checkup.note('forge', ifMissing, address.whyNoToken);

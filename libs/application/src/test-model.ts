@@ -35,7 +35,7 @@ export async function testModels(
 
   const ofSkills = skills.flatMap((skill) => (skill.kind === 'model' ? Object.values(skill.models) : []));
   const names = new Set([lite.name, ...Object.values(layered.policy.models).flat(), ...ofSkills]);
-  return Promise.all([...names].flatMap((name) => name ?? []).map((name) => testModel(models(name), runtime)));
+  return Promise.all([...names].map((name) => testModel(models(name), runtime)));
 }
 
 const FILE = 'greeting.txt';
@@ -51,7 +51,8 @@ const PROBLEMS = {
 async function testModel(model: Model, { operator, ports, redactor, signal }: Runtime): Promise<ModelTest> {
   const [startedAt, word] = [ports.clock.now(), `hello-${ports.newId().slice(-6)}`];
   const usesTools = !operator.harness?.isExternal;
-  let hasResult = false;
+  // Set by callbacks, which the compiler does not follow.
+  let hasResult = false as boolean;
 
   const readFile: AgentTool = {
     name: 'read_file',
