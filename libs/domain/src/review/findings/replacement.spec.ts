@@ -80,6 +80,89 @@ it.each(['return items[1]', '        return items[1]  \n'])(
   },
 );
 
+/** The finding for code that replaces the whole of `old`, which stands above the lines `below`. */
+const offeredFor = (old, suggestion, below = []) => offered([...old.split('\n'), ...below], { quote: old, suggestion });
+
+it.each([
+  ['total = size(a) + 1', 'size(a)'],
+  ['total = total + 1', 'total + 2'],
+  ['\treturn size(a) + 1', 'size(a)'],
+  ['return x', 'not x'],
+  ['load(a).save(b)', 'load(a)'],
+  ['image: node:latest', 'node:20'],
+  ['if a > 0:  # positive', 'a >= 0'],
+  ['if a > 0:  # positive', 'if a >= 0'],
+  ['if a // 2:', 'if a // 3'],
+  ['int n = len + 1; // count', 'int n = len'],
+  ['if [ $a = b ]; then', '[ "$a" = b ]'],
+  ['if [ $a = b ]; then', 'if [ "$a" = b ]'],
+  ['- run: npm install', 'run: npm ci'],
+  ['return items[1]', '`return items[0]`'],
+  ['return items[1]', '```return items[0]```'],
+  ['return items[0]', 'if not items:\\n    return None\\nreturn items[0]'],
+  ['x = items[0]', 'x = items[0]\\ncheck(x)'],
+  ['return items[1]', 'return items[0] instead of items[1]'],
+  ['return items[1]', 'return items[0] not items[1]'],
+  ['return items[1]', 'should be return items[0]'],
+  ['"b": 2', '"b": 3,'],
+  ['a + 1', 'a + 2;'],
+  ['x = "a"', 'x = "ab'],
+  ['<a href="x" target="_blank">Docs</a>', '<a href="x" target="_blank" rel="noopener">'],
+  ['x = a[0]\ny = a[1]', 'if not a: return 0\nx = a[0] or 0'],
+  ['return a[0]', 'if not a:\n    return None'],
+  ['a.each do |x|', 'a.each { |x| p x }'],
+  ['if (a < b && c) {', 'if (a &lt;= b &amp;&amp; c) {'],
+  ['x = load(p)', 'if p:\nx = load(p)'],
+  ['x = load(p)', 'x = load(p)\n    check(x)'],
+  ['if a:', 'if b:\n    if a:'],
+  ['ok = (a and', 'ok = (a'],
+  ['  const r = get(a);', '  const r = get(a);\n  const j = r ? r.json() : null;', ['  const j = r.json();']],
+  ['  r = get(a)', '  r = get(a, timeout=3)\n  return r.json() or {}', ['  return r.json()']],
+])('does not replace %j with %j', async (...row) => {
+  expect(await offeredFor(...row)).toMatchObject({ suggestion: '', suggestedFix: expect.stringContaining(row[1]) });
+});
+
+it.each([
+  ['if a > 0:  # positive', 'if a >= 0:  # positive'],
+  ['int n = len + 1; // count', 'int n = len;'],
+  ['return size(a) + 1', 'return size(a)'],
+  ['total = size(a) + 1', 'total = size(a)'],
+  ['total = size(a)', 'total += size(a)'],
+  ['totl = size(a)', 'total = size(a)'],
+  ['let a = 1;', 'const a = 1;'],
+  ['if (a = b) {', 'if (a === b) {'],
+  ['if x == None:', 'if x is not None and y not in z:'],
+  ['ok = (a and', 'ok = (a or'],
+  ['get(url)', 'get(url, timeout=3)'],
+  ['eval(text)', 'json.loads(text)'],
+  ['save(a);', 'await save(a);'],
+  ['save(a);', 'return save(a);'],
+  ['print("a")', 'print("a, or else b\\n")'],
+  ['x = a[0]', 'x = a[0] if a else None'],
+  ['a + 1', 'a + 2'],
+  ['color: #fff;', 'color: red;'],
+  ['use(a);', "// It isn't always there.\nif (!a) return;\nuse(a);"],
+  ['"b": 2', '"b": 3'],
+  ['- run: npm install', '- run: npm ci'],
+  ['if [ $a = b ]; then', 'if [ "$a" = b ]; then'],
+  ['<a href="x">Docs</a>', '<a href="x" rel="noopener">Docs</a>'],
+  ['<img src="a.png">', '<img src="a.png" alt="A cart">'],
+  ['x = a[0]\ny = a[1]', 'x = a[1]\ny = a[2]'],
+  ['x = a[0]', 'if not a:\n    return None\nx = a[0]', ['if x:', '    return x']],
+  ['use(a);', 'if (!a) throw new Error("no a");\nuse(a);', ['if (b) stop();']],
+  ['x := *p', 'if p == nil {\n\treturn nil, err\n}\nx := *p'],
+  ['save(a);', 'if (a) {\n  save(a);\n}'],
+])('replaces %j with %j', async (...row) => {
+  expect(await offeredFor(...row)).toMatchObject({ suggestion: row[1] });
+});
+
+it.each(['~~~\nx = v[0]\n~~~', '```python title=a\nx = v[0]\n```', '````c++\nx = v[0]\n````'])(
+  'takes the code out of %j',
+  async (fenced) => {
+    expect(await offeredFor('x = v[1]', fenced)).toMatchObject({ suggestion: 'x = v[0]' });
+  },
+);
+
 /** Nested blocks of statements, each with a number of its own. */
 const programs = fc
   .record({ unit: fc.constantFrom('  ', '    ', '\t'), steps: fc.array(fc.nat(3), { minLength: 8, maxLength: 16 }) })
