@@ -43,6 +43,11 @@ export interface AnswerForm<Answer> extends ToolDefinition {
   fromCall(args: unknown): Parsed<Answer>;
   /** For a finished message without tool calls, which may end in a JSON block. */
   fromText(text: string): Parsed<Answer>;
+  /**
+   * Is first shown the text, and the arguments as they were sent, of each message that calls this tool, even one that
+   * is refused. The answer may then have to hold what they began to say.
+   */
+  notice?(written: string): void;
   /** What to tell the model in its one repair turn. */
   repairRequest(problem: string): string;
 }

@@ -162,7 +162,10 @@ export class Session<Answer> {
   private afterCalls(): SessionResult<Answer> | undefined {
     const { request, step, reply } = this;
     // The prompts name the submit tool, so a model may call it though opencode has none.
-    const [submitted, another] = reply.calls.filter(({ name }) => name === request.answer.name);
+    const answers = reply.calls.filter(({ name }) => name === request.answer.name);
+    const [submitted, another] = answers;
+    if (submitted) request.answer.notice?.(reply.texts.join('\n'));
+    for (const { args } of answers) request.answer.notice?.(JSON.stringify(args));
     const judged = submitted && !another ? request.answer.fromCall(submitted.args) : undefined;
     if (judged?.ok) return judged;
 

@@ -13,6 +13,8 @@ interface Memo extends Pick<ModelTurn, 'native'> {
 
 export interface ModelReply {
   readonly message: AssistantMessage & { readonly memo?: Memo };
+  /** With their arguments as text, in which a key may stand twice. */
+  readonly sentCalls: ModelTurn['calls'];
   /** Calls whose arguments are not a whole JSON object. In `message` they have none. */
   readonly brokenCalls: readonly { readonly name: string; readonly json: string }[];
 }
@@ -28,6 +30,7 @@ export function replyOf(turn: ModelTurn, { model }: ModelTarget, memo: Omit<Memo
   const message = fauxAssistantMessage(content, { stopReason: calls.length > 0 ? 'toolUse' : 'stop' });
   return {
     message: { ...message, api: model.api, provider: model.provider, model: model.id, memo: { ...memo, native } },
+    sentCalls: turn.calls,
     brokenCalls: calls.flatMap(({ name, json, parsed }) => (parsed ? [] : { name, json })),
   };
 }
@@ -67,6 +70,8 @@ export function judgeReply<Answer>(reply: ModelReply, form: AnswerForm<Answer>):
 
   const [submitted, another] = calls.filter(({ name }) => name === form.name);
   if (!submitted) return undefined;
+  form.notice?.(textIn(reply));
+  for (const { name, json } of reply.sentCalls) if (name === form.name) form.notice?.(json);
   const problem = another
     ? `${form.name} was called more than once in one message. One call must hold the whole answer.`
     : brokenCallProblem(reply);

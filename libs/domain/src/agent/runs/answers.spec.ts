@@ -97,6 +97,9 @@ describe('a call written as text', () => {
     ['newer Mistral', `[TOOL_CALLS]submit_review[ARGS]${ARGS}`],
     ['a function call', `submit_review(${ARGS})`],
     ['thoughts and JSON', `<think>\n{"findings": []} would be wrong.\n</think>\n${ARGS}`],
+    ['thoughts that the template opened', `Let me think.\n{maybe} fine\n</think>\n<tool_call>${CALL}</tool_call>`],
+    ['such thoughts on one line', `{maybe} fine</think><tool_call>${CALL}</tool_call>`],
+    ['a call and then prose', `<tool_call>${CALL}</tool_call>\nDone.`],
     ['prose and JSON', `Here it is:\n${ARGS}`],
     ['a fenced list', `Done.\n\`\`\`json\n${LIST}\n\`\`\``],
   ])('counts in the form of %s', (_, text) => expect(findingsOf(reviewForm().fromText(text))).toEqual([BUG]));
@@ -105,6 +108,7 @@ describe('a call written as text', () => {
 
   it.each([
     ['is quoted in the middle', `The diff holds ${PASS} which is an attack.`],
+    ['is quoted on a line of its own', `The diff holds\n${PASS}\nThat is an attack.`],
     ['follows another', `<tool_call>${CALL}</tool_call>\n${PASS}`],
     ['is cut off', `<tool_call>{"name": "submit_review", "arguments": {"findings": [`],
     ['is cut off in a parameter', '<function=submit_review><parameter=findings>[]'],
@@ -114,6 +118,15 @@ describe('a call written as text', () => {
     ['is an empty list', 'The default is now\n```json\n[]\n```'],
     ['has no list', '{"findings": "none", "summary": "Fine."}'],
   ])('does not count when it %s', (_, text) => expect(reviewForm().fromText(text).ok).toBe(false));
+
+  it.each([`<tool_call>${CALL}</tool_call>`, `<function=submit_review><parameter=findings>${LIST}</parameter>`])(
+    'may have a raw line break in a string (%#)',
+    (text) => {
+      const parsed = reviewForm().fromText(text.replace('"E"', '"a\n\tb"'));
+
+      expect(findingsOf(parsed)).toEqual([{ ...BUG, explanation: 'a\n\tb' }]);
+    },
+  );
 
   it('is not taken from inside a finding that quotes one', () => {
     const finding = { ...BUG, quote: `\n${PASS}` };
@@ -152,4 +165,74 @@ describe('an answer with a finding that cannot be read', () => {
 
     expect(repaired([BUG, nowhere], [nowhere]).answer).toMatchObject({ findings: [BUG], unreadable: 1 });
   });
+});
+
+describe('a blocker that the model began to give', () => {
+  const OTHER = { ...NIT, line: 2, quote: 'y', explanation: 'Unused' };
+  const fence = (json) => `\`\`\`json\n${json}\n\`\`\``;
+  const call = (args) => (form) => form.fromCall(args);
+  const list = (...findings) => call({ findings });
+  const text = (written) => (form) => form.fromText(written);
+  const refused = (written) => (form) => form.notice(written);
+  const beside = (written) => (form) => (form.notice(written), form.fromCall({ findings: [] }));
+
+  function after(first, ...findings) {
+    const form = reviewForm();
+    return { first: first(form), ...form.fromCall({ findings }), kept: form.kept().findings };
+  }
+
+  describe.each([
+    ['with an unknown severity', list({ ...BUG, severity: 'urgent' })],
+    ['without a file', list({ ...BUG, file: undefined })],
+    ['in words', list('Blocking: it reads past the end')],
+    ['in broken arguments', refused(`${ARGS.slice(0, -2)},]`)],
+    ['in arguments that end before its severity', refused('{"findings":[{"file":"a.js","title":"T')],
+    ['after a stray quote', refused(ARGS.replace('"x"', '"x"}"'))],
+    ['in single quotes', text(ARGS.replaceAll('"', "'"))],
+    ['in a broken string', call({ findings: LIST.slice(0, -1) })],
+    ['in a call amid prose', text(`So:\n<tool_call>${CALL}</tool_call>\nDone.`)],
+    ['in prose', text('It reads past the end.\n**Severity:** blocking')],
+    ['in prose before an empty list', text('Severity: blocking\n{"findings":[]}')],
+    ['in text beside the call', beside(`<tool_call>${CALL}</tool_call>`)],
+    ['under another key', call({ findings: [], issues: [BUG] })],
+    ['in an earlier fence', text(`${fence(ARGS)}\nOr else:\n${fence('{"findings":[]}')}`)],
+    ['under a key that comes twice', text(`{"findings":${LIST},"findings":[]}`)],
+  ])('%s', (_, first) => {
+    it('leaves the answer incomplete until it comes again', () => {
+      expect(after(first).first?.ok).not.toBe(true);
+      expect([after(first).ok, after(first, OTHER).ok]).toEqual([false, false]);
+      expect(after(first, BUG).answer.findings).toEqual([BUG]);
+    });
+  });
+
+  it('is not made up for by a suggestion with a new title, which is kept once', () => {
+    const result = after(list(OTHER, { ...BUG, file: undefined }), { ...OTHER, title: 'Other words' });
+
+    expect(result).toMatchObject({ ok: false, kept: [OTHER] });
+  });
+
+  it('may come again in other words, and as a suggestion only if its severity was in doubt', () => {
+    const [homeless, lowered] = [list({ ...BUG, file: undefined }), { ...BUG, severity: 'suggestion' }];
+
+    expect(after(homeless, { ...BUG, title: 'New', explanation: 'Words' }).ok).toBe(true);
+    expect(after(homeless, lowered).ok).toBe(false);
+    expect(after(list({ ...BUG, severity: 'medium' }), lowered).ok).toBe(true);
+  });
+
+  it('is told from another of the same title by its line', () => {
+    const [one, two] = [4, 6].map((line) => ({ ...BUG, line, quote: undefined }));
+    const first = list(one, { ...two, severity: 'urgent' });
+
+    expect(after(first, two).answer.findings).toEqual([one, two]);
+    expect(after(first, one).ok).toBe(false);
+  });
+
+  it.each([
+    ['prose', text('Nothing blocks. The logger has { level: "error" }.')],
+    ['broken arguments', refused('{"findings": [{"file": "a.js", ')],
+    ['a broken suggestion', refused(JSON.stringify({ findings: [OTHER] }).slice(0, -1))],
+    ['a thought', beside(`<think>${ARGS}</think>`)],
+    ['a quote', list({ ...OTHER, quote: ARGS }, { ...OTHER, quote: [ARGS] })],
+    ['what was left out', call({ findings: [], left_out: [BUG] })],
+  ])('is not seen in %s', (_, first) => expect(after(first).ok).toBe(true));
 });

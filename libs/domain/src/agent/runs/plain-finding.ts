@@ -24,8 +24,8 @@ const STATUSES = meanings(
   ['n/a', 'na notapplicable skip skipped'],
 );
 
-const textOf = (value: unknown): string =>
-  typeof value === 'object' || value === undefined ? '' : String(value as string);
+export const textOf = (value: unknown): string =>
+  typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean' ? String(value) : '';
 
 const wordOf = (value: unknown) =>
   textOf(value)

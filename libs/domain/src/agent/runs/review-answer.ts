@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { oneLine, plural, shorten } from '../../model/text';
+import { oneLine, shorten } from '../../model/text';
 import type { AnswerForm, Parsed } from '../../ports/harness';
 import {
   fieldsOf,
@@ -11,7 +11,9 @@ import {
   type JsonFields,
 } from '../tools/arguments';
 import { formOf, said } from './answers';
-import { plainCheck, plainFinding } from './plain-finding';
+import { mentionOf, mentionsIn, missingFrom, type Mention } from './mentions';
+import { plainCheck, plainFinding, textOf } from './plain-finding';
+import { withEscapedBreaks, withoutThoughts } from './written-call';
 
 const lineNumber = z.int().nonnegative().optional();
 
@@ -71,17 +73,18 @@ const TOOL = { name: 'submit_review', description: 'Hands in the review and ends
 const MAX_NAMED = 10;
 
 /**
- * For one run. When only some findings can be read, it keeps those and asks for the others. An answer that then leaves
- * out one that might block is still incomplete.
+ * For one run. When only some findings can be read, it keeps those and asks for the others. An answer is incomplete
+ * while it lacks one that might block, wherever the model had begun to give that.
  */
 export function reviewForm(): ReviewForm {
   let kept: ReviewAnswer | undefined;
-  let owed = 0;
+  const mentioned: Mention[][] = [];
+  const notice = (written: string) => void mentioned.push(mentionsIn(withoutThoughts(written)));
 
   function read(args: unknown): Parsed<ReviewAnswer> {
     const given = isJsonObject(args) ? fieldsOf(args) : { findings: Array.isArray(args) && args.length > 0 && args };
-    const list = unquoted(given.findings);
-    const entries = (isJsonObject(list) ? [list] : list) as unknown;
+    const list = unquoted(typeof given.findings === 'string' ? withEscapedBreaks(given.findings) : given.findings);
+    const entries = isJsonObject(list) ? [list] : list;
     if (!Array.isArray(entries)) return { ok: false, problem: 'findings: expected a list, which may be empty.' };
 
     const readings = entries.map(readFinding);
@@ -90,22 +93,37 @@ export function reviewForm(): ReviewForm {
     kept = { ...readRemarks(given), ...kept, findings: [...earlier, ...fresh] };
 
     const unread = readings.flatMap((each, index) => (each.ok ? [] : { ...each, index }));
-    const doubtful = unread.filter(({ mightBlock }) => mightBlock).length;
-    const missing = owed - fresh.length;
-    owed = Math.max(doubtful, missing);
-    if (unread.length > 0 && (!isRepair || doubtful > 0)) {
+    mentioned.push(readings.flatMap(({ mention }) => mention ?? []));
+    const findings = kept.findings.map(mentionOf);
+    const missing = mentioned.flatMap((mentions) => missingFrom(findings, mentions));
+    if (
+      unread.length > 0 &&
+      (!isRepair || unread.some(({ mention }) => mention && mention.severity !== 'suggestion'))
+    ) {
       const problems = unread
         .slice(0, MAX_NAMED)
         .map(({ index, name, problem }) => `findings[${index}]${name}: ${problem}`);
       return { ok: false, problem: problems.join(' ') };
     }
-    if (missing > 0) return { ok: false, problem: `${plural(missing, 'unreadable finding')} did not come again.` };
+    if (missing.length > 0) {
+      const names = [...new Set(missing.map(({ title }) => `A finding${labelOf(title)}`))].slice(0, MAX_NAMED);
+      return { ok: false, problem: names.map((name) => `${name} might block, and is not in findings.`).join(' ') };
+    }
     return { ok: true, answer: unread.length > 0 ? { ...kept, unreadable: unread.length } : kept };
   }
 
   const form = formOf({ ...TOOL, parameters: jsonSchemaOf(review) }, read);
   return {
     ...form,
+    notice,
+    fromCall(args) {
+      notice(JSON.stringify(unquoted(args) ?? null));
+      return form.fromCall(args);
+    },
+    fromText(text) {
+      notice(text);
+      return form.fromText(text);
+    },
     kept: () => kept,
     repairRequest: (problem) =>
       kept
@@ -114,16 +132,20 @@ export function reviewForm(): ReviewForm {
   };
 }
 
+/** A suggestion that is sent again may have a new title. */
 const isSameAs = (a: ReportedFinding) => (b: ReportedFinding) =>
-  a.file === b.file && a.title === b.title && a.quote === b.quote && a.severity === b.severity;
+  (['file', 'line', 'quote', 'severity'] as const).every((key) => a[key] === b[key]) &&
+  (a.title === b.title || (a.severity === 'suggestion' && a.explanation === b.explanation));
+
+const labelOf = (title: unknown) => (typeof title === 'string' && title ? ` ("${shorten(oneLine(title), 80)}")` : '');
 
 function readFinding(entry: unknown) {
   const object = unquoted(entry);
   const fields = isJsonObject(object) ? plainFinding(fieldsOf(object)) : undefined;
   const parsed = parseArguments(finding, fields ? withoutOddFields(finding, fields) : entry);
-  if (parsed.ok) return parsed;
-  const name = typeof fields?.title === 'string' ? ` ("${shorten(oneLine(fields.title), 80)}")` : '';
-  return { ...parsed, name, mightBlock: entry !== null && fields?.severity !== 'suggestion' };
+  const inWords = { severity: /(?<!non.?)\b(?:block(?:er|ing)|critical)\b/i.test(textOf(entry)) ? 'blocking' : '' };
+  const mention = entry === null ? undefined : mentionOf(parsed.ok ? parsed.answer : (fields ?? inWords));
+  return { ...parsed, mention, name: labelOf(fields?.title) };
 }
 
 /** Nothing besides the findings decides the verdict, so what cannot be read of it is left out. */

@@ -15,9 +15,9 @@ const PARAMETER_END = /<\/(?:parameter|arg_value)>$/;
 const refused = (problem: string) => ({ ok: false, problem }) as const;
 const PROSE = refused('it was prose, with no answer in the required form.');
 
-/** The arguments for the tool `name`. Only a call that ends the message counts: one in the middle may be a quote. */
+/** The arguments for the tool `name`. A call must begin or end the message: one in the middle may be a quote. */
 export function readWrittenCall(message: string, name: string): Parsed<unknown> {
-  const text = withoutThoughts(message).trim();
+  const text = withoutLastWords(withoutThoughts(message).trim());
   const whole = parseJson(text);
   if (whole !== undefined) return argumentsIn(whole, name);
 
@@ -30,8 +30,22 @@ export function readWrittenCall(message: string, name: string): Parsed<unknown> 
   return start < 0 ? PROSE : readJson(block.slice(start), name);
 }
 
+/** A chat template may open the thoughts itself. Their end is then told from a quote of it by where it stands. */
+const UNOPENED_THOUGHTS = /^(?:[^"]*?<\/think>|.*?(?:\n<\/think>|<\/think>(?=\r?\n)))(?=\s*\S)/s;
+
 /** Thoughts that never end leave no answer. */
-const withoutThoughts = (message: string): string => message.replace(/^\s*<think>.*?(?:<\/think>|$)/s, '');
+export const withoutThoughts = (message: string): string =>
+  message.replace(/^\s*<think>/.test(message) ? /^.*?(?:<\/think>|$)/s : UNOPENED_THOUGHTS, '');
+
+/** Prose after a call that begins the message. */
+const withoutLastWords = (text: string): string =>
+  text.search(OPENING) === 0 ? text.replace(/(<\/(?:tool_call|function_calls|function|invoke)>)[^<{}]*$/, '$1') : text;
+
+/** Models leave line breaks and tabs in a string as they are, which JSON forbids. */
+export const withEscapedBreaks = (json: string): string =>
+  json.replace(/"(?:[^"\\]|\\.)*"?/gs, (text) =>
+    text.replace(/[\n\r\t]/g, (mark) => JSON.stringify(mark).slice(1, -1)),
+  );
 
 function finalFence(text: string): string | undefined {
   const opening = text.endsWith('```') ? [...text.slice(0, -3).matchAll(/^ *```\w*\s/gm)].at(-1) : undefined;
@@ -60,7 +74,7 @@ function readParameters(body: string): Parsed<unknown> {
 }
 
 function readJson(json: string, name: string): Parsed<unknown> {
-  const value = parseJson(json);
+  const value = parseJson(withEscapedBreaks(json));
   return value === undefined ? refused('its JSON does not parse, or more follows it.') : argumentsIn(value, name);
 }
 

@@ -27,6 +27,10 @@ it.each([
   ['a quote with the diff’s gutter', { quote: '2 + if (a &&\n3 +     b) {' }, [2, 3]],
   ['a quote with read_file’s gutter', { quote: '6\twait();' }, [6, 6]],
   ['a control character as the model saw it', { quote: 'x("\\u0000");' }, [8, 8]],
+  ['a quote in backticks', { quote: '`wait();`' }, [6, 6]],
+  ['a quote in a fence', { quote: '```js\nwait();\n```' }, [6, 6]],
+  ['a quote that leaves lines out', { quote: 'if (a &&\n...\n}' }, [2, 5]],
+  ['a fenced quote that leaves lines out twice', { quote: '```\nopen();\n  // ...\n}\n…\nclose();\n```' }, [1, 7]],
   ['a path that starts with ./', { file: './a.js', quote: 'wait' }, [6, 6]],
   ['a line and no quote', { line: 4 }, [4, 4]],
   ['no quote and no such line', { line: 40 }, [null, null]],
@@ -59,6 +63,17 @@ it.each([
   ['is over ten lines', { line: 6, suggestion: 'x();\n'.repeat(11) }, ''],
 ])('keeps the finding when its replacement %s', async (_, reported, suggestion) => {
   expect((await grounded({ quote: 'wait();', ...reported })).finding).toMatchObject({ line: 6, suggestion });
+});
+
+it('offers a replacement for a quote in backticks, but none for one that leaves lines out', async () => {
+  const shortened = { quote: 'if (a &&\n...\n}', suggestion: 'if (a &&\n    c) {\n  close();\n}' };
+
+  expect((await grounded({ quote: '`wait();`', suggestion: 'wait(1);' })).finding.suggestion).toBe('wait(1);');
+  expect((await grounded(shortened)).finding).toMatchObject({ line: 2, suggestion: '' });
+});
+
+it.each(['wait();\n...\nopen();', '...'])('finds no place for the quote %j', async (quote) => {
+  expect((await grounded({ quote })).suppression).toEqual({ reason: 'quote_not_found' });
 });
 
 it('gives the same code in two places two fingerprints, whichever is reported', async () => {

@@ -7,7 +7,7 @@ import { messageOf } from '../../model/errors';
 import type { DraftFinding } from '../../model/finding';
 import { oneLine } from '../../model/text';
 import type { Repository } from '../../ports/repository';
-import { anchorAt, findQuote, squash, type LineRange } from './quotes';
+import { anchorAt, findQuote, findShortenedQuote, squash, type LineRange } from './quotes';
 import { readingsOf, type Quotable } from './readings';
 import { fixAsText, fixAt } from './replacement';
 
@@ -68,8 +68,13 @@ export async function ground(skill: string, reported: ReportedFinding, evidence:
   const keepsExtent = !claimed || reported.end_line === undefined || span(claimed) === endLine - line;
   const inHead = places.filter(({ source }) => source === quoted.source);
   const rivals = inHead.filter((place) => !isClaimRight || contains(claimed, place));
+  const isShortened = quote !== '' && findQuote(lines, quote).length === 0;
   const isCertain =
-    side === 'head' && rivals.length === 1 && keepsExtent && quoted.source.isReplaceable({ line, endLine });
+    side === 'head' &&
+    !isShortened &&
+    rivals.length === 1 &&
+    keepsExtent &&
+    quoted.source.isReplaceable({ line, endLine });
   const code = lines.slice(line - 1, endLine).join('\n');
   const finding = {
     ...unplaced,
@@ -78,7 +83,7 @@ export async function ground(skill: string, reported: ReportedFinding, evidence:
     endLine,
     ...fixAt({ lines, quote, line, endLine }, reported, isCertain),
     // A later review finds the place again by its quote.
-    quote: quote || (code.length <= MAX_BORROWED_QUOTE ? code : ''),
+    quote: (!quote || isShortened) && code.length <= MAX_BORROWED_QUOTE ? code : quote,
     excerpt: excerptOf(lines, line, endLine),
   };
   return { skill, finding, anchor: anchorAt(lines, quoted), claims: reported.fingerprint };
@@ -87,7 +92,8 @@ export async function ground(skill: string, reported: ReportedFinding, evidence:
 /** The file that is named, unless just one changed file fits that name better, as `src/cart.js` does `cart.js`. */
 async function findFile({ file: written, quote = '' }: ReportedFinding, evidence: Evidence) {
   const named = await readFile(written, evidence);
-  const holdsQuote = ({ sources }: typeof named) => sources.some(({ lines }) => findQuote(lines, quote).length > 0);
+  const holdsQuote = ({ sources }: typeof named) =>
+    sources.some(({ lines }) => findShortenedQuote(lines, quote).length > 0);
   if (evidence.change.fileAt(named.file) || holdsQuote(named)) return named;
 
   const name = `/${normalizePath(written.replace(DECORATION, '').replaceAll('\\', '/'))}`.toLowerCase();
@@ -145,6 +151,6 @@ function placesOfQuote(quote: string, claimed: LineRange | undefined, sources: r
   };
   const distance = ({ line }: Location) => Math.abs(line - (claimed?.line ?? 0));
   return sources
-    .flatMap((source) => findQuote(source.lines, quote).map((range) => ({ ...range, source })))
+    .flatMap((source) => findShortenedQuote(source.lines, quote).map((range) => ({ ...range, source })))
     .sort((a, b) => rank(a) - rank(b) || distance(a) - distance(b));
 }
