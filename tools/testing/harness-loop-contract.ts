@@ -316,8 +316,13 @@ export function loopContract(protocol, connect) {
       expect(result.events.filter(({ type }) => type === 'step')).toEqual([{ type: 'step', step: 1 }]);
     });
 
-    it('hears "unknown" from a provider that counts nothing', async () => {
-      expect(await run([{ ...ANSWER, usage: {} }])).toMatchObject({ ok: true, settled: ['unknown'] });
+    it('hears an estimate when the provider counts nothing', async () => {
+      const result = await run([{ ...ANSWER, usage: {} }], { shared: 'word '.repeat(3000) });
+      const [{ input, output }] = result.settled;
+
+      expect(result.ok).toBe(true);
+      expect([input > 3000, input < 8000, output > 0, output < 100]).toEqual([true, true, true, true]);
+      expect(result.eventsOf('step_done')).toMatchObject([{ tokens: { input: 0, output: 0 } }]);
     });
   });
 

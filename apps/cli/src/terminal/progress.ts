@@ -46,7 +46,8 @@ function plainProgress(log: TerminalLog): Progress {
     const step = event.event;
     const text =
       step.type === 'step_done'
-        ? step.tokens && `answered (${count(totalTokens(step.tokens))} tokens)`
+        ? step.tokens &&
+          (totalTokens(step.tokens) > 0 ? `answered (${count(totalTokens(step.tokens))} tokens)` : 'answered')
         : step.type === 'step' && step.step === 1
           ? 'started'
           : activityOf(step);

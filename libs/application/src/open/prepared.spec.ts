@@ -9,11 +9,24 @@ import { runReview } from '../run-review';
 const AFTER = { ...CART.before, ...CART.change, 'src/tax.js': 'export const rate = 0.2;\n' };
 
 /** `inputs` are handed over as JSON files, each under its name in the source. */
-async function review({ script = reporting([]), skills = ['code-review'], folders = [], inputs = {}, files, flags }) {
+async function review({
+  script = reporting([]),
+  skills = ['code-review'],
+  folders = [],
+  inputs = {},
+  files,
+  flags,
+  after = AFTER,
+}) {
   const handed = Object.entries(inputs).map(([name, value]) => [`/${name}.json`, JSON.stringify(value)]);
   const paths = Object.fromEntries(Object.keys(inputs).map((name) => [name, `/${name}.json`]));
-  const ports = { repositories: { openPrepared: async () => repositoryBetween(CART.before, AFTER) } };
-  const { runtime, requests } = memoryRuntime({ script, flags, ports, files: { ...files, ...Object.fromEntries(handed) } });
+  const ports = { repositories: { openPrepared: async () => repositoryBetween(CART.before, after) } };
+  const { runtime, requests } = memoryRuntime({
+    script,
+    flags,
+    ports,
+    files: { ...files, ...Object.fromEntries(handed) },
+  });
   const source = { kind: 'prepared', path: '/shop', named: { skills, folders }, log: () => undefined, ...paths };
   const outcome = await runReview(source, runtime);
   const result = toResult(outcome.review, outcome.comment());
@@ -54,6 +67,16 @@ describe('--previous', () => {
 
     expect(requests[0].prompt).toContain('Wrong rate');
     expect(skill.findings).toMatchObject([{ title: 'Reworded', fingerprint: first.skill.findings[0].fingerprint }]);
+  });
+
+  it('leaves a fingerprint with its code when the quoted line is copied above', async () => {
+    const first = await review({ script: reporting([BUG]) });
+    const after = { ...AFTER, [BUG.file]: `function count(items) {\n${BUG.quote}\n}}\n${AFTER[BUG.file]}` };
+    const script = reporting([2, 8].map((line) => ({ ...BUG, line })));
+    const { skill } = await review({ script, after, inputs: { previous: first.result } });
+
+    expect(skill.findings).toHaveLength(2);
+    expect(skill.findings.find(({ fingerprint }) => fingerprint === first.skill.findings[0].fingerprint).line).toBe(8);
   });
 
   it("may be the Go tool's, whose fingerprints hold only at the same file and line", async () => {

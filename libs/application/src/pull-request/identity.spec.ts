@@ -4,6 +4,8 @@ import { BUG, CART, FAKE_TOKEN } from '@pragent/testing/samples';
 import { isVerification, reporting, reviewer, submit } from '@pragent/testing/scripts';
 
 const CODE = CART.change['src/cart.js'];
+const COPY = CODE.replaceAll(/function \w+/g, '$&Again');
+const COPY_LINES = COPY.split('\n').length - 1;
 const ALL_INLINE = { '.pragent/config.yml': 'comment: { inline: all }\n' };
 const REWORDED = { ...BUG, category: 'bug', title: 'Off by one', explanation: 'It runs once too often.' };
 const OTHER = { ...BUG, category: 'security', title: 'Unbounded input', explanation: 'Anyone can send a huge cart.' };
@@ -137,6 +139,47 @@ describe('a dismissal', () => {
       expect(standing(run)).toMatchObject([{ title: OTHER.title }]);
       expect(dismissed(run)).toMatchObject([{ title: BUG.title, fingerprint }]);
     }
+  });
+
+  it.each(['sql-injection', 'XSS', 'access_control', 'Data leak', 'authorization', 'CWE-89', 'N+1 query', 'coverage'])(
+    'does not silence another blocker on its line under %s',
+    async (category) => {
+      const { push } = await afterDismissing(BUG);
+
+      expect(standing(await push(PUSH, [{ ...OTHER, category }]))).toMatchObject([{ title: OTHER.title }]);
+    },
+  );
+
+  it.each([
+    ['correctness', 'bug'],
+    ['correctness', 'docker'],
+    ['correctness', 'out-of-bounds access'],
+    ['security', 'sql-injection'],
+  ])('under %s holds for a rewording under %s', async (first, category) => {
+    const { push, fingerprint } = await afterDismissing({ ...BUG, category: first });
+    const run = await push(PUSH, [{ ...REWORDED, category }]);
+
+    expect([standing(run), dismissed(run)]).toMatchObject([[], [{ fingerprint }]]);
+  });
+
+  describe.each([
+    ['above', `${COPY}${CODE}`, BUG.line + COPY_LINES, BUG.line],
+    ['below', `${CODE}${COPY}`, BUG.line, BUG.line + COPY_LINES],
+  ])('stays with its code when that is copied %s', (_, code, original, copy) => {
+    it.each([
+      ['both', [copy, original]],
+      ['only the copy', [copy]],
+      ['only the original', [original]],
+    ])('and the model reports %s', async (_name, lines) => {
+      const { push, fingerprint } = await afterDismissing(BUG);
+      const findings = lines.map((line) => ({ ...BUG, line }));
+
+      for (const text of [code, `${code}// More.\n`]) {
+        const run = await push({ 'src/cart.js': text }, findings);
+        expect(dismissed(run)).toMatchObject([{ fingerprint, line: original }]);
+        expect(standing(run).map(({ line }) => line)).toEqual(lines.filter((line) => line === copy));
+      }
+    });
   });
 
   it('leaves another skill’s different finding on its line', async () => {

@@ -23,7 +23,9 @@ export interface Candidate {
 export const stands = ({ suppression }: Candidate): boolean => !suppression;
 export const blocks = ({ finding }: Candidate): boolean => finding.severity === 'blocking';
 
-export const overlaps = (a: DraftFinding, b: DraftFinding): boolean =>
+type Lines = Pick<DraftFinding, 'line' | 'endLine'>;
+
+export const overlaps = (a: Lines, b: Lines): boolean =>
   a.line !== null && b.line !== null && a.line <= (b.endLine ?? b.line) && b.line <= (a.endLine ?? a.line);
 
 const CONTEXT_LINES = 2;

@@ -37,6 +37,9 @@ export const sumTokens = (all: readonly Tokens[]): Tokens =>
 export const totalTokens = (tokens: Tokens): number =>
   tokens.input + tokens.output + tokens.reasoning + tokens.cacheRead + tokens.cacheWrite;
 
+/** No call is empty, so zeros mean that the provider does not count. */
+export const isUncounted = (call: Tokens): boolean => totalTokens(call) === 0;
+
 export const promptTokens = ({ input, cacheRead, cacheWrite }: Tokens): number => input + cacheRead + cacheWrite;
 
 export const costOf = (tokens: Tokens, price: Price): number =>

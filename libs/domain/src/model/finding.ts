@@ -27,6 +27,8 @@ export interface DraftFinding {
   readonly suggestion: string;
   readonly quote: string;
   readonly excerpt?: Excerpt;
+  /** Short hashes of the lines around the quote, which tell it from a copy. */
+  readonly surroundings?: string;
   /** `false` when the check could not finish; `null` when none applies (suggestions, and `rules`). */
   readonly verified: boolean | null;
 }

@@ -164,7 +164,7 @@ export interface Review {
   readonly profileHash: string | null;
   readonly verdict: Verdict;
   readonly override?: Override;
-  /** `null` when a model that ran has no known price. */
+  /** `null` when a model that ran has no known price, or reported no usage. */
   readonly costUsd: number | null;
   /** Counted against the pull request's ceiling so far, by this review and earlier ones. */
   readonly spentUsd: number;

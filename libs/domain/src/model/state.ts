@@ -22,6 +22,7 @@ export const storedFinding = z.object({
   suggestedFix: z.string(),
   suggestion: z.string(),
   quote: z.string(),
+  surroundings: z.string().optional(),
   verified: z.boolean().nullable(),
 });
 

@@ -82,6 +82,7 @@ export type RunEvent =
   /** The provider has begun to answer, so the prefix is in its cache. */
   | { readonly type: 'first_token'; readonly step: number }
   | { readonly type: 'tool'; readonly step: number; readonly name: string; readonly args: unknown }
+  /** `tokens` is all zeros for a whole answer without usage, and absent for a call that broke off uncounted. */
   | { readonly type: 'step_done'; readonly step: number; readonly tokens?: Tokens }
   | {
       readonly type: 'retry';

@@ -4,6 +4,7 @@ import type { ReviewContext } from './context';
 import { ground, type Evidence } from './findings/ground';
 import { filterCandidates, reconciler, type Reconciled } from './findings/merge';
 import { aggregate, type Aggregated } from './findings/rank';
+import { withSurroundings } from './findings/surroundings';
 import { usesModel } from './plan';
 import type { SkillOutcome } from './run-skills';
 
@@ -16,7 +17,12 @@ export const groundFindings = (outcomes: readonly SkillOutcome[], evidence: Evid
   Promise.all(
     outcomes.map(async (outcome) => {
       const { plan, reported, notes } = outcome;
-      const candidates = await Promise.all(reported.map((finding) => ground(plan.skill.name, finding, evidence)));
+      const candidates = await Promise.all(
+        reported.map(async (each) => {
+          const candidate = await ground(plan.skill.name, each, evidence);
+          return { ...candidate, finding: await withSurroundings(candidate.finding, evidence) };
+        }),
+      );
       const unplaced = candidates.flatMap(({ finding, unreadable }) =>
         unreadable === undefined
           ? []

@@ -58,6 +58,7 @@ export function conclude(outcomes: readonly Ranked[], facts: ReviewFacts, contex
       ...notesOnFiles(outcomes, change),
       ...fallbackNotes(triageTries).map((note) => `triage: ${note}`),
       ...new Set(tries.flatMap(({ model }) => priceNote(model, context.layered.policy) ?? [])),
+      ...new Set(tries.filter(({ lacksUsage }) => lacksUsage).map(usageNote)),
     ],
   });
 }
@@ -79,11 +80,16 @@ function priceNote(model: Model, { max_cost_usd, max_pr_cost_usd }: Policy): str
   return `${model.name} has no known price, so the ceiling counts it ${basis}. Set its price under prices.`;
 }
 
+const usageNote = ({ model }: ModelTry) =>
+  `${model.name} reported no usage, so the cost is unknown. A ceiling counts an estimate from the text sent and received.`;
+
 /** Each model's tokens count at its own price. */
 const spendingOf = (tries: readonly ModelTry[]) => ({
   tokens: sumTokens(tries.map(({ tokens }) => tokens)),
   costUsd: totalCost(
-    tries.filter(({ tokens }) => totalTokens(tokens) > 0).map(({ tokens, model }) => ({ tokens, price: model.price })),
+    tries
+      .filter(({ tokens, lacksUsage = false }) => lacksUsage || totalTokens(tokens) > 0)
+      .map(({ tokens, model, lacksUsage }) => ({ tokens, price: lacksUsage ? undefined : model.price })),
   ),
 });
 

@@ -106,6 +106,7 @@ const finding = () =>
       title: z.string(),
       explanation: text(),
       quote: text(),
+      surroundings: z.string().optional(),
     })
     .transform(({ fingerprint, end_line, ...rest }) => ({
       ...rest,

@@ -63,6 +63,46 @@ describe('a price', () => {
   });
 });
 
+describe('a server that reports no usage', () => {
+  const note = expect.stringContaining('reported no usage, so the cost is unknown');
+
+  it.each(['claude-opus-5', 'home-made'])(
+    'leaves the cost of %s unknown, and lets a long run finish',
+    async (model) => {
+      const read = (step) => ({ calls: [call('read_file', { path: 'src/cart.js', offset: (step % 4) + 1 })] });
+      const script = ({ step }) => ({ ...(step <= 12 ? read(step) : submit()), usage: {} });
+      const { result, requests } = await reviewLite(withBug(), script, {
+        protocol: 'openai-completions',
+        flags: { model },
+      });
+
+      expect(requests).toHaveLength(13);
+      expect(result).toMatchObject({
+        verdict: 'no_blocking_issues',
+        cost_usd: null,
+        notes: expect.arrayContaining([note]),
+      });
+    },
+  );
+
+  it('for just one answer leaves the cost unknown too', async () => {
+    const script = (request) => (isVerification(request) ? { ...decide(true), usage: {} } : submit([BUG]));
+
+    expect((await reviewLite(withBug(), script, anthropic())).result).toMatchObject({ cost_usd: null, notes: [note] });
+  });
+
+  it('is still stopped by the ceiling', async () => {
+    const script = () => ({
+      text: 'word '.repeat(8000),
+      calls: [call('read_file', { path: 'src/cart.js' })],
+      usage: {},
+    });
+    const { skill } = await reviewLite(withBug(), script, anthropic({ model: 'claude-opus-5', maxCost: '1' }));
+
+    expect(skill.failures[0].cause.kind).toBe('budget_exceeded');
+  });
+});
+
 describe('an odd answer', () => {
   const VAGUE = { ...BUG, line: 2, quote: undefined, title: 'Total may overflow', severity: 'medium' };
   const answering =

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   messageOf,
+  NO_TOKENS,
   promptTokens,
   type Call,
   type CallPermit,
@@ -135,11 +136,11 @@ async function meteredCall(call: ModelCall, { step, signal, onEvent, record }: S
   const attempt = await callModel({ ...call, target }, signal, () => onEvent({ type: 'first_token', step })).catch(
     (error: unknown): Attempt => ({ usage: 'unknown', fault: { kind: 'permanent', detail: messageOf(error) } }),
   );
-  const { usage, tokens, reply, fault } = attempt;
+  const { usage, tokens, lacksUsage, reply, fault } = attempt;
   permit.settle(usage, tokens === undefined);
   if (usage !== 'unbilled') {
     record({ type: 'response', step, content: reply?.message.content, brokenCalls: reply?.brokenCalls, tokens });
-    onEvent({ type: 'step_done', step, tokens });
+    onEvent({ type: 'step_done', step, tokens: lacksUsage ? NO_TOKENS : tokens });
   }
   if (fault) record({ type: 'error', step, ...fault });
   return attempt;

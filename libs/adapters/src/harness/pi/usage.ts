@@ -6,10 +6,12 @@ import type { Digest } from './wire/digest';
 import type { Exchange } from './wire/exchange';
 
 export interface Bill {
-  /** `unknown` is a whole answer from a provider that counts nothing. */
+  /** `unknown` where the text is no guide to what was used. */
   readonly usage: Tokens | 'unbilled' | 'unknown';
   /** The same, unless the provider reported nothing and `usage` is only an estimate. */
   readonly tokens?: Tokens;
+  /** A whole answer from a provider that counts nothing. */
+  readonly lacksUsage?: boolean;
 }
 
 /** Reasoning is left out, since some providers do not show it to the model again. */
@@ -44,19 +46,19 @@ export function billOf(context: Context, seen: Exchange, { ending, tokens, turn,
   const reported = tokens && promptTokens(tokens) > 0 ? tokens : undefined;
   const isWhole = ending.kind === 'finished' || ending.kind === 'stopped';
   if (isWhole && reported) return { usage: reported, tokens: reported };
-  if (ending.kind === 'finished' && !seen.error) return { usage: 'unknown' };
+  const lacksUsage = isWhole && !seen.error;
 
   const calls = turn?.calls.map(({ name, json }) => name + json) ?? [];
   const received = [turn?.thinking, turn?.text, ...calls, unfinished].join('');
   const isPage = !seen.began && seen.response?.headers.get('content-type')?.startsWith('text/html');
   const isTurnedAway = ending.kind === 'error' && !reported && received === '';
-  if (isPage || isTurnedAway || neverSent(seen)) return { usage: 'unbilled' };
+  if (!lacksUsage && (isPage || isTurnedAway || neverSent(seen))) return { usage: 'unbilled' };
   // An answer that used its whole limit may have spent it on reasoning that was not shown.
-  if (ending.kind === 'stopped' && /length|max_/i.test(ending.reason)) return { usage: 'unknown' };
+  if (ending.kind === 'stopped' && /length|max_/i.test(ending.reason)) return { usage: 'unknown', lacksUsage };
 
   const sent = reported ?? { ...NO_TOKENS, input: estimatePrompt(context) };
   const usage = { ...sent, output: Math.max(sent.output, estimateTokens(received) - sent.reasoning) };
-  return { usage, tokens: reported && usage };
+  return { usage, tokens: reported && usage, lacksUsage };
 }
 
 /**

@@ -13,6 +13,8 @@ export interface ModelChoice {
 export interface ModelTry {
   readonly model: Model;
   readonly tokens: Tokens;
+  /** Whether an answer came without usage, so that `tokens` is not all. */
+  readonly lacksUsage?: boolean;
   /** The model that got the run next, and why. */
   readonly handover?: { readonly to: string; readonly cause: Cause };
 }

@@ -1,5 +1,5 @@
 import { batchTokens, CHARACTERS_PER_TOKEN } from '../../model/batch';
-import { NO_TOKENS, sumTokens, totalTokens, type Tokens } from '../../model/cost';
+import { isUncounted, NO_TOKENS, sumTokens, totalTokens } from '../../model/cost';
 import { describeFile } from '../../model/diff';
 import type { Cause } from '../../model/review';
 import type { Effort } from '../../model/skill';
@@ -88,9 +88,8 @@ interface RunnerSetup extends Pick<Sandbox, 'repository' | 'change'> {
   readonly observe: (event: RunnerEvent) => void;
 }
 
-type RunProgress = Pick<Circumstances, 'step' | 'lastTool' | 'retrying' | 'contextTokens'> & {
-  readonly tokens: Tokens;
-};
+type Usage = Pick<ModelTry, 'tokens' | 'lacksUsage'>;
+type RunProgress = Pick<Circumstances, 'step' | 'lastTool' | 'retrying' | 'contextTokens'> & Usage;
 
 /** A provider keeps another entry for each model and effort. */
 export const cacheEntryOf = (model: Model, effort: Effort | undefined, prefixId: string): string =>
@@ -138,14 +137,15 @@ export class Runner {
     const toolbox = this.toolboxFor(spec);
     const { outcome, progress } = await this.converse(spec, run, turn, toolbox);
     const judged = this.judge(spec, outcome, toolbox, progress);
-    const result = { ...judged, model, tries: [{ model, tokens: progress.tokens }] };
+    const usage = { tokens: progress.tokens, lacksUsage: progress.lacksUsage };
+    const result = { ...judged, model, tries: [{ model, ...usage }] };
     if (outcome.ok || judged.ok) return finish(result, outcome.transcript);
 
     const { failure, transcript } = outcome;
     if (failure.kind === 'budget_exceeded') turn.ranOutOfMoney();
     availability.learn(model, failure, judged.cause);
     if (!callsForFallback(failure)) return finish(result, transcript);
-    const failed = handedOver<Answer>(spec, judged.cause, progress.tokens);
+    const failed = handedOver<Answer>(spec, judged.cause, usage);
     return finish(failed, transcript, !failed.next && availability.hasOutage);
   }
 
@@ -219,14 +219,18 @@ const questionFor = <Answer>(model: Model, { prompt, effort, answer }: RunSpec<A
 });
 
 /** The failure of one model, which the next, if there is one, is to make up for. */
-function handedOver<Answer>(choice: ModelChoice, cause: Cause, tokens = NO_TOKENS): RunResult<Answer> {
+function handedOver<Answer>(
+  choice: ModelChoice,
+  cause: Cause,
+  usage: Usage = { tokens: NO_TOKENS },
+): RunResult<Answer> {
   const [{ model }, next] = [choice, nextChoice(choice)];
   return {
     ok: false,
     cause,
     model,
     next,
-    tries: [{ model, tokens, handover: next && { to: next.model.name, cause } }],
+    tries: [{ model, ...usage, handover: next && { to: next.model.name, cause } }],
   };
 }
 
@@ -250,6 +254,7 @@ function advance(progress: RunProgress, event: RunEvent): RunProgress {
       return { ...progress, retrying: undefined };
     case 'step_done':
       if (!event.tokens) return progress;
+      if (isUncounted(event.tokens)) return { ...progress, lacksUsage: true };
       return {
         ...progress,
         contextTokens: totalTokens(event.tokens),

@@ -5,7 +5,7 @@ import { answerForm } from '../../agent/runs/answers';
 import { causeOf } from '../../agent/runs/causes';
 import { Scheduler, type RunLimits, type Turn } from '../../agent/runs/scheduler';
 import type { Policy } from '../../model/config/policy';
-import { sumTokens, totalCost, totalTokens, type Tokens } from '../../model/cost';
+import { isUncounted, sumTokens, totalCost, type Tokens } from '../../model/cost';
 import type { Finding } from '../../model/finding';
 import type { Cause } from '../../model/review';
 import { shorten } from '../../model/text';
@@ -96,8 +96,8 @@ export async function judgeCase(pairs: readonly Pair[], setup: JudgeSetup): Prom
   const rulings = await Promise.all(
     pairs.map((pair, order) => scheduler.schedule({ phase, model, order }, (turn) => rule(pair, turn))),
   ).finally(() => scheduler.close());
-  const tokens = sumTokens(usage);
-  const costUsd = totalTokens(tokens) === 0 ? 0 : totalCost([{ tokens, price: model.price }]);
+  const price = usage.some(isUncounted) ? undefined : model.price;
+  const costUsd = usage.length === 0 ? 0 : totalCost([{ tokens: sumTokens(usage), price }]);
   return { rulings: rulings.flat(), failure, costUsd };
 }
 

@@ -39,7 +39,11 @@ export function resultSchema() {
       .describe('The first that applies of has_blocking_issues, failed, not_reviewed and no_blocking_issues.'),
     tier: z.enum(TIERS).nullable().describe('Null when no tier chose the skills.'),
     tier_reason: text('The rule that chose the tier.'),
-    cost_usd: z.number().nonnegative().nullable().describe('Null when a model that ran has no known price.'),
+    cost_usd: z
+      .number()
+      .nonnegative()
+      .nullable()
+      .describe('Null when a model that ran has no known price, or reported no usage.'),
     started_at: text('When the review began, in RFC 3339 form.'),
     finished_at: text('When the review ended, in RFC 3339 form.'),
     budget_seconds: seconds('The time that the review was allowed.'),
@@ -177,6 +181,7 @@ function findingSchema() {
     suggested_fix: text('How to fix it, or empty.'),
     suggestion: text('Code that replaces line to end_line, or empty.'),
     quote: text('The code that the finding is about, or empty.'),
+    surroundings: text('Hashes of the lines around the quote, by which a later review tells copies apart.').optional(),
     verified: z.boolean().nullable().describe('False when the check could not finish, and null when none applies.'),
     duplicate_of: z.string().nullable().describe('The fingerprint of the finding that leads the row which they share.'),
   });

@@ -115,6 +115,7 @@ const findingResult = (finding: Finding): FindingResult => ({
   suggested_fix: finding.suggestedFix,
   suggestion: finding.suggestion,
   quote: finding.quote,
+  ...(finding.surroundings && { surroundings: finding.surroundings }),
   verified: finding.verified,
   duplicate_of: finding.duplicateOf,
 });

@@ -5,6 +5,7 @@ import type { EarlierFinding, History } from '../../model/history';
 import { baseName } from '../../model/languages';
 import { ground, type Evidence } from './ground';
 import { pairRepeats } from './repeats';
+import { followSurroundings } from './surroundings';
 
 /** One skill's findings by rank, with doubtful suggestions and word-for-word repeats suppressed. */
 export function filterCandidates(candidates: readonly Candidate[], minConfidence: number): Candidate[] {
@@ -42,7 +43,7 @@ export async function placeEarlier(
       if (fate === 'shelve' && now.line === null && finding.line !== null && unreadable === undefined) return [];
       // Replacement code was written for the file as it was.
       const place = { file: now.file, side: now.side, line: now.line, endLine: now.endLine, excerpt: now.excerpt };
-      return [{ ...recalled, finding: { ...finding, ...place, suggestion: '' } }];
+      return [{ ...recalled, finding: await followSurroundings({ ...finding, ...place, suggestion: '' }, evidence) }];
     }),
   );
   return placed.flat();

@@ -6,8 +6,16 @@ import { squash } from './quotes';
 const SLACK_LINES = 3;
 /** Of their words, two accounts of one defect share more than this. */
 const LEAST_LIKENESS = 0.15;
-/** Models name a defect of the code in many ways, but seldom confuse it with one of these. */
-const DISTINCT_CONCERN = /secur|perf|test|doc/;
+/** Models name a defect of the code in many ways, but seldom confuse it with one of these. A category is free text. */
+const DISTINCT_CONCERNS = Object.values({
+  security: `sec (in|app|info|cyber)?secur.* vuln.* exploit.* attack.* cwe cve owasp .*injection sqli xss [cx]srf ssrf xxe rce
+    idor cors (re|d)?dos denial forgery traversal redirect pollution deseriali[sz].* saniti[sz].* auth[nz]? oauth
+    authenti.* (un)?authori[sz].* access.control permissions? privileges? secrets? credentials? passwords? (en)?crypt.*
+    tls ssl privacy pii gdpr sensitive exposure disclosure (data|info|information).leak.* supply.chain`,
+  performance: 'perf perform.* (in)?efficien.* optimi[sz].* scalab.* latency throughput speed slow.* n.1 n.plus.one',
+  tests: '(unit)?test.* untested coverage flak[iy].*',
+  docs: 'docs? (un)?document.* docstrings? (js|ts|java)docs? comments? readme changelog',
+}).map((names) => new RegExp(`\\b(?:${names.split(/\s+/).join('|')})\\b`));
 
 /** Pairs each new finding with at most one earlier finding that it repeats, the likeliest pairs first. */
 export function pairRepeats(
@@ -54,7 +62,8 @@ function mayRepeat(candidate: Candidate, earlier: Recalled): boolean {
 
 /** Plainly another defect in the same code, which the earlier one's dismissal must not silence. */
 function isAnotherBlocker(candidate: Candidate, earlier: DraftFinding): boolean {
-  const concernOf = ({ category }: DraftFinding) => DISTINCT_CONCERN.exec(category)?.[0];
+  const concernOf = ({ category }: DraftFinding) =>
+    DISTINCT_CONCERNS.find((names) => names.test(category.replaceAll('_', ' ')));
   const { finding } = candidate;
   return blocks(candidate) && concernOf(finding) !== concernOf(earlier) && likeness(finding, earlier) < LEAST_LIKENESS;
 }
