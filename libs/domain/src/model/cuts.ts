@@ -21,11 +21,12 @@ export function cutData(line: string): string {
       const before = line.slice(Math.max(at - 100, 0), at);
       return isEncodedData(run, before) ? dataMark(run, 'encoded data') : run;
     })
-    .replace(DRAWN_PATH, (run) => dataMark(run, 'path data'))
+    .replace(DRAWN_PATH, (run) => (spellsText(run) ? run : dataMark(run, 'path data')))
     .replace(NUMBERS, (run) => {
       // The ends may belong to the code around it, as the `e` of `true` does.
       const [start, end] = [run.search(/\d/), Math.max(...DIGITS.map((digit) => run.lastIndexOf(digit))) + 1];
-      return start < 0 ? run : run.slice(0, start) + dataMark(run.slice(start, end), 'numbers') + run.slice(end);
+      const data = run.slice(start, end);
+      return start < 0 || spellsText(data) ? run : run.slice(0, start) + dataMark(data, 'numbers') + run.slice(end);
     });
 }
 
@@ -40,9 +41,29 @@ function isEncodedData(run: string, before: string): boolean {
   const digits = run.replace(/=?=$/, '');
   const bytes = atob(digits.slice(0, digits.length - (digits.length % 4)));
   if (MEDIA_URI.test(before)) return !(/^\W{0,100}<[?!a-z]/i.test(bytes) && SCRIPT.test(bytes));
+  return !isText(bytes) && (NOT_HEX.test(digits) || !spellsText(digits));
+}
+
+function isText(bytes: string): boolean {
   // Text in UTF-16 is half NULs.
   const characters = bytes.replace(/\0+/g, '');
-  return characters.replace(/[^\t\n\r -~]+/g, '').length <= characters.length * MIN_TEXT_SHARE;
+  return characters.replace(/[^\t\n\r -~]+/g, '').length > characters.length * MIN_TEXT_SHARE;
+}
+
+const NOT_HEX = /[^\da-fx]/i;
+/** How the codes of characters are written: in a list, or in one run of digits. */
+const LISTED = [10, 8, 2].map((radix) => ({ code: /[\d.]+/g, radix }));
+const JOINED = [
+  { code: /[\da-f]{2}/gi, radix: 16 },
+  { code: /[01]{8}/g, radix: 2 },
+];
+
+/** Whether the numbers are the codes of a text's characters. A fraction is no code. */
+function spellsText(run: string): boolean {
+  return (NOT_HEX.test(run) ? LISTED : JOINED).some(({ code, radix }) => {
+    const codes = (run.match(code) ?? []).map((digits) => (Number(digits) % 1 > 0 ? NaN : parseInt(digits, radix)));
+    return isText(codes.map((each) => (Number.isNaN(each) ? '\ufffd' : String.fromCharCode(each))).join(''));
+  });
 }
 
 /** Up to here a line is shown whole, whether or not it changed. */
