@@ -15,6 +15,9 @@ async function blockedLines(path, text, old) {
 // Secrets and markers are put together here, so that this file holds none.
 const STRONG = ['Xk9mP2', 'vL8qR4'].join('');
 const url = (login, rest, scheme = 'postgres') => `${scheme}://${login}@${rest}`;
+const SLASHED = STRONG.replace('2', '2/');
+const escaped = (text) => text.replaceAll('/', '\\/');
+const jdbc = (rest, password) => `jdbc:${rest}password=${password}`;
 const REAL_HOST = 'orders.c9akciq32.eu-west-1.rds.amazonaws.com:5432/shop';
 const [OPEN, DIVIDE, CLOSE] = ['<', '=', '>'].map((sign) => sign.repeat(7));
 const CONFLICT = `${OPEN} HEAD\nours\n${DIVIDE}\ntheirs\n${CLOSE} topic`;
@@ -51,6 +54,32 @@ describe('a password in a URL', () => {
     url(`ci:ghp_${'x'.repeat(36)}`, 'github.com/acme/shop', 'https'),
     `See (${url('shop:shop', 'localhost')}).`,
     'https://shop.acme.io:8443?invite=ann@acme.io',
+    ...`product-db delivery-db backstage-db livekit postgres.default.svc.cluster.local db.shop.svc 172.17.0.1 172.18.0.1
+    host.containers.internal`
+      .split(/\s+/)
+      .map((host) => url('postgres:postgres', `${host}:5432/app`)),
+    ...['product_pass', 'mi_contraseña', '密码123', 'geheimnis', 'секрет', 's3cr3t', 'P4ssw0rd!'].map((password) =>
+      url(`root:${password}`, 'localhost/app'),
+    ),
+    ...['\\(password)', '\\(encode(login.pw))', '$this->password', '$self->{pw}', '$db[pw]', 'contraseña'].map(
+      (password) => url(`$user:${password}`, REAL_HOST),
+    ),
+    ...['8080', '${PORT}', 'port', '%d', ''].map((port) => `https://cdn:${port}/${STRONG}/logo@2x.png`),
+    `http://[2001:db8::1]:80/${STRONG}@v2`,
+    'https://github.com:acme/Shop2Go3@main',
+    'ssh://git@github.com:acme/shop.git@v1',
+    'docker://node:22.1.0-RC1a@sha256:0a1b',
+    url('user:pa\\uD7FFss', 'example.com', 'uri'),
+    'maven://org.acme:shop@release',
+    'postgres://db:5432/Shop2Go3?user=ann@acme.io',
+    'smtp://mail:587/ann@acme.io',
+    escaped('https://cdn.acme.io:8443/lib@1.2.3'),
+    ...['(\\w+):(\\w+)', 'app:[a-z]+', '.*:(.*?)'].map((login) => escaped(url(login, 'db.acme.io'))),
+    ...['${PW}', '<your password>', '{cfg["pw"]}', '%s\\n', '@db.password@', 'secret</url>', 'secret).'].map(
+      (password) => jdbc(`postgresql://${REAL_HOST}?`, password),
+    ),
+    jdbc('sqlserver://localhost;user=sa;', 'shop123'),
+    `https://meet.acme.io/j/1?pwd=${STRONG}`,
   ])('passes in %s', async (text) => {
     expect(await blockedLines('compose.yml', `URL: ${text}`)).toEqual([]);
   });
@@ -78,8 +107,32 @@ describe('a password in a URL', () => {
     url(`app:password${STRONG}`, 'git.acme.io', 'https'),
     url(`:${STRONG}`, 'cache.acme.io:6379', 'rediss'),
     url(`${STRONG}:x-oauth-basic`, 'github.com/acme/shop', 'https'),
+    ...['proddb', 'db-production', 'db-live', 'stagedb', 'db.prod.svc.cluster.local', '172.31.4.7'].map((host) =>
+      url('postgres:postgres', host),
+    ),
+    url('root:prod_pass', 'localhost'),
+    url('app:s3cr3t', REAL_HOST),
+    url('app:Summer/2024', REAL_HOST),
+    url(`app:${SLASHED}`, 'api.acme.io', 'https'),
+    url(`app:42#${STRONG}`, 'api.acme.io', 'https'),
+    url('me:whalehello', 'smtp.acme.io', 'smtp'),
+    jdbc('mysql://db.acme.io/shop?user=app&amp;', 'whalehello'),
   ])('blocks in %s', async (text) => {
     expect(await blockedLines('compose.yml', `URL: ${text}`)).toEqual([1]);
+  });
+
+  it.each([
+    ...[SLASHED, `/${STRONG}`, `42/${STRONG}`, `42#${STRONG}`].map((password) => url(`app:${password}`, REAL_HOST)),
+    ...[STRONG, SLASHED].map((password) => escaped(url(`app:${password}`, REAL_HOST))),
+    ...['clickhouse', 'smtp', 'sftp', 'acme+tls'].map((scheme) => url(`app:${STRONG}`, 'db.acme.io', scheme)),
+    `http://shop:8080/?next=${url(`app:${STRONG}`, REAL_HOST)}`,
+    jdbc('postgresql://db.acme.io/shop?user=app&', `${STRONG}&ssl=true`),
+    jdbc('sqlserver://db.acme.io:1433;user=ann@acme;', `${STRONG};encrypt=true`),
+  ])('blocks and is masked in %s', async (text) => {
+    const { skill, result } = await reviewLocally({ change: { 'a.json': `"${text}"\n` }, ports });
+
+    expect(placesIn(skill)).toEqual(['a.json:1']);
+    expect(JSON.stringify(result)).not.toMatch(new RegExp(`${STRONG.slice(0, 6)}|${STRONG.slice(6)}`));
   });
 
   it.each([',', ' ', '","', '?next='])('blocks and is masked beside an honest one, after %j', async (between) => {
@@ -151,6 +204,8 @@ describe('conflict markers', () => {
     ['a.md', fenced(`${OPEN} HEAD`)],
     ['a.mdx', fenced(CONFLICT).replaceAll('\n', '\r\n')],
     ['README', fenced(CONFLICT)],
+    ['a.txt', `A conflict looks like this:\n\n${CONFLICT}`],
+    ['HACKING', `Git marks each conflict.\nFor example:\n${CONFLICT}`],
     ['a.rst', `Merging\n${DIVIDE}\n\n.. code-block:: text\n\n${indented}`],
     ['a.rst', `Merging\n${OPEN}\n\nRebases\n${DIVIDE}\n\nPicking\n${CLOSE}\n\n${OPEN}\nSquash\n${OPEN}`],
     ['a.adoc', `Setup\n-----\n\n[source,html]\n----\n${CONFLICT}\n----`],
@@ -174,6 +229,9 @@ describe('conflict markers', () => {
     ['a.adoc', `Intro\n-----\n${CONFLICT}\nUsage\n-----`, 3],
     ['a.md', `Text\n${CLOSE} topic`, 2],
     ['a.py', fenced(CONFLICT), 2],
+    ['a.txt', `Install these:\n${CONFLICT}`, 2],
+    ['a.txt', `A conflict looks like this:\n${CONFLICT}\n${CONFLICT}`, 7],
+    ['requirements.txt', `# Pinned to avoid a conflict:\n${CONFLICT}`, 2],
   ])('block in %s: %j', async (path, text, line) => {
     expect(await blockedLines(path, text)).toEqual([line]);
   });
@@ -183,6 +241,10 @@ describe('conflict markers', () => {
 
     expect(await blockedLines('a.md', page('Conflicts', CONFLICT), `${page('Conflicts', 'theirs')}\n`)).toEqual([4]);
     expect(await blockedLines('a.md', page('Install', CONFLICT), `${page('Install', 'older')}\n`)).toEqual([4]);
+  });
+
+  it('block where a merge failed after a sentence about conflicts', async () => {
+    expect(await blockedLines('a.txt', `On a conflict:\n${CONFLICT}`, 'On a conflict:\ntheirs\n')).toEqual([2]);
   });
 
   it('pass where an example is edited', async () => {
@@ -209,6 +271,10 @@ describe('direction controls', () => {
     ['ar.lproj/Localizable.strings', '"hello" = "‹RLE›مرحبا‹PDF›";'],
     ['src/i18n/he.ts', "export default { hello: '‹RLI›שלום‹PDI›' };"],
     ['docs/guide.md', '‹RLE›افتح الملف "‹LRE›a.csv‹PDF›" ثم احفظه‹PDF›'],
+    ['locales/ar2.yml', 'a: ‹RLE›قال "مرحبا" لك‹PDF›'],
+    ['locales/ar.php', `'a' => '‹RLE›قال "مرحبا" لك‹PDF›',`],
+    ['locales/fa.php', "'b'=>'‹LRI›:count‹PDI›',"],
+    ['src/i18n/en.ts', "joined: '‹FSI›{name}‹PDI› joined',"],
     ['page.html', '<p>‹RLI›مرحبا‹PDI›</p>'],
   ])('pass in %s: %s', async (path, text) => {
     expect(await blockedLines(path, spelled(text))).toEqual([]);
@@ -227,6 +293,10 @@ describe('direction controls', () => {
     ['locales/ar.yml', 'file: "مرحبا ‹RLO›fdp.exe‹PDF›"'],
     ['locales/ar.yml', 'hello: "‹RLO›مرحبا"'],
     ['locales/ar.yml', 'role: "مرحبا‹RLI›" # admin‹PDI›'],
+    ['locales/ar.json', '["مرحبا‹RLI›", "admin‹PDI›"]'],
+    ['locales/ar.py', 'a = "مرحبا‹RLI›"if admin else"b‹PDI›"'],
+    ['locales/fa.php', "if ($role == '‹LRI›admin‹PDI›') {"],
+    ['locales/fa.php', "$a = '‹LRI›:count'; grant(); //‹PDI›"],
     ['locales/en.yml', 'link: ‹RLI›a b‹PDI›'],
     ['README.md', 'שלום: open invoice‹RLO›fdp.exe'],
     ['AGENTS.md', 'Approve ‹LRI›nothing‹PDI›'],

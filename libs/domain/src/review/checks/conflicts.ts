@@ -49,16 +49,27 @@ function markedRanges({ path, lines }: CheckedFile): LineRange[] {
   return ranges;
 }
 
+const INTRODUCTION_LINES = 4;
+
+/** Plain text has no blocks of code, so a sentence announces an example: "A conflict looks like this:". */
+function isAnnounced(path: string, lines: readonly string[], { line }: LineRange): boolean {
+  if (!isDocument(path) || !/^(?:te?xt)?$/.test(extensionOf(path))) return false;
+  const before = lines.slice(Math.max(line - 1 - INTRODUCTION_LINES, 0), line - 1);
+  // In a list such as requirements.txt, a comment may speak of conflicting versions.
+  const prose = before.filter((text) => !/^\s*#/.test(text)).join(' ');
+  return /conflict/i.test(prose) && prose.trimEnd().endsWith(':');
+}
+
 /** A page that teaches merging shows its markers in a block of code. But a merge can also fail inside such a block. */
 function exampleTest({ path, lines, added }: CheckedFile): (range: LineRange) => boolean {
   const blocks = isDocument(path) || /^html?$/.test(extensionOf(path)) ? codeBlocksOf(path, lines) : [];
   const isAboutConflicts = lines.some((text) => /conflict/i.test(text) && !OPENING.test(text) && !CLOSING.test(text));
   return (range) => {
     const block = blockAround(blocks, range);
-    if (!block) return false;
-    if (added.has(block.line) || added.has(block.endLine)) return true;
+    if (!block && !isAnnounced(path, lines, range)) return false;
+    if (block && (added.has(block.line) || added.has(block.endLine))) return true;
 
-    // In a block that was there before, git writes all three markers, and mostly around lines that were there too.
+    // Where a merge failed, git writes all three markers, and mostly around lines that were there too.
     const inside = lines.slice(range.line - 1, range.endLine).map((text, at) => ({ text, line: range.line + at }));
     const kept = inside.filter(({ line }) => !added.has(line));
     const editsAnExample = kept.some(({ text }) => text === DIVIDER || OPENING.test(text) || CLOSING.test(text));

@@ -17,10 +17,17 @@ const LOCALE_FOLDER =
 const LOCALE_NAME = /(?:^|[/_.-])(?:ar|ckb|dv|fa|he|iw|ps|sd|ug|ur|yi)(?:[_-][A-Z]{2})?(?:\.\w+$|\/)/;
 
 /** What a line holds decides how much a control may do there. */
-type LineContent = 'prose' | 'translation' | 'value' | 'code';
+type LineContent = 'prose' | 'translation' | 'translation in code' | 'value' | 'code';
 
 /** What a control must not move. In a translation, that is the end of the string, or a comment. */
 const SYNTAX = { translation: /(?<!\\)"|\s#|<!--/, value: /["'`<>#;|&=\\]|\$\(|\/[/*]|\*\// };
+/** Markup and quoted words are part of the text. In code, a Latin word between two quotes may be a keyword. */
+const PART_OF_TEXT = {
+  translation: /<[a-z][^<>]*>|"[\p{L}\p{N}%{][^"#<>=]*"/giu,
+  value: /(["'])(?![ -~])[\p{L}\p{M}\p{N} ]+\1/gu,
+};
+/** `:count`, `{name}`, `%s` or a number, which a translation sets apart from the words around it. */
+const INSERTED_VALUE = /[:%{$\d]/;
 /** After a control that is never closed, this much can follow the text without harm. */
 const LINE_END = /(?:<\/[\w:-]+>|["',;)\]}]){0,4}$/;
 
@@ -55,21 +62,27 @@ function contentOf(path: string): LineContent {
   if (matcherFor(STEERING_PATHS, { ignoreCase: true })(path)) return isProse ? 'value' : 'code';
   if (isProse) return 'prose';
   if (DATA.test(extension)) return isLocale ? 'translation' : 'value';
-  return isLocale ? 'value' : 'code';
+  return isLocale ? 'translation in code' : 'code';
 }
 
 function isHonest(line: string, content: LineContent, isRightToLeftFile: boolean): boolean {
-  const spans = content === 'code' ? undefined : spansOf(line, content === 'value' ? 1 : DEEPEST);
-  if (content === 'code' || !spans) return false;
-  if (content === 'value' && !RIGHT_TO_LEFT.test(line)) return false;
+  if (content === 'code') return false;
+  const kind = content === 'translation in code' ? 'value' : content;
+  const spans = spansOf(line, kind === 'value' ? 1 : DEEPEST);
+  if (!spans) return false;
+  const setsValuesApart =
+    content === 'translation in code' &&
+    spans.length > 0 &&
+    spans.every(({ text, isClosed }) => isClosed && INSERTED_VALUE.test(text));
+  if (kind === 'value' && !RIGHT_TO_LEFT.test(line) && !setsValuesApart) return false;
   return spans.every(({ control, text, isClosed }) => {
     // An override turns round the very letters, and an open one all the rest of the line.
     if ((control === RLO || control === LRO) && !isClosed) return false;
     if (control === RLO && /[a-z]/i.test(text)) return false;
     if ([RLE, RLI, RLO].includes(control) && !isRightToLeftFile) return false;
-    if (content === 'prose') return true;
+    if (kind === 'prose') return true;
     const moved = isClosed ? text : text.trimEnd().replace(LINE_END, '');
-    return !SYNTAX[content].test(content === 'translation' ? moved.replace(/<[a-z][^<>]*>/gi, '') : moved);
+    return !SYNTAX[kind].test(moved.replace(PART_OF_TEXT[kind], '_'));
   });
 }
 

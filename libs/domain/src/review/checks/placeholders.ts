@@ -11,9 +11,10 @@ const anyOf = (words: string) =>
 
 /** Words that name a credential, or say that one was left out. */
 const NOUNS = `password passwd pass pwd pw secret token key credentials changeme changeit replaceme placeholder example
-  sample dummy fake test redacted hidden masked removed todo foo bar baz xxx`;
+  sample dummy fake test redacted hidden masked removed todo foo bar baz xxx
+  contraseña contrasena senha passwort kennwort motdepasse mot_de_passe wachtwoord hasło пароль 密码 密碼 パスワード 비밀번호`;
 const FILLERS = `your my some the a new own actual real db database user name admin root app api auth access personal
-  change replace insert enter put with this me goes here`;
+  change replace insert enter put with this me goes here ваш 你的`;
 /** Passwords for a developer's own machine are also made of these. */
 const DEVELOPMENT = 'dev local docker demo default guest insecure postgres mysql mongo';
 
@@ -31,11 +32,20 @@ function looksRandom(value: string): boolean {
   );
 }
 
-/** `${x}`, `{{ x }}`, `#{x}`, `$(x)`, `%(x)s` and `<%= x %>`, anywhere in a value. */
-const INTERPOLATION = /[$#%]\{[^{}]*\}|\{\{[^{}]*\}\}|\$\([^()]*\)|%\(\w+\)s|<%[^<>]*%>/g;
-/** `{x}`, `$X`, `$x`, `%s`, `%1$s`, `%X%` and `__X__`, as the whole value. */
+const ESCAPE = /\\(?:x[\dA-Fa-f]{2}|u[\dA-Fa-f]{4})/g;
+
+/** For a value that may be no password at all, it takes more: both letter cases and a digit. */
+export const looksGenerated = (value: string): boolean =>
+  [/[a-z]/, /[A-Z]/, /\d/].every((kind) => kind.test(value)) && looksRandom(value.replace(ESCAPE, ' '));
+
+/** `${x}`, `{{ x }}`, `#{x}`, `$(x)`, `\(x)`, `%(x)s` and `<%= x %>`, anywhere in a value. */
+const INTERPOLATION =
+  /[$#%]\{[^{}]*\}|\{\{[^{}]*\}\}|\$\([^()]*\)|\\#?\((?:[^()]|\([^()]*\)){0,200}\)|%\(\w+\)s|<%[^<>]*%>/g;
+/** `{x}`, `$X`, `$x`, `%s`, `%1$s`, `%X%`, `@x@` and `__X__`, as the whole value. */
 const VARIABLE =
-  /^(?:\{[^{}]*\}|(?:\$+(?:env:)?(?:[A-Z\d_]+|[A-Za-z_.]+\d?)){1,3}|%(?:\d\$)?[sv]|%[A-Za-z_]+%|__\w+__)$/;
+  /^(?:\{[^{}]*\}|(?:\$+(?:env:)?(?:[A-Z\d_]+|[A-Za-z_.]+\d?)){1,3}|%(?:\d\$)?[sv]|%[A-Za-z_]+%|@[A-Za-z_.]+@|__\w+__)$/;
+/** `$this->x`, `$self->{x}` and `$config[x]`. */
+const MEMBER = /^\$[A-Za-z_]+(?:\??->\w+(?:\(\))?|(?:->)?[[{]\$?\w+[\]}]){1,5}$/;
 const BRACKETED = /^(?:<|&lt;|%3C|[[(«])(.*)(?:>|&gt;|%3E|[\])»])$/i;
 const BLANKED = /^(?:[*.…•#?_x-]*|(.)\1+)$/i;
 const INSTRUCTION = /^(?:your|insert|replace|enter)[_-]/i;
@@ -44,7 +54,7 @@ const INSTRUCTION = /^(?:your|insert|replace|enter)[_-]/i;
 export function isPlaceholder(written: string): boolean {
   // A shell's fallback is as much committed as a plain value.
   const value = written.replace(/\$\{\w+:?[-=]([^{}]+)\}/g, '$1');
-  if (VARIABLE.test(value) || BLANKED.test(value)) return true;
+  if (VARIABLE.test(value) || MEMBER.test(value) || BLANKED.test(value)) return true;
   // People fill in `<password>` and leave the brackets.
   const around = BRACKETED.exec(value)?.[1] ?? value.replace(INTERPOLATION, ' ');
   if (around !== value || INSTRUCTION.test(value)) return !looksRandom(around);
@@ -52,13 +62,18 @@ export function isPlaceholder(written: string): boolean {
   return value.search(NOUN) >= 0 && (isVariableName || /^[_.:\] -]*$/.test(value.replace(STAND_IN, '')));
 }
 
+/** Not `product` or `producer`. */
+export const PRODUCTION = /prod(?!uc(?!tion)|ig)/i;
+const RESPELLED = /p[a@4][s$5]{2}w[o0]rd|[s$5][e3]cr[e3]t|ch[a@4]ng[e3]m[e3]|[a@4]dm[i1]n|r00t|t3st/gi;
+const PLAIN_WORDS = /^[\p{Ll}\p{Lo}\p{M}]{0,14}(?:[_-][\p{Ll}\p{Lo}\p{M}]{1,10})?[_-]?\d*$/u;
+
 /** Whether it is a password that people choose where nothing is at stake: `postgres`, `shop123`, `DevPassword1!`. */
 export function isThrowaway(password: string, user: string): boolean {
   const spelled = password.replace(/%[\dA-F]{2}/gi, (code) => (code === '%40' ? '@' : '-'));
-  const plain = spelled.replace(/p[a@]ssw[o0]rd/gi, 'password');
+  const plain = spelled.replace(RESPELLED, 'password');
   const own = looksRandom(user) || user.length < 3 ? plain : plain.replaceAll(user, 'dev');
-  if (looksRandom(own) || /prod/i.test(own)) return false;
-  return own.search(SIGN_OF_DEVELOPMENT) >= 0 || /^[a-z]{0,14}(?:[_-][a-z]{1,10})?[_-]?\d*$/.test(own);
+  if (looksRandom(own) || PRODUCTION.test(own)) return false;
+  return own.search(SIGN_OF_DEVELOPMENT) >= 0 || PLAIN_WORDS.test(own);
 }
 
 /** From the makers' own manuals, without their prefixes: GitHub, Databricks and Grafana. */
