@@ -83,8 +83,8 @@ describe('scores', () => {
 
     expect(stdout).toContain('⚠ one: found 2 of 3, 2 unexpected\n    Missed one.js:30 Known 30\n');
     expect(stdout).toContain('Unexpected (beta) clean.js:3 Seen 3');
-    expect(stdout).toMatch(/^alpha +3 +0 +6 +5 +3 +0\.600 +0\.500 +0\.545 +\$0\.14 /m);
-    expect(stdout).toMatch(/^Total +3 +0 +6 +8 +4 +0\.500 +0\.666 +0\.571 +\$0\.27 /m);
+    expect(stdout).toMatch(/^alpha +3 +0 +6 +5 +3 +0\.600 +0\.500 +0\.545 +\$0\.09 /m);
+    expect(stdout).toMatch(/^Total +3 +0 +6 +8 +4 +0\.500 +0\.666 +0\.571 +\$0\.18 /m);
     expect(stdout).toContain('✖ F1 0.571 is under --min-f1 0.58.');
     expect(code).toBe(1);
   });
@@ -119,7 +119,7 @@ describe('--judge', () => {
     );
 
     expect(requests.filter(isJudge).map(({ model }) => model)).toEqual(Array(2).fill('claude-haiku-4-5'));
-    expect(report).toMatchObject({ total: { cost_usd: 0.003 }, judge: { model: 'claude-haiku-4-5', cost_usd: 0.004 } });
+    expect(report).toMatchObject({ total: { cost_usd: 0.002 }, judge: { model: 'claude-haiku-4-5', cost_usd: 0.004 } });
   });
 
   it('fails the command when it gives no ruling', async () => {

@@ -55,8 +55,8 @@ describe('the history', () => {
         commit: result.head,
         tier: 'lite',
         tokens: { in: 10_000, cached: 8000, cache_write: 1600, out: 200 },
-        // 400 × $3 + 8,000 × $0.30 + 1,600 × $3.75 + 200 × $15, for each million.
-        cost_usd: 0.0126,
+        // 400 × $2 + 8,000 × $0.20 + 1,600 × $2.50 + 200 × $10, for each million.
+        cost_usd: 0.0084,
         findings: { total: 3, posted: 1, suppressed: 2 },
         models: { 'code-review': 'claude-sonnet-5' },
       });
@@ -183,7 +183,7 @@ describe('replay', () => {
 
     expect(requests.map(({ model }) => model)).toEqual(['claude-haiku-4-5']);
     expect(stdout.split('\n').slice(1)).toEqual([
-      '  Before: claude-sonnet-5, has_blocking_issues, $0.0090',
+      '  Before: claude-sonnet-5, has_blocking_issues, $0.0060',
       '  Now:    claude-haiku-4-5, no_blocking_issues, $0.0015',
       '  + gained  src/cart.js:8 Round the sum (suggestion; code-review)',
       '  - lost    src/cart.js:1 Sort imports (suggestion; code-review; people rejected it)',
@@ -194,7 +194,7 @@ describe('replay', () => {
       '  Gained 1',
       '  Lost 1, of which people accepted 0 and rejected 1',
       '  Kept 1, of which people accepted 1 and rejected 0',
-      '  From $0.0090 to $0.0015 (-83%)',
+      '  From $0.0060 to $0.0015 (-75%)',
       '',
     ]);
   });
@@ -258,7 +258,7 @@ describe('--batch', () => {
       env: { ...options.env, ...provider.env },
     });
 
-    expect(stdout).toContain('From $0.0060 to $0.0030 (-50%)');
+    expect(stdout).toContain('From $0.0040 to $0.0020 (-50%)');
   });
 
   it('is refused for a review that publishes, and for another provider', async () => {
@@ -296,7 +296,7 @@ describe('stats', () => {
     const { schema_version: version, total, groups, input } = JSON.parse(stdout);
     const usages = (...jobs) => jobs.flatMap(({ requests }) => requests.map(({ usage }) => usage));
     const bill = sum(
-      usages(found, failed).map((u) => 3 * u.input + 15 * u.output + 0.3 * u.cacheRead + 3.75 * u.cacheWrite),
+      usages(found, failed).map((u) => 2 * u.input + 10 * u.output + 0.2 * u.cacheRead + 2.5 * u.cacheWrite),
     );
     const all = usages(found, failed, unpriced);
 
@@ -345,7 +345,7 @@ False positives by skill
   tests: 0% (0 of 1 rejected)
     Too early for advice: 1 of the 30 judged suggestions that it needs.
 
-Costs leave out 1 run on a model without a price. Read 34 lines in 1 file.
+Costs leave out 1 run without a known price or usage. Read 34 lines in 1 file.
 `);
   });
 

@@ -45,8 +45,11 @@ describeWithService('redis', 'feedback on the server', () => {
     expect(server.lines.join('\n')).toMatch(/503.*Job failed/);
     expect(opened.requests).toHaveLength(paid);
 
-    await server.deliver('main', opened.event('close'));
-    await eventually(() => outcomesOf(org, opened).length === 2);
+    // A delivery is dropped while the first collection is still ending.
+    await eventually(async () => {
+      await server.deliver('main', opened.event('close'));
+      return outcomesOf(org, opened).length > 1;
+    });
     expect(new Set(outcomesOf(org, opened).map(({ outcome_id }) => outcome_id)).size).toBe(1);
     await server.stop();
   });

@@ -34,8 +34,8 @@ export async function testModels(
   if (!skills || !models || runtime.operator.harness?.isExternal) return [await testModel(lite, runtime)];
 
   const ofSkills = skills.flatMap((skill) => (skill.kind === 'model' ? Object.values(skill.models) : []));
-  const names = new Set([lite.name, ...Object.values(layered.policy.models).flat(), ...ofSkills]);
-  return Promise.all([...names].map((name) => testModel(models(name), runtime)));
+  const names = new Set<string | undefined>([lite.name, ...Object.values(layered.policy.models).flat(), ...ofSkills]);
+  return Promise.all([...names].flatMap((name) => name ?? []).map((name) => testModel(models(name), runtime)));
 }
 
 const FILE = 'greeting.txt';

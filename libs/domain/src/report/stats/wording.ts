@@ -65,7 +65,7 @@ function notes({ total, input }: StatsReport): string[] {
   const repeats = counted({ 'repeated run': input.repeated_runs, 'repeated outcome': input.repeated_outcomes });
   const skipped = counted({ 'malformed line': input.malformed_lines, 'newer line': input.newer_lines });
   return [
-    total.unpriced_runs > 0 && `Costs leave out ${plural(total.unpriced_runs, 'run')} on a model without a price.`,
+    total.unpriced_runs > 0 && `Costs leave out ${plural(total.unpriced_runs, 'run')} without a known price or usage.`,
     total.superseded_runs &&
       `Costs include ${plural(total.superseded_runs, 'superseded run')}, which tiers, latency and failures leave out.`,
     `Read ${plural(input.lines, 'line')} in ${plural(input.files, 'file')}.`,
