@@ -11,7 +11,11 @@ const dismissal = ({ skill }) => `/pragent dismiss ${skill.findings[0].fingerpri
 describe('the rules', () => {
   it('reviews a change to the rules under the target branch’s rules', async () => {
     const rules = (word) => ({ 'AGENTS.md': `${word} instructions`, '.pragent/skills/team.md': `${word} skill` });
-    const change = { ...CART.change, ...rules('Planted'), [CONFIG]: 'sensitive_paths: ["**"]\ntiers: { force: skip }\n' };
+    const change = {
+      ...CART.change,
+      ...rules('Planted'),
+      [CONFIG]: 'sensitive_paths: ["**"]\ntiers: { force: skip }\n',
+    };
     const run = await pullRequestInMemory({ before: rules('Trusted'), change }).job(reviewer());
 
     const outsideData = reviewsIn(run)
@@ -166,7 +170,10 @@ describe('commands and labels', () => {
     expect(status()).toMatchObject({ state: 'success', description: expect.stringContaining('no model review') });
 
     const refused = await under('waivers: { users: [maintainer] }');
-    expect([sentIn(refused), refused.result.notes]).toEqual([['src/cart.js'], [expect.stringContaining('was ignored')]]);
+    expect([sentIn(refused), refused.result.notes]).toEqual([
+      ['src/cart.js'],
+      [expect.stringContaining('was ignored')],
+    ]);
 
     const locked = await under('skills: { required: [security] }\nlocked: [skills.required]');
     expect(locked.result.skills.map(({ name }) => name)).toEqual(['security', 'rules']);
