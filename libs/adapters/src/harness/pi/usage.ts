@@ -75,9 +75,10 @@ const CLEAR_SHORTFALL = 3000;
 /** For a provider's own way of wrapping messages. */
 const SLACK = 500;
 
+const tokensBySize = (text: string): number => Math.floor(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+
 /** The fewest tokens that a text can have. Blanks count for nothing. */
-const fewestTokensIn = (text: string): number =>
-  Math.min(text.match(PIECES)?.length ?? 0, Math.floor(Buffer.byteLength(text) / BYTES_PER_TOKEN));
+const fewestTokensIn = (text: string): number => Math.min(text.match(PIECES)?.length ?? 0, tokensBySize(text));
 
 /** Ollama cuts a prompt to its window, or to half of it and two tokens, and windows are powers of two. */
 const isWindowSize = (tokens: number) => Math.abs(tokens - 2 ** Math.round(Math.log2(tokens))) <= 4;
@@ -92,12 +93,14 @@ function hasLagged(context: Context, counted: number): boolean {
 export function cutPromptFault(context: Context, tokens: Tokens): Fault | undefined {
   const { systemPrompt = '', tools = [], messages } = context;
   const counted = promptTokens(tokens);
-  const fewest = fewestTokensIn(
-    [systemPrompt, ...tools.map((tool) => tool.description), ...messages.map(textOf)].join('\n'),
-  );
-  const isFarBelow = counted < fewest * 0.6 && fewest - counted > CLEAR_SHORTFALL;
+  const prompt = [systemPrompt, ...tools.map((tool) => tool.description), ...messages.map(textOf)].join('\n');
   const looksCut = counted > SMALLEST_CUT && (isWindowSize(counted) || hasLagged(context, counted));
-  if (!isFarBelow && !(looksCut && counted < fewest * 0.95)) return undefined;
+  const fallsShortOf = (least: number) =>
+    (counted < least * 0.6 && least - counted > CLEAR_SHORTFALL) || (looksCut && counted < least * 0.95);
+  // Counting the pieces is slow, and the size alone clears nearly every prompt.
+  if (!fallsShortOf(tokensBySize(prompt))) return undefined;
+  const fewest = fewestTokensIn(prompt);
+  if (!fallsShortOf(fewest)) return undefined;
   return {
     kind: 'overflow',
     detail:
