@@ -41,8 +41,10 @@ export async function closedNetwork() {
       const request = { method, path, headers, body: await buffer(incoming) };
       requests.push(request);
       const response = await answer(request);
-      const body = Buffer.from(await response.arrayBuffer());
-      outgoing.writeHead(response.status, { 'content-type': response.headers.get('content-type') ?? '' }).end(body);
+      const body = await response.arrayBuffer().then(Buffer.from, () => undefined);
+      if (!body) return outgoing.destroy();
+      const passed = [...response.headers].filter(([name]) => /^(content-type|retry-after)/.test(name));
+      outgoing.writeHead(response.status, Object.fromEntries(passed)).end(body);
     });
     server.on('connection', (socket) => (socket.remoteAddress === PROXY_SOURCE) === direct && socket.destroy());
     stops.push(() => server.close().closeAllConnections());

@@ -7,7 +7,8 @@ import { fakeAws, fakeEntra, fakeGoogle } from '@pragent/testing/fake-clouds';
 import { githubWorld } from '@pragent/testing/fake-forges/world';
 import { modelThat, pragent, WORKSPACE } from '@pragent/testing/pragent';
 import { BUG, CART, fileWith, repoWithBug, skillArgs } from '@pragent/testing/samples';
-import { call, reviewer, submit } from '@pragent/testing/scripts';
+import { call, greeting, reviewer, submit } from '@pragent/testing/scripts';
+import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
 import { describeWithPrograms } from '@pragent/testing/services';
 import { tempDir } from '@pragent/testing/temp-dir';
 
@@ -245,4 +246,133 @@ it('gives agent mode, a replay and an evaluation their models from an org policy
   expect(model.requests.map(({ model, headers }) => [model, headers.authorization])).toEqual(
     ['usual', 'replayed', 'evaluated'].map((name) => [name, `Bearer ${GATE_KEY}`]),
   );
+});
+
+describeWithPrograms(['tinyproxy'], 'what providers do, behind a real proxy', () => {
+  const failing = (status, type, message, headers) => ({
+    status,
+    headers,
+    body: { type: 'error', error: { type, message } },
+  });
+  const OUTAGE = failing(529, 'overloaded_error', 'Overloaded');
+
+  /** Every maker's connection leads to one scripted model. */
+  async function providersThat(script) {
+    const [network, model] = await Promise.all([closedNetwork(), modelThat(script)]);
+    const { url } = await network.front(model.url);
+    const at = (provider, path) => ({ provider, base_url: url + path, api_key_env: 'KEY' });
+    const connections = {
+      claude: at('anthropic', ''),
+      gpt: at('openai', '/v1'),
+      azure: at('azure', '/openai/v1'),
+      gemini: at('google', '/v1beta'),
+      local: { base_url: `${url}/v1` },
+    };
+    const sentTo = (name) => model.requests.filter((request) => request.model === name);
+    return { connections, sentTo, env: { ...network.env, KEY: SCRIPTED_KEY, PRAGENT_RETRY_DELAY: '1ms' } };
+  }
+
+  /** Each model gives its replies in turn, and then its last one again. */
+  const inTurn =
+    (replies) =>
+    ({ model }) =>
+      replies[model].length > 1 ? replies[model].shift() : replies[model][0];
+  const on = (connection, names) => Object.fromEntries(names.map((name) => [name, `${connection}:${name}`]));
+
+  it('falls back after an outage, a refusal and a model that is gone, and names the model that ran', async () => {
+    const { connections, env } = await providersThat(
+      inTurn({
+        down: [OUTAGE],
+        refusing: [{ text: 'No.', stop: 'refusal' }],
+        gone: [failing(404, 'not_found_error', 'No such model')],
+        'gpt-5.4': [submit()],
+      }),
+    );
+    const policy = { connections, models: { fallback: ['gpt:gpt-5.4'] }, max_cost_usd: 'none' };
+    const { result, stderr } = await reviewOn(on('claude', ['down', 'refusing', 'gone']), policy, env);
+
+    expect(result.skills).toMatchObject(Array(3).fill({ model: 'gpt:gpt-5.4', verdict: 'no_blocking_issues' }));
+    for (const reason of [/Overloaded/, /refus/, /No such model/]) expect(stderr).toMatch(reason);
+  });
+
+  it('gets past cut answers, overloads, a rate limit, a stall and malformed calls, under the default ceiling', async () => {
+    const read = { thinking: 'The loop.', calls: [call('read_file', { path: 'src/prices.js' })] };
+    const overload = { text: 'Well', fault: 'overloaded' };
+    const { connections, sentTo, env } = await providersThat(
+      inTurn({
+        'claude-sonnet-5': [{ text: 'Well', stop: 'length' }, submit()],
+        'claude-opus-5': [overload, overload, overload, submit()],
+        'claude-haiku-4-5': [failing(429, 'rate_limit_error', 'Slow down', { 'retry-after': '1' }), submit()],
+        'claude-sonnet-4-5': [{ text: 'Well', fault: 'stall' }, submit()],
+        'gemini-2.5-pro': [read, { ...submit(), stop: 'malformed_call' }, submit()],
+        'gpt-5.4': [read, submit()],
+        'gpt-5.5': [read, submit()],
+      }),
+    );
+    const models = {
+      cut: 'claude:claude-sonnet-5',
+      overloaded: 'claude:claude-opus-5',
+      limited: 'claude:claude-haiku-4-5',
+      stalled: 'claude:claude-sonnet-4-5',
+      malformed: 'gemini:gemini-2.5-pro',
+      azure: 'azure:gpt-5.4',
+      gpt: 'gpt:gpt-5.5',
+    };
+    const settings = { PRAGENT_EFFORT: 'low', PRAGENT_STALL_TIMEOUT: '3s' };
+    const { result, stderr } = await reviewOn(models, { connections }, { ...env, ...settings });
+
+    expect(result.skills).toMatchObject(Array(7).fill({ failures: [], verdict: 'no_blocking_issues' }));
+    const [first, second] = sentTo('claude-sonnet-5');
+    expect(first.body.output_config.effort).toBe('low');
+    expect(second.maxOutputTokens).toBeGreaterThan(first.maxOutputTokens);
+    expect(sentTo('claude-opus-5')).toHaveLength(4);
+    expect(result.cost_usd).toBeLessThan(0.5);
+    expect(stderr).toContain('retrying in 1s after: HTTP 429');
+    expect(sentTo('claude-sonnet-4-5')).toHaveLength(2);
+    expect(sentTo('gemini-2.5-pro')).toHaveLength(3);
+    expect(sentTo('gemini-2.5-pro')[1].body.contents[1].parts[1]).toEqual({
+      thoughtSignature: expect.any(String),
+      functionCall: { name: 'read_file', args: { path: 'src/prices.js' } },
+    });
+    expect(sentTo('gpt-5.4').map(({ body }) => body.store)).toEqual([false, false]);
+    expect(sentTo('gpt-5.5').map(({ body }) => body.reasoning)).toEqual(Array(2).fill({ effort: 'low' }));
+  });
+
+  it('counts a model at its price, and an unknown one with a note', async () => {
+    const { connections, env } = await providersThat(() => ({ ...submit(), usage: { input: 10_000, output: 1000 } }));
+    const [known, unknown] = await Promise.all(
+      ['claude-fable-5-1', 'claude-next'].map((name) => reviewOn({ a: `claude:${name}` }, { connections }, env)),
+    );
+
+    expect(known.result.cost_usd).toBeCloseTo(0.15);
+    expect(unknown.result.cost_usd).toBeNull();
+    expect(unknown.result.notes).toEqual([expect.stringContaining('like claude-fable-5-1, at $10.00 and $50.00')]);
+  });
+
+  it('fails a prompt that was cut to a window, and passes one whose usage is only unknown', async () => {
+    const { connections, env } = await providersThat(
+      inTurn({ cut: [{ ...submit(), usage: { input: 1026, output: 20 } }], silent: [{ ...submit(), usage: {} }] }),
+    );
+    const { skills } = await reviewOn(on('local', ['cut', 'silent']), { connections }, env);
+
+    expect(skills.cut).toMatchObject({ verdict: 'failed', failures: [{ cause: { kind: 'context_overflow' } }] });
+    expect(skills.silent).toMatchObject({ verdict: 'no_blocking_issues', failures: [] });
+  });
+
+  it('has doctor prove a tool round trip on every model', async () => {
+    const { connections, env } = await providersThat((request) =>
+      request.model === 'prose' ? { text: 'Hello.' } : greeting(request),
+    );
+    const models = {
+      lite: 'claude:claude-sonnet-5',
+      full: 'gpt:gpt-5.4',
+      fallback: ['gemini:gemini-2.5-pro', 'local:prose'],
+    };
+    const PRAGENT_ORG_POLICY = policyFile({ connections, models });
+    const { stdout } = await pragent(['doctor'], { cwd: repoWithBug().dir, env: { ...env, PRAGENT_ORG_POLICY } });
+
+    for (const name of [models.lite, models.full, models.fallback[0]])
+      expect(stdout).toContain(`${name} answered, and can call tools`);
+    expect(stdout).toMatch(/✖ model +local:prose answered without calling a tool/);
+  });
 });
