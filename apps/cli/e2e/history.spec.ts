@@ -1,28 +1,15 @@
-import { appendFileSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { appendFileSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from '@jest/globals';
+import { filesIn, linesIn, reviewer } from '@pragent/testing/history';
 import { modelThat, pragent, reviewLite } from '@pragent/testing/pragent';
 import { anOutcomeRecord, aRunRecord, aSpending, jsonLines } from '@pragent/testing/record-factories';
-import { BUG, CART, FAKE_TOKEN, fileWith, repoWithBug } from '@pragent/testing/samples';
+import { CART, FAKE_TOKEN, fileWith, repoWithBug } from '@pragent/testing/samples';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
-import { call, decide, isVerification, submit } from '@pragent/testing/scripts';
+import { submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 
-const DOUBT = { ...BUG, line: 4, quote: 'let sum = 0;', severity: 'suggestion', confidence: 0.2, title: 'Maybe NaN' };
-const MISTAKE = { ...BUG, line: 8, quote: 'return sum;', category: 'money', title: 'Returns cents' };
-
-function reviewer(request) {
-  if (isVerification(request)) return decide(!request.prompt.includes(MISTAKE.title), 'Cents are intended.');
-  const reads = [call('read_file', { path: 'src/prices.js' }), call('grep', { pattern: 'total\\(' })];
-  return request.step === 1 ? { calls: reads } : submit([BUG, DOUBT, MISTAKE]);
-}
-
-const linesIn = (folder) => readFileSync(join(folder, 'runs.jsonl'), 'utf8').split('\n').filter(Boolean);
-const filesIn = (folder) =>
-  readdirSync(folder, { recursive: true })
-    .map((name) => join(folder, name))
-    .filter((path) => statSync(path).isFile());
 const byRules = (folder, env) => pragent(['--runs-dir', folder], { cwd: repoWithBug().dir, env });
 
 describe('a review', () => {

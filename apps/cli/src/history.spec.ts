@@ -1,40 +1,17 @@
-import {
-  appendFileSync,
-  cpSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from '@jest/globals';
+import { DOUBT, filesIn, linesIn, MISTAKE, reviewer } from '@pragent/testing/history';
 import { batchesThat } from '@pragent/testing/message-batches';
 import { modelThat } from '@pragent/testing/pragent';
 import { anOutcomeRecord, aRunRecord, jsonLines } from '@pragent/testing/record-factories';
 import { BUG, FAKE_TOKEN, fileWith, repoWithBug, skillArgs } from '@pragent/testing/samples';
-import { call, decide, filesSent, isVerification, reporting, submit } from '@pragent/testing/scripts';
+import { filesSent, reporting, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
 import { pragent, reviewLite } from './in-process.shared.spec';
 
 describe('the history', () => {
-  const DOUBT = { ...BUG, line: 4, quote: 'let sum = 0;', severity: 'suggestion', confidence: 0.2, title: 'Maybe NaN' };
-  const MISTAKE = { ...BUG, line: 8, quote: 'return sum;', category: 'money', title: 'Returns cents' };
-
-  function reviewer(request) {
-    if (isVerification(request)) return decide(!request.prompt.includes(MISTAKE.title), 'Cents are intended.');
-    const reads = [call('read_file', { path: 'src/prices.js' }), call('grep', { pattern: 'total\\(' })];
-    return request.step === 1 ? { calls: reads } : submit([BUG, DOUBT, MISTAKE]);
-  }
-
-  const linesIn = (folder) => readFileSync(join(folder, 'runs.jsonl'), 'utf8').split('\n').filter(Boolean);
-  const filesIn = (folder) =>
-    readdirSync(folder, { recursive: true })
-      .map((name) => join(folder, name))
-      .filter((path) => statSync(path).isFile());
   const byRules = (folder, env) => pragent(['--runs-dir', folder], { cwd: repoWithBug().dir, env });
 
   describe('a review', () => {
