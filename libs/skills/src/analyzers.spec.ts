@@ -9,7 +9,7 @@ import { skillLoader } from './loader';
 
 const loader = (warnings) => skillLoader({ toolNames: TOOL_NAMES, warn: (message) => warnings.push(message) });
 
-const EVERY_KEY = `# .pragent/analyzers/security.yml
+const EVERY_KEY = `# Every key that an analyzer may have
 id: security
 tiers: [lite, full, oversized]
 languages: ["*"]
@@ -18,7 +18,7 @@ model: { tier_full: claude-opus-5, tier_lite: claude-sonnet-5, effort: high }
 tools: [read_file, grep, list_deps]
 tool_budget: 12
 prompt: ./prompts/security.md
-output_schema: finding[]   # {file, line, severity, confidence, category, claim, fix}
+output_schema: finding[]   # the only schema
 `;
 
 async function loadFolder(files) {

@@ -19,8 +19,8 @@ modules:
   - { path: packages/auth,    role: security-critical, owners: ["@platform"] }
   - { path: packages/billing, role: money-path,        owners: ["@payments"] }
 conventions:
-  error_handling: "Result<T,E> in TS; wrapped errors in Go"
-  test_layout: "co-located *.test.ts; Go table tests"
+  error_handling: "Either<L,R> at the edges; never throw strings"
+  test_layout: "one spec beside each file"
   docs: { adr: docs/adr/, api: docs/api/, runbooks: docs/runbooks/ }
 risk_paths: ["**/auth/**", "**/migrations/**", "infra/**", "**/*.tf"]
 existing_tooling: { linters: [eslint, golangci-lint], sast: [semgrep], ci: woodpecker }
@@ -93,7 +93,7 @@ describe('the prompt section', () => {
   it('holds only what bears on the paths', () => {
     const section = profileSection(profile, ['packages/auth/login.ts', 'packages/billing-ui/page.ts']);
     expect(section).toContain('- Module packages/auth: security-critical\n- Risk paths in this change: **/auth/**\n');
-    expect(section).toContain('- Convention, error handling: Result<T,E> in TS');
+    expect(section).toContain('- Convention, error handling: Either<L,R> at the edges');
     expect(section).not.toMatch(/money-path|ingest|migrations/);
   });
 
