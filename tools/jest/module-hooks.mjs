@@ -45,10 +45,16 @@ function aliased(specifier) {
   return path && new URL(path.replace('*', rest), ROOT);
 }
 
+/** Node would read and keep the map of each of a library's modules. */
+const withoutSourceMap = ({ source, ...module }) => ({
+  ...module,
+  source: source && String(source).replace(/\n\/\/# sourceMappingURL=\S+\s*$/, ''),
+});
+
 const compiled = new Map();
 
 export async function load(url, { importAttributes }, next) {
-  if (!isOurs(new URL(url))) return next(url);
+  if (!isOurs(new URL(url))) return withoutSourceMap(await next(url));
   const path = fileURLToPath(url);
   const loader = importAttributes.type === 'text' ? 'text' : LOADERS[extname(path)];
   if (!loader) return next(url);

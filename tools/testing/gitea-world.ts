@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeWithService, useService } from '../services/use-service.mjs';
+import { eventually } from './eventually';
 import { connectionTo, FIRST_FILES, runGit } from './forge-world';
 import { newRepo } from './git-repo';
 import { signIn } from './gitea-browser';
@@ -23,8 +24,10 @@ export async function worldOn({ url, users, password }, files) {
   const address = { type: 'gitea', webUrl: url, apiUrl: `${url}/api/v1`, repo: `operator/${name}` };
   const root = `/repos/${address.repo}`;
 
+  // Gitea hashes a token 10,000 times for each request, and this server's passwords once.
+  const loginOf = (user) => `Basic ${btoa(`${user}:${password}`)}`;
   /** `path` is below /api/v1. Resolves to the reply's JSON or text, and throws unless it succeeded. */
-  const api = (user, method, path, body) => request(`token ${users[user].token}`, method, address.apiUrl + path, body);
+  const api = (user, method, path, body) => request(loginOf(user), method, address.apiUrl + path, body);
   const cloneUrl = (user, repo = address.repo) => `${url.replace('//', `//${user}:${users[user].token}@`)}/${repo}.git`;
 
   const submitForm = async (user, path, fields) =>
@@ -60,9 +63,7 @@ export async function worldOn({ url, users, password }, files) {
       api('bot', 'POST', '/markup', { Mode: 'comment', Text: text, Context: `/${address.repo}` }),
 
     async createToken(user, scopes) {
-      const path = `${address.apiUrl}/users/${user}/tokens`;
-      return (await request(`Basic ${btoa(`operator:${password}`)}`, 'POST', path, { name: randomUUID(), scopes }))
-        .sha1;
+      return (await api('operator', 'POST', `/users/${user}/tokens`, { name: randomUUID(), scopes })).sha1;
     },
 
     async openPullRequest({ branch, title, description, target = 'main', fromFork = false, draft = false }) {
@@ -202,9 +203,4 @@ export async function request(authorization, method, url, body) {
 }
 
 /** Gitea does much of its work from queues, after it has replied. */
-export async function until(isDone) {
-  for (let attempt = 0; !(await isDone()); attempt++) {
-    if (attempt === 1200) throw new Error(`Gitea never got there: ${isDone}`);
-    await sleep(25);
-  }
-}
+export const until = async (isDone) => void (await eventually(isDone));

@@ -4,8 +4,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { provideProgram } from '../services/programs.mjs';
+import { eventually } from './eventually';
 import { SHORT_LIVED } from './short-lived';
 import { deliveryFor, type Happening } from './webhooks';
 
@@ -19,14 +19,7 @@ const tokenVariable = (id: string) => `TOKEN_OF_${id.toUpperCase()}`;
 /** For a server that starts a private Redis. */
 export const pathWithRedis = async () => process.env.PATH + delimiter + dirname(await provideProgram('redis-server'));
 
-/** Resolves to the first truthy answer of `probe`. */
-export async function eventually(probe, withinMs = 45_000) {
-  for (const deadline = Date.now() + withinMs; Date.now() < deadline; await sleep(50)) {
-    const answer = await probe();
-    if (answer) return answer;
-  }
-  throw new Error(`Never came true: ${probe}`);
-}
+export { eventually };
 
 /**
  * A config, with short waits, from which any number of processes can be started. Each of `forges` has `id`, `type`,

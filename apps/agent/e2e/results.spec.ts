@@ -69,9 +69,9 @@ describe('a review that cannot run', () => {
     ['skills_invalid', 3, () => ({ skill: fileWith('a.md', '---\npaths: [api/]\n---\nLook.') }), /api\//],
     ['internal', 3, () => ({ skill: 'rules' }), /please report it: \[redacted\]$/],
   ])('is %s, with exit code %d and a comment', async (error, exit, flags, words) => {
-    const env = error === 'internal' ? { NODE_OPTIONS: fault } : {};
     const given = flags();
-    const { code, result, stderr, requests } = await builtAgent(repo, given, { env });
+    const { code, result, stderr, requests } =
+      error === 'internal' ? await builtAgent(repo, given, { env: { NODE_OPTIONS: fault } }) : await agent(repo, given);
 
     expect(code).toBe(exit);
     expect(result).toMatchObject({ status: 'error', base: given.base ?? repo.base, head: given.head ?? repo.head });

@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from '@jest/globals';
 import { filesIn, linesIn, reviewer } from '@pragent/testing/history';
-import { modelThat, pragent, reviewLite } from '@pragent/testing/pragent';
+import { modelThat, pragent } from '@pragent/testing/pragent';
 import { anOutcomeRecord, aRunRecord, aSpending, jsonLines } from '@pragent/testing/record-factories';
 import { CART, FAKE_TOKEN, fileWith, repoWithBug } from '@pragent/testing/samples';
 import { SCRIPTED_KEY } from '@pragent/testing/scripted-model';
 import { submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
+import { pragent as inProcess, reviewLite } from '../src/in-process.shared.spec';
 
 const byRules = (folder, env) => pragent(['--runs-dir', folder], { cwd: repoWithBug().dir, env });
 
@@ -79,7 +80,10 @@ describe('replay', () => {
 
   async function replay(folder, script, args, cwd) {
     const model = await modelThat(billed(script));
-    const run = await pragent(['replay', '--runs-dir', folder, ...args], { cwd, env: model.env('anthropic-messages') });
+    const run = await inProcess(['replay', '--runs-dir', folder, ...args], {
+      cwd,
+      env: model.env('anthropic-messages'),
+    });
     return { ...run, requests: model.requests };
   }
 
@@ -104,7 +108,7 @@ describe('replay', () => {
 
 describe('stats', () => {
   const historyOf = (records) => fileWith('runs.jsonl', jsonLines(records));
-  const stats = (args, options) => pragent(['stats', ...args], options);
+  const stats = (args, options) => inProcess(['stats', ...args], options);
 
   describe('a name from a history', () => {
     const name = `"><img src=x>&amp;\x1b[2J\n${FAKE_TOKEN}`;

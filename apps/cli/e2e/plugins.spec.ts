@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, it } from '@jest/globals';
 import { repoWithChange } from '@pragent/testing/git-repo';
-import { modelThat, pragent, reviewLite, reviewWith, WORKSPACE } from '@pragent/testing/pragent';
+import { modelThat, reviewWith, WORKSPACE } from '@pragent/testing/pragent';
 import { BUG, fileWith, numberedLines, repoWithBug } from '@pragent/testing/samples';
 import { reporting, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
+import { pragent, reviewLite } from '../src/in-process.shared.spec';
 
 const EXAMPLE = join(WORKSPACE, 'examples/policy/org-policy.yml');
 const exampleEnv = () => ({ PRAGENT_ORG_POLICY: EXAMPLE, COST_LOG: join(tempDir(), 'costs.jsonl') });

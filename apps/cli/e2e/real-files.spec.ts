@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { expect, it } from '@jest/globals';
 import { repoWithChange } from '@pragent/testing/git-repo';
-import { reviewLite } from '@pragent/testing/pragent';
 import { reporting, submit } from '@pragent/testing/scripts';
+import { reviewLite } from '../src/in-process.shared.spec';
 
 const latin = (text) => Buffer.from(text, 'latin1');
 

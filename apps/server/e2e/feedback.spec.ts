@@ -37,7 +37,9 @@ describeWithService('redis', 'feedback on the server', () => {
     org.forge.edit(opened.pull.comments[0], 'author', 'The summary is gone.');
     opened.pull.state = 'closed';
     const outage = { reply: { status: 503, json: {} } };
-    for (let count = 0; count < 6; count++) org.forge.failNext(new RegExp(`${opened.name}/pulls/1$`), outage);
+    // A status job asks for the same, so a count of failures could be used up by that.
+    const hasFailed = () => server.lines.some((line) => line.includes('Job failed'));
+    org.forge.faultFor = (line) => (line.endsWith(`${opened.name}/pulls/1`) && !hasFailed() ? outage : undefined);
 
     expect(await server.deliver('main', opened.event('close'))).toMatchObject({ status: 202 });
     await eventually(() => outcomesOf(org, opened).length > 0);

@@ -3,6 +3,7 @@ import {
   didYouMean,
   FileError,
   looksLikePath,
+  memoize,
   originOf,
   PRESET_SOURCE,
   ReviewError,
@@ -37,18 +38,26 @@ const PRESETS: ReadonlyMap<string, string> = new Map([
   ['tests', tests],
 ]);
 
+/** What depends on nothing but the tools' names, and costs more than the rest of choosing a review's skills. */
+const builtInFor = memoize((toolNames: string) => {
+  const schema = skillKeys(JSON.parse(toolNames) as string[]);
+  const parse = (source: string, text = '') => parseMarkdown({ source, text }, { schema, warn: () => undefined });
+  return { schema, preset: memoize((name: string) => skillOf(parse(name, PRESETS.get(name)), PRESET_SOURCE, name)) };
+});
+
+interface PresetParser extends SkillParser {
+  readonly preset: (name: string) => ModelSkill;
+}
+
 export function skillLoader({ toolNames, warn }: SkillLoaderOptions): SkillLoader {
-  const parser = { schema: skillKeys(toolNames), warn };
+  const parser = { ...builtInFor(JSON.stringify(toolNames)), warn };
   return {
-    presets: () => [...PRESETS].map(([name, text]) => presetOf(name, text, parser)),
+    presets: () => [...PRESETS.keys()].map(parser.preset),
     named: (choice, files) => loadSkills(choice, parser, files),
     inRepository: (repository) => discoverSkills(repository, parser),
     inPackage: (name, installed) => loadPackage(name, installed, parser),
   };
 }
-
-const presetOf = (name: string, text: string, parser: SkillParser) =>
-  skillOf(parseMarkdown({ source: name, text }, parser), PRESET_SOURCE, name);
 
 function asSkillError(error: unknown): never {
   throw error instanceof FileError ? new ReviewError('skills_invalid', error.message) : error;
@@ -67,7 +76,7 @@ function refuseNamesakes(skills: ModelSkill[]): ModelSkill[] {
   return skills;
 }
 
-async function loadSkills({ skills, folders }: SkillChoice, parser: SkillParser, files: Files): Promise<Skill[]> {
+async function loadSkills({ skills, folders }: SkillChoice, parser: PresetParser, files: Files): Promise<Skill[]> {
   const named = [...new Set(skills)];
   const reading = [
     ...named.filter((name) => name !== RULES_SKILL.name).map(async (name) => [await find(name, files, parser)]),
@@ -83,9 +92,8 @@ async function readNamedFolder(folder: string, files: Files, parser: SkillParser
   throw new FileError(folder, `holds no skill; add NAME.md, NAME/${FOLDER_FILE} or a NAME.yml with a prompt`);
 }
 
-async function find(nameOrPath: string, files: Files, parser: SkillParser): Promise<ModelSkill> {
-  const text = PRESETS.get(nameOrPath);
-  if (text !== undefined) return presetOf(nameOrPath, text, parser);
+async function find(nameOrPath: string, files: Files, parser: PresetParser): Promise<ModelSkill> {
+  if (PRESETS.has(nameOrPath)) return parser.preset(nameOrPath);
   if (looksLikePath(nameOrPath) || (await files.kindOf(nameOrPath))) {
     return (await readSkill(nameOrPath, files, parser)).skill;
   }

@@ -1,8 +1,11 @@
-/** Works out the value for each key once, and keeps it for as long as the returned function lives. */
-export function memoize<Key, Value>(work: (key: Key) => Value): (key: Key) => Value {
+/** Works out the value for each key once. Past `most` keys, it forgets them all. */
+export function memoize<Key, Value>(work: (key: Key) => Value, most = Infinity): (key: Key) => Value {
   const known = new Map<Key, Value>();
   return (key) => {
-    if (!known.has(key)) known.set(key, work(key));
+    if (!known.has(key)) {
+      if (known.size >= most) known.clear();
+      known.set(key, work(key));
+    }
     return known.get(key) as Value;
   };
 }

@@ -61,14 +61,16 @@ export async function readPullRequest(api: GitHubPullApi, bases: Map<string, str
   };
 }
 
+const commit = z.object({ sha: z.string() });
+const ref = z.object({ object: commit });
+const comparison = z.object({ merge_base_commit: commit });
+
 export async function branchTip({ http, repoPath }: GitHubApi, branch: string): Promise<string> {
-  const reply = z.object({ object: z.object({ sha: z.string() }) });
-  return (await http.get(`${repoPath}/git/ref/heads/${encodePath(branch)}`, reply)).object.sha;
+  return (await http.get(`${repoPath}/git/ref/heads/${encodePath(branch)}`, ref)).object.sha;
 }
 
 async function mergeBase({ http, repoPath }: GitHubApi, range: string): Promise<string> {
-  const reply = z.object({ merge_base_commit: z.object({ sha: z.string() }) });
   // Only the first page holds the changed files, with their patches.
   const path = `${repoPath}/compare/${range}?per_page=1&page=2`;
-  return (await http.get(path, reply)).merge_base_commit.sha;
+  return (await http.get(path, comparison)).merge_base_commit.sha;
 }

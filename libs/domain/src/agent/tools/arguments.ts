@@ -1,12 +1,15 @@
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
 import { parseJson } from '../../model/errors';
+import { memoize } from '../../model/memoize';
 import { isDecimal } from '../../model/text';
 import type { Parsed } from '../../ports/harness';
 
 const MAX_PROBLEMS = 10;
 
-export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
+const KEPT_SCHEMAS = 100;
+
+export const jsonSchemaOf = memoize((schema: z.ZodType): Readonly<Record<string, unknown>> => {
   const described = z.toJSONSchema(schema, {
     io: 'input',
     // The bounds of a safe integer would be sent with every request, and tell a model nothing.
@@ -15,7 +18,7 @@ export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
     },
   });
   return Object.fromEntries(Object.entries(described).filter(([key]) => key !== '$schema'));
-}
+}, KEPT_SCHEMAS);
 
 export function parseArguments<Schema extends z.ZodType>(schema: Schema, args: unknown): Parsed<z.output<Schema>> {
   const parsed = schema.safeParse(inShapeOf(schema, args));
