@@ -6,15 +6,13 @@ const [targets, ...args] = process.argv.slice(2);
 /** V8 compiles and collects garbage on other cores, which a test run needs for its own workers. */
 const FRUGAL = ['--no-turbo-inlining', '--liftoff-only', '--single-threaded-gc'];
 /** Most of a worker's heap is code, which no collection frees. */
-const ROOMY = ['--min-semi-space-size=32', '--max-semi-space-size=32', '--initial-old-space-size=1024'];
+const ROOMY = ['--min-semi-space-size=16', '--initial-old-space-size=1024'];
 const JEST = [...FRUGAL, ...ROOMY, 'node_modules/jest/bin/jest.js'];
 
 ensureInstalled({ withTools: true });
 if (targets === 'test' && args.length > 0) {
   // Only the result of a whole project can be cached.
   await ensurePackaged();
-  // With large pages, a grown worker starts git in a third of the time.
-  process.env.GLIBC_TUNABLES ??= 'glibc.malloc.hugetlb=1';
   run(process.execPath, [...JEST, ...args]);
 } else {
   // Nx would hand the tasks a developer's .env file, and colour a log.

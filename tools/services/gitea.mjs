@@ -20,7 +20,7 @@ const hookScript = (program, config, hook) => `#!/bin/sh
 exec '${program}' hook --config='${config}' ${hook}
 `;
 
-const configFor = (port, hooks) => `
+const configFor = (port, hooks, hasActions) => `
 RUN_MODE = prod
 [server]
 HTTP_ADDR = 127.0.0.1
@@ -54,25 +54,30 @@ ENABLED = false
 DISABLE_MIGRATIONS = true
 [webhook]
 ALLOWED_HOST_LIST = loopback
+[actions]
+ENABLED = ${hasActions}
 [log]
 LEVEL = Error
 `;
 
-/** A throwaway Gitea on a loopback port. Its `facts` are `url`, the `password` of all users, and `users` by name. */
-export async function startGitea() {
+/**
+ * A throwaway Gitea on a loopback port. Its `facts` are `url`, the `password` of all users, and `users` by name.
+ * With Actions, it starts git twice as often for each write.
+ */
+export async function startGitea({ hasActions = false } = {}) {
   const program = await provideProgram('gitea');
   // Another process can take the port between our choosing it and Gitea's binding it.
   for (let attempt = 1; ; attempt++) {
     try {
-      return await startOn(await freePort(), program);
+      return await startOn(await freePort(), program, hasActions);
     } catch (error) {
       if (attempt === 3 || !error.message.includes('address already in use')) throw error;
     }
   }
 }
 
-async function startOn(port, program) {
-  const options = prepareFolder(port, program);
+async function startOn(port, program, hasActions) {
+  const options = prepareFolder(port, program, hasActions);
   const place = ['--work-path', options.cwd, '--config', join(options.cwd, 'app.ini')];
   const run = (...args) => promisify(execFile)(program, [...place, ...args], options);
   const [url, password] = [`http://127.0.0.1:${port}`, randomUUID()];
@@ -92,10 +97,10 @@ async function startOn(port, program) {
 }
 
 /** Gitea refuses to run as root. It gets none of our proxy settings, tokens or git configuration. */
-function prepareFolder(port, program) {
+function prepareFolder(port, program, hasActions) {
   const cwd = mkdtempSync(join(reachableTmp, 'pragent-gitea-'));
   const config = join(cwd, 'app.ini');
-  writeFileSync(config, configFor(port, cwd));
+  writeFileSync(config, configFor(port, cwd, hasActions));
   for (const hook of HOOKS) writeFileSync(join(cwd, hook), hookScript(program, config, hook), { mode: 0o755 });
   const user = isRoot ? 'nobody' : userInfo().username;
   // Each push starts the program again for its hooks, and collecting garbage is a quarter of that start.

@@ -31,6 +31,8 @@ export async function bundle(root, executable) {
 
 /** The code alone, without the files that are shipped beside it. */
 export function compile(root, executable, plugins = []) {
+  // As a service, esbuild would spend a quarter of its time collecting garbage.
+  process.env.GOGC ??= '400';
   return build({
     absWorkingDir: root,
     entryPoints: {

@@ -1,3 +1,4 @@
+export { startGitea } from '../services/gitea.mjs';
 export { provideProgram } from '../services/programs.mjs';
 export { runSql, startPostgres } from '../services/postgres.mjs';
 export { startRedis } from '../services/redis.mjs';

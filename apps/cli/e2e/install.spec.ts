@@ -119,7 +119,10 @@ describe('the tarball', () => {
 const COPYING_BUILD = `
 import { cpSync } from 'node:fs';
 import 'picomatch';
-export const bundle = (root) => cpSync(${JSON.stringify(join(WORKSPACE, 'dist'))}, root + '/dist', { recursive: true });
+// Packing what only the server needs would take longer than all the rest.
+const filter = (path) => !/pglite|queue-board|tree-sitter-(?!javascript)/.test(path);
+export const bundle = (root) =>
+  cpSync(${JSON.stringify(join(WORKSPACE, 'dist'))}, root + '/dist', { recursive: true, filter });
 `;
 
 it(

@@ -1,4 +1,6 @@
 import { spawnSync } from 'node:child_process';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 
 export const GIT_ENV = {
   PATH: process.env.PATH,
@@ -29,7 +31,13 @@ export function bareRepository(dir) {
     if (status !== 0) throw new Error(`git ${args.join(' ')}: ${stderr}`);
     return stdout;
   }
-  git(['init', '--quiet', '--bare', '--template=', '--initial-branch=main']);
+  function write(path, text) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), text);
+  }
+  write('HEAD', 'ref: refs/heads/main\n');
+  write('config', '[core]\nbare = true\n');
+  for (const folder of ['objects', 'refs']) mkdirSync(join(dir, folder));
 
   const refs = new Map();
   const parentsOf = new Map();
@@ -58,7 +66,8 @@ export function bareRepository(dir) {
 
   /** `undefined` deletes the ref. */
   function setRef(ref, id) {
-    git(['update-ref', ...(id ? [ref, id] : ['-d', ref])]);
+    if (id) write(ref, `${id}\n`);
+    else rmSync(join(dir, ref), { force: true });
     refs.set(ref, id);
   }
 

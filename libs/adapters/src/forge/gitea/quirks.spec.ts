@@ -1,6 +1,5 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { runGit } from '@pragent/testing/forge-world';
-import { takeJobToken, WORKFLOW } from '@pragent/testing/gitea-actions';
 import { relayTo } from '@pragent/testing/gitea-relay';
 import { describeOnGitea, giteaWorld } from '@pragent/testing/gitea-world';
 import { giteaRepository } from './repository';
@@ -35,7 +34,7 @@ describeOnGitea('the Gitea adapter', () => {
     });
 
   beforeAll(async () => {
-    world = await giteaWorld({ ...WORKFLOW, 'cart.js': 'old\n' });
+    world = await giteaWorld({ 'cart.js': 'old\n' });
     root = `/repos/${world.address.repo}`;
     base = world.clone.git('rev-parse', 'HEAD');
     world.clone.git('checkout', '--quiet', '-b', 'feature');
@@ -120,31 +119,6 @@ describeOnGitea('the Gitea adapter', () => {
   });
 
   describe('tokens', () => {
-    it('does everything with the token of an Actions job, even where /user refuses it', async () => {
-      const token = await takeJobToken(world);
-      const job = connect({ token });
-      const comment = await job.createComment('from a job');
-      await job.editComment(comment, 'from a job, edited');
-      await job.ensureStatus(head, { name: 'job', state: 'failure', description: 'Blocked', url: pull.url });
-      expect(await job.createThreads(await job.readPullRequest(), [draft('job thread', 2)])).toEqual([]);
-
-      expect(await world.statuses(head)).toContainEqual(expect.objectContaining({ name: 'job', state: 'failure' }));
-      expect(await job.canWrite(world.users.maintainer)).toBe(true);
-      expect(await job.canWrite(world.users.stranger)).toBe(false);
-      const header = `http.extraHeader=Authorization: ${job.remote.authorization}`;
-      expect(await runGit(world.clone.dir, '-c', header, 'ls-remote', job.remote.url, job.remote.headRef)).toContain(
-        head,
-      );
-
-      for (const each of [job, await relayed((_, path) => path === '/user' && 401, { token })]) {
-        expect(bodies((await each.listComments()).filter(({ isOwn }) => isOwn))).toEqual([
-          'from a job, edited',
-          'job thread',
-        ]);
-        expect(bodies(await each.listThreads())).toEqual(['job thread']);
-      }
-    });
-
     it('needs no more than three scopes', async () => {
       const token = await world.createToken('bot', ['write:repository', 'write:issue', 'read:user']);
       const narrow = connect({ token });

@@ -1,7 +1,7 @@
 /** Constants and variables that no grammar reported: behind a macro or a syntax error, one of several, or in another language. */
 import type { CodeDefinition } from '../../ports/code';
 import { indentOf } from './guess';
-import { wholeName } from './names';
+import { indexOfName } from './names';
 import type { SourceFile } from './source';
 
 const MAX_LINE_LENGTH = 400;
@@ -13,7 +13,7 @@ const BEFORE = /^(?:[\p{L}\p{N}_\s*&$@,.{]|::|\[\]|<[^=]*>)*$/u;
 const AFTER = /^(?:\[[^\]]*\])*(?:\s*[:,}][^=()]*|\s+(?:__\w+|[A-Z_]{3,}\b)[^=]*|\s*(?:\|\|)?)=(?![=>~])/;
 
 function binds(code: string, name: string): boolean {
-  const at = code.length > MAX_LINE_LENGTH ? -1 : code.search(wholeName(name));
+  const at = code.length > MAX_LINE_LENGTH ? -1 : indexOfName(code, name);
   return at >= 0 && BEFORE.test(code.slice(0, at)) && AFTER.test(code.slice(at + name.length));
 }
 

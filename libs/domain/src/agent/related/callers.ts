@@ -1,5 +1,5 @@
 import { definedOn } from '../code/guess';
-import { wholeName } from '../code/names';
+import { hasName } from '../code/names';
 import { fullName, namedAround, type SourceFile } from '../code/source';
 import { groupBy } from '../../model/group-by';
 import { baseName, languageOf } from '../../model/languages';
@@ -38,7 +38,7 @@ async function knowsOf({ path: home, definition }: ChangedName, path: string, pa
   // In Go, a package's users seldom spell out its types.
   const clue = isGo ? `${module}"` : (definition.owner ?? module);
   const text = (await page.text(path)) ?? '';
-  return wholeName(clue).test(text);
+  return hasName(text, clue);
 }
 
 /** For each name a few uses, and where the others are. Those with nothing more to show share one line. */
@@ -121,7 +121,7 @@ function oneFileAfterAnother(matches: readonly SearchMatch[]): SearchMatch[] {
 function isUse(file: SourceFile, line: number, { name, path, definition }: ChangedName): boolean {
   const own = file.definitions.filter((each) => each.name === name);
   const hasNamesake = file.path !== path && !definition.owner && own.some(({ kind }) => kind === 'function');
-  return !hasNamesake && own.every((each) => each.line !== line) && wholeName(name).test(file.code(line));
+  return !hasNamesake && own.every((each) => each.line !== line) && hasName(file.code(line), name);
 }
 
 /** What a caller does with the result matters more than how it came to the call. */

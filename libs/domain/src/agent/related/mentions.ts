@@ -1,4 +1,4 @@
-import { searchPattern, wholeName } from '../code/names';
+import { hasName, searchPattern } from '../code/names';
 import type { CodeAccess } from '../code/source';
 import { languageOf } from '../../model/languages';
 import { hasGeneratedName, isVendored } from '../../model/linguist';
@@ -67,8 +67,7 @@ export async function findMentions(
     });
     if (result.kind === 'refused') throw new Error(result.reason);
     const uncommon = sought.filter((name) => {
-      const isName = wholeName(name);
-      const matches = result.matches.filter(({ text }) => text.includes(name) && isName.test(text));
+      const matches = result.matches.filter(({ text }) => hasName(text, name));
       found.set(name, { matches: matches.filter(({ path }) => isOwn(path)), more: result.more });
       return matches.length < COMMON;
     });

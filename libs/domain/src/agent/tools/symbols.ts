@@ -9,7 +9,7 @@ import type { ToolReply } from '../../ports/harness';
 import type { SearchMatch } from '../../ports/repository';
 import { boundOn, definedOn } from '../code/guess';
 import { guessValue } from '../code/guess-value';
-import { searchPattern, splitQualified, wholeName } from '../code/names';
+import { hasName, searchPattern, splitQualified } from '../code/names';
 import { fullName, namedAround, readSource, type SourceFile } from '../code/source';
 import { boundedList } from './bounded';
 import { matchLines, MATCH_LENGTH, MAX_COUNTED, MAX_MATCHES } from './searching';
@@ -47,8 +47,7 @@ async function withMentions(
   const result = await repository.search(query);
   if (result.kind === 'refused') return refusal(`The search failed: ${result.reason}`);
 
-  const isName = wholeName(name);
-  const matches = result.matches.filter(({ text }) => isName.test(text));
+  const matches = result.matches.filter(({ text }) => hasName(text, name));
   if (matches.length === 0) {
     const searched = path === '' || (await repository.head.entries()).some((file) => isWithin(path, file.path));
     return searched
@@ -173,7 +172,6 @@ export const findReferencesTool = defineTool({
 });
 
 async function showReferences({ name, byFile, more }: NameSearch, sandbox: Sandbox): Promise<ToolReply> {
-  const isName = wholeName(name);
   const [inCode, inProse, asText]: [string[], string[], string[]] = [[], [], []];
   let room = MAX_MATCHES;
   for (const [at, [path, all]] of byFile.entries()) {
@@ -192,7 +190,7 @@ async function showReferences({ name, byFile, more }: NameSearch, sandbox: Sandb
       const role = around ? `[${defined ? 'defines' : 'in'} ${visible(fullName(around))}] ` : '';
       // In a long line, only the match's own text is sure to show what matched.
       const shown = text.length > MATCH_LENGTH ? plain[index] : undefined;
-      const list = isName.test(file.code(line)) ? inCode : inProse;
+      const list = hasName(file.code(line), name) ? inCode : inProse;
       list.push(shown ?? `${showPath(path)}:${line}: ${role}${file.shown(line).trim()}`);
     }
   }
