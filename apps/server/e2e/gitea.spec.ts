@@ -23,7 +23,8 @@ describeOnGitea('a required check on a real Gitea, through its own webhooks', ()
     expect(await pull.tryToMerge()).toMatch(/not all required status checks/i);
     letGo();
     await pull.reaches('failure');
-    expect(await pull.states()).toEqual(['pending', 'failure']);
+    // Two status jobs that run at once may both say that it is pending.
+    expect((await pull.states()).join()).toMatch(/^(pending,)+failure$/);
     expect(await pull.tryToMerge()).toMatch(/not all required status checks/i);
 
     const [summary, ...others] = await pull.comments();
