@@ -13,6 +13,8 @@ ensureInstalled({ withTools: true });
 if (targets === 'test' && args.length > 0) {
   // Only the result of a whole project can be cached.
   await ensurePackaged();
+  // With large pages, a worker has less to copy each time that it starts git.
+  process.env.GLIBC_TUNABLES ??= 'glibc.malloc.hugetlb=1';
   run(process.execPath, [...JEST, ...args]);
 } else {
   // Nx would hand the tasks a developer's .env file, and colour a log.

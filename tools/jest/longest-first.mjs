@@ -9,7 +9,7 @@ const LONGEST = [
   /gitea|server.e2e/,
   /cli.src|composition|forge/,
   /e2e|checks|docs|live/,
-  /pi.(protocols|reviews|contract)|spending/,
+  /pi.(protocols|reviews|contract)|spending|embedded/,
   /./,
 ];
 const rankOf = ({ path }) => LONGEST.findIndex((pattern) => pattern.test(relative('.', path)));

@@ -31,12 +31,17 @@ export function resolve(specifier, { parentURL }, next) {
   // A package without `exports` needs the ending of its file.
   if (!name && !specifier.startsWith('.')) return next(specifier).catch(() => next(`${specifier}.js`));
 
-  const url = ['.ts', '/index.ts', '']
-    .map((ending) => new URL((name ?? specifier) + ending, parent))
-    .find((each) => existsSync(each));
-  if (!url) return next(specifier);
-  if (TEST_CODE.test(pathOf(url)) && pathOf(url) !== SHARED) url.search = parent.search;
-  return { url: url.href, shortCircuit: true };
+  const named = new URL(name ?? specifier, parent).href.replace(/\/$/, '');
+  if (!found.has(named)) found.set(named, fileAt(named));
+  const file = found.get(named);
+  return file ? { url: file.href + (file.isTestCode ? parent.search : ''), shortCircuit: true } : next(specifier);
+}
+
+const found = new Map();
+
+function fileAt(named) {
+  const url = ['.ts', '/index.ts', ''].map((ending) => new URL(named + ending)).find((each) => existsSync(each));
+  return url && { href: url.href, isTestCode: TEST_CODE.test(pathOf(url)) && pathOf(url) !== SHARED };
 }
 
 function aliased(specifier) {

@@ -1,7 +1,3 @@
-import { fileURLToPath } from 'node:url';
-import { createBullBoard } from '@bull-board/api';
-import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
-import { ExpressAdapter } from '@bull-board/express';
 import type { INestApplication } from '@nestjs/common';
 import type { Queue } from 'bullmq';
 import { json, type Express, type RequestHandler } from 'express';
@@ -15,14 +11,11 @@ import { parseRequests } from './errors';
 
 const REQUEST_LIMIT = '16kb';
 
-function queueBoard(queue: Queue): RequestHandler {
-  const serverAdapter = new ExpressAdapter().setBasePath('/queues');
-  // The build copies the board's pages beside the folder of chunks.
-  const uiBasePath = fileURLToPath(new URL('../queue-board', import.meta.url));
-  // Removing a job behind the back of its review's record would leave that queued for ever.
-  const queues = [new BullMQAdapter(queue, { readOnlyMode: true })];
-  createBullBoard({ queues, serverAdapter, options: { uiBasePath, uiConfig: { boardTitle: 'pragent' } } });
-  return serverAdapter.getRouter() as RequestHandler;
+/** Its libraries are a tenth of the server's start, and most servers never show it. */
+function boardOnDemand(queue: Queue): RequestHandler {
+  let board: Promise<RequestHandler> | undefined;
+  return async (...request) =>
+    (await (board ??= import('./queue-board').then(({ queueBoard }) => queueBoard(queue))))(...request);
 }
 
 /** What the API has besides its controllers. A body of `/v1` is read only once its caller is known. */
@@ -38,6 +31,6 @@ export function mountApi(app: INestApplication, queue: Queue, services: Services
   app.use(['/v1', '/auth', '/queues'], noStore, pacer.whileParsed);
   app.use('/v1', identify(access, sessions, 'Bearer'), readBody);
   app.use('/auth/token', refuseOtherOrigins(access), readBody);
-  app.use('/queues', identify(access, sessions, 'Basic'), refuseLimited, boardHeaders(), queueBoard(queue));
+  app.use('/queues', identify(access, sessions, 'Basic'), refuseLimited, boardHeaders(), boardOnDemand(queue));
   app.use(consoleFiles({ hasHistory: services.database !== undefined }));
 }
