@@ -49,15 +49,17 @@ function initialized(initArgs) {
   return repo;
 }
 
-/** A copy of it costs less than a start of git. */
+/** It costs less than a start of git. */
+export function copyOf(original) {
+  const repo = repoAt(tempDir());
+  cpSync(original.dir, repo.dir, { recursive: true });
+  return { ...original, ...repo };
+}
+
 let empty;
 
-export function newRepo(...initArgs) {
-  if (initArgs.length > 0) return initialized(initArgs);
-  const repo = repoAt(tempDir());
-  cpSync((empty ??= initialized([])).dir, repo.dir, { recursive: true });
-  return repo;
-}
+export const newRepo = (...initArgs) =>
+  initArgs.length > 0 ? initialized(initArgs) : copyOf((empty ??= initialized([])));
 
 /** `main` holds `before`; the checked-out branch `feature` applies `change` to it. */
 export function repoWithChange(before, change) {

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { repoWithChange } from './git-repo';
+import { copyOf, repoWithChange } from './git-repo';
 import { tempDir } from './temp-dir';
 
 const cart = (condition) => `import { priceOf } from './prices.js';
@@ -22,9 +22,13 @@ export const CART = {
   change: { 'src/cart.js': cart('index <= items.length') },
 };
 
+let plain;
+
 /** A branch whose loop runs one step too far, on line 5 of `src/cart.js`. */
-export const repoWithBug = (before = {}, change = {}) =>
-  repoWithChange({ ...CART.before, ...before }, { ...CART.change, ...change });
+export const repoWithBug = (before, change) =>
+  before || change
+    ? repoWithChange({ ...CART.before, ...before }, { ...CART.change, ...change })
+    : copyOf((plain ??= repoWithChange(CART.before, CART.change)));
 
 export const BUG = {
   file: 'src/cart.js',

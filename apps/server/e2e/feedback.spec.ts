@@ -57,7 +57,7 @@ describeWithService('redis', 'feedback on the server', () => {
   });
 
   it('collects after a merge whose webhook was lost', async () => {
-    const swept = await startOrganisation({ redis_url: `${redis.url}/1`, sweep_every: '200ms' });
+    const swept = await startOrganisation({ redis_url: `${redis.url}/1`, sweep_every: '500ms' });
     try {
       const { opened } = await rated(swept, await swept.start());
       opened.pull.merge();

@@ -11,7 +11,7 @@ import { held } from './organisation';
 describeOnGitea('a required check on a real Gitea, through its own webhooks', () => {
   let repository;
   beforeAll(async () => {
-    const settings = { attempts: 1, backoff: '200ms', sweep_every: '1s' };
+    const settings = { attempts: 1, backoff: '200ms', sweep_every: '2s' };
     repository = await startGuardedRepository(await useService('gitea'), { settings, executable: EXECUTABLE });
   });
   afterAll(() => repository.close());

@@ -37,7 +37,8 @@ const refsReply = z.array(z.object({ ref: z.string(), object: z.object({ sha: z.
 
 export const headRefOf = (number: number): string => `refs/pull/${number}/head`;
 
-export async function readPullRequest(api: GiteaPullApi): Promise<PullRequest> {
+/** `bases` keeps the merge bases that it has worked out, which never change. */
+export async function readPullRequest(api: GiteaPullApi, bases: Map<string, string | undefined>): Promise<PullRequest> {
   const { pull, headId, isSettled } = await readSettled(api);
   const isOpen = pull.state === 'open';
   // An AGit pull request, which any reader may push, has no branch: its head is the pull request's own ref.
@@ -48,6 +49,8 @@ export async function readPullRequest(api: GiteaPullApi): Promise<PullRequest> {
   }
   // It is empty once the target branch is deleted.
   const targetId = pull.base.sha || pull.merge_base;
+  const range = `${targetId}...${headId}`;
+  if (isOpen && !bases.has(range)) bases.set(range, await mergeBase(api, targetId, headId));
   return {
     title: pull.title,
     description: pull.body,
@@ -60,7 +63,7 @@ export async function readPullRequest(api: GiteaPullApi): Promise<PullRequest> {
     headId,
     targetBranch: pull.base.ref,
     targetId,
-    baseId: (isOpen ? await mergeBase(api, targetId, headId) : undefined) ?? pull.merge_base,
+    baseId: (isOpen ? bases.get(range) : undefined) ?? pull.merge_base,
     defaultBranch: pull.base.repo.default_branch,
   };
 }

@@ -41,11 +41,12 @@ export function giteaRepository(connection: ForgeConnection): ForgeRepository {
 
 function giteaPullRequest(api: GiteaPullApi): Forge {
   const { connection, number } = api;
+  const mergeBases = new Map<string, string | undefined>();
   return {
     key: pullRequestKey(connection, number),
     remote: gitRemote(connection, GIT_USER, headRefOf(number)),
     traits: gitea.traits,
-    readPullRequest: () => readPullRequest(api),
+    readPullRequest: () => readPullRequest(api, mergeBases),
     readIssue: (issue) => readIssue(api, issue),
     listCommits: ({ baseId, headId }) => listCommits(api, baseId, headId),
     listPushers: ({ headId }) => listPushers(api, headId),
