@@ -7,6 +7,8 @@ import { startScriptedModel } from '@pragent/testing/scripted-model';
 import { call, decide, isVerification, reporting } from '@pragent/testing/scripts';
 import { deployment, eventually, WEBHOOK_SECRET } from '@pragent/testing/server';
 import { startRedis } from '@pragent/testing/services';
+import { Redis } from 'ioredis';
+import { KEY_PREFIX } from '../src/redis/keys';
 
 const TYPES = ['gitea', 'github', 'gitlab'];
 const FILES = {
@@ -94,6 +96,15 @@ describeOnGitea('a conversation with the server', () => {
     };
   }
 
+  /** A status job that began before a verdict may write `pending` after it, and then the verdict again. */
+  async function statusesSettled() {
+    const client = new Redis(redis.url);
+    const lists = ['wait', 'active'].map((list) => `${KEY_PREFIX}:statuses:${list}`);
+    const haveEnded = async () => (await server.api('GET', '/v1/reviews')).body.reviews.every((it) => it.finished_at);
+    await eventually(async () => (await haveEnded()) && !(await client.exists(lists)));
+    client.disconnect();
+  }
+
   beforeAll(async () => {
     [redis, model, otherOnGitea, worlds.gitea, worlds.github, worlds.gitlab] = await Promise.all([
       startRedis(),
@@ -105,6 +116,7 @@ describeOnGitea('a conversation with the server', () => {
     servers = deployment({ forges, env: model.env(), settings, executable: EXECUTABLE });
     await start();
     await Promise.all(TYPES.map(async (type) => (pulls[type] = await open(worlds[type], `first-on-${type}`))));
+    await statusesSettled();
   }, 120_000);
   afterAll(async () => {
     await servers.close();

@@ -23,8 +23,8 @@ describeOnGitea('a required check on a real Gitea, through its own webhooks', ()
     expect(await pull.tryToMerge()).toMatch(/not all required status checks/i);
     letGo();
     await pull.reaches('failure');
-    // Two status jobs that run at once may both say that it is pending.
-    expect((await pull.states()).join()).toMatch(/^(pending,)+failure$/);
+    // A status job that runs beside the review may repeat either.
+    expect([...new Set(await pull.states())]).toEqual(['pending', 'failure']);
     expect(await pull.tryToMerge()).toMatch(/not all required status checks/i);
 
     const [summary, ...others] = await pull.comments();
