@@ -87,6 +87,18 @@ describeWithService('redis', 'signing in', () => {
       expect([placeOf(reply), cookieIn(reply)]).toEqual([`/sign-in?error=${code}`, undefined]);
     });
 
+    it.each([
+      ['/findings?q=a%26b&team=shop', '/findings?q=a%26b&team=shop'],
+      ['//example.com', null],
+    ])('after a refusal, remembers %s as %s', async (next, kept) => {
+      const place = new URL(placeOf(await through({ cancel: 'yes' }, { next })), server.url);
+      expect([place.pathname, ...['error', 'next'].map((name) => place.searchParams.get(name))]).toEqual([
+        '/sign-in',
+        'denied',
+        kept,
+      ]);
+    });
+
     it('takes an answer only from the browser that asked for it, and only once', async () => {
       const [mine, other] = [await begin({ user: 'ada' }), await begin({ user: 'ada' })];
       const withPart = (index) => {

@@ -19,7 +19,9 @@ const BEGUN_MS = 15 * 60 * 1000;
 const BEGUN_FORM = /^([\w-]+)\.([\w-]+)\.([\w-]+)\.(.*)$/;
 const begunOptions = (origin: string) => ({ ...cookieOptions(origin), path: CALLBACK });
 
-const refusal = (code: SignInError) => `/sign-in?error=${code}`;
+/** The next try leads to the same page. */
+const refusal = (error: SignInError, next: string) =>
+  `/sign-in?${new URLSearchParams(next === '/' ? { error } : { error, next }).toString()}`;
 
 /** What the provider said, or why it could not be reached. */
 const faultOf = z.object({
@@ -42,11 +44,12 @@ export class OidcController {
 
   @Get('login')
   @Operation('Begins a sign-in with OpenID Connect', { 302: ['To the provider, or to /sign-in?error=provider'] })
-  async beginSignIn(@Query({ schema: loginQuery }) { next }: z.output<typeof loginQuery>, @Res() response: Response) {
-    await this.redirect(response, async (provider, origin) => {
+  async beginSignIn(@Query({ schema: loginQuery }) query: z.output<typeof loginQuery>, @Res() response: Response) {
+    const next = pathOfThisSite(query.next);
+    await this.redirect(response, next, async (provider, origin) => {
       const challenge = newChallenge();
       const url = await provider.loginUrl(origin + CALLBACK, challenge);
-      const begun = [challenge.state, challenge.nonce, challenge.verifier, pathOfThisSite(next)].join('.');
+      const begun = [challenge.state, challenge.nonce, challenge.verifier, next].join('.');
       response.cookie(BEGUN_COOKIE, begun, { ...begunOptions(origin), maxAge: BEGUN_MS });
       return url.href;
     });
@@ -57,11 +60,12 @@ export class OidcController {
     302: ['To the page that was asked for, or to /sign-in?error=CODE'],
   })
   async finishSignIn(@Res() response: Response) {
-    await this.redirect(response, async (provider, origin) => {
+    const [, state, nonce, verifier, asked] = BEGUN_FORM.exec(cookieOf(response.req, BEGUN_COOKIE) ?? '') ?? [];
+    const next = pathOfThisSite(asked);
+    await this.redirect(response, next, async (provider, origin) => {
       const { log } = this.services;
       const answer = new URL(origin + CALLBACK + new URL(response.req.originalUrl, origin).search);
-      const [, state, nonce, verifier, next] = BEGUN_FORM.exec(cookieOf(response.req, BEGUN_COOKIE) ?? '') ?? [];
-      if (!nonce || !verifier || state !== answer.searchParams.get('state')) return refusal('expired');
+      if (!nonce || !verifier || state !== answer.searchParams.get('state')) return refusal('expired', next);
       response.clearCookie(BEGUN_COOKIE, begunOptions(origin));
 
       const claims = await provider.claimsFrom(answer, { state, nonce, verifier });
@@ -69,23 +73,27 @@ export class OidcController {
       if (!caller) {
         const groups = groupsIn(claims, provider.config.groups.claim);
         log.warn({ subject: claims.sub, groups, claims: Object.keys(claims) }, 'A person has no role');
-        return refusal('no_role');
+        return refusal('no_role', next);
       }
       setSessionCookie(response, await this.sessions.start(caller, provider.config), origin);
       log.info({ caller, subject: claims.sub }, 'Signed in');
-      return pathOfThisSite(next);
+      return next;
     });
   }
 
   /** A person sees these routes, so a failure leads to a page. Its cause is for the log. */
-  private async redirect(response: Response, step: (provider: IdentityProvider, origin: string) => Promise<string>) {
+  private async redirect(
+    response: Response,
+    next: string,
+    step: (provider: IdentityProvider, origin: string) => Promise<string>,
+  ) {
     const { config, log } = this.services;
     try {
       if (!this.provider) throw new Error('the config has no oidc');
       response.redirect(await step(this.provider, callbackOriginOf(response.req, config.access.origin)));
     } catch (error) {
       log.warn({ error: messageOf(error), details: faultOf.safeParse(error).data }, 'A sign-in failed');
-      response.redirect(refusal(isDenial(error) ? 'denied' : 'provider'));
+      response.redirect(refusal(isDenial(error) ? 'denied' : 'provider', next));
     }
   }
 }

@@ -12,6 +12,8 @@ import { findCheckout, readHead, type UntrustedCheckout } from './untrusted-chec
 interface PullRequestCheckout extends PullRequestFetch {
   /** Any folder. If it lies in a work tree, or is a bare repository named `NAME.git`, those objects are borrowed. */
   readonly checkoutPath?: string;
+  /** The cache has just checked that it holds the three snapshots whole. */
+  readonly isLease?: boolean;
   readonly env: Environment;
 }
 
@@ -19,12 +21,14 @@ interface PullRequestCheckout extends PullRequestFetch {
 const unknownId = ({ format }: PrivateDirectory) => '1'.repeat(format === 'sha1' ? 40 : 64);
 
 /** Borrowing only saves a download, so a checkout that we cannot read, or that git complains about, is passed over. */
-async function borrowFrom(checkout: UntrustedCheckout, { baseId, headId, targetId, env, signal }: PullRequestCheckout) {
+async function borrowFrom(checkout: UntrustedCheckout, source: PullRequestCheckout) {
+  const { baseId, headId, targetId, env, signal } = source;
   const directory = await createPrivateDirectory(checkout, env).catch(() => undefined);
   if (!directory) return undefined;
+  if (source.isLease) return { directory, isComplete: true, nearby: [] };
   const unknown = unknownId(directory);
   try {
-    // The usual case, and every review of the server, is settled by this one process.
+    // The usual case is settled by this one process.
     const missing = await absent(directory, [unknown, baseId, headId, targetId], { signal, failOnStderr: true }).catch(
       onGitError(() => undefined),
     );

@@ -42,7 +42,7 @@ export async function openPullRequest(source: PullRequestSource, given: Runtime)
   const { forge, origin, plugins, publishes, checkoutPath, named, server } = source;
   const { ports, signal } = given;
   const pullRequest = source.pullRequest ?? (await forge.readPullRequest());
-  const commits = { ...pullRequest, remote: forge.remote, checkoutPath, signal };
+  const commits = { ...pullRequest, remote: forge.remote, checkoutPath, isLease: server !== undefined, signal };
   const repository = await ports.repositories.openPullRequest(commits);
   const { checkoutRoot, target } = repository;
 

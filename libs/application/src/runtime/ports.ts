@@ -31,8 +31,10 @@ export interface Repositories {
   openCheckout(path: string): Promise<Checkout>;
   /** Two commits of a checkout that someone else prepared, whose HEAD is `head`. It fetches nothing. */
   openPrepared(source: Record<'path' | 'base' | 'head', string> & { signal: AbortSignal }): Promise<OpenRepository>;
-  /** Fetches the commits, apart from those that `checkoutPath` can lend. */
-  openPullRequest(source: PullRequestFetch & { checkoutPath?: string }): Promise<PullRequestRepository>;
+  /** Fetches the commits, apart from those that `checkoutPath` can lend. A lease has them all. */
+  openPullRequest(
+    source: PullRequestFetch & { checkoutPath?: string; isLease?: boolean },
+  ): Promise<PullRequestRepository>;
   /** Its name and its tip. It fetches nothing. */
   findDefaultBranch(remote: GitRemote, signal: AbortSignal): Promise<{ readonly name: string; readonly id: string }>;
   /** With `clone`, a range of commits comes from there, and not from its address. */
