@@ -119,7 +119,7 @@ describe('the tarball', () => {
 const COPYING_BUILD = `
 import { cpSync } from 'node:fs';
 import 'picomatch';
-// Packing what only the server needs would take longer than all the rest.
+// Packing the assets that this review does not use would take longer than all the rest.
 const filter = (path) => !/pglite|queue-board|tree-sitter-(?!javascript)/.test(path);
 export const bundle = (root) =>
   cpSync(${JSON.stringify(join(WORKSPACE, 'dist'))}, root + '/dist', { recursive: true, filter });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, it } from '@jest/globals';
 import { repoWithChange } from '@pragent/testing/git-repo';
-import { modelThat, reviewWith, WORKSPACE } from '@pragent/testing/pragent';
+import { modelThat, pragent as built, reviewWith, WORKSPACE } from '@pragent/testing/pragent';
 import { BUG, fileWith, numberedLines, repoWithBug } from '@pragent/testing/samples';
 import { reporting, submit } from '@pragent/testing/scripts';
 import { tempDir } from '@pragent/testing/temp-dir';
@@ -95,7 +95,7 @@ it.each([
 it('loads no plugin from the checkout of a pull request', async () => {
   const repo = repoWithBug({}, { 'plugin.mjs': 'console.log("Ran");' });
   const policy = fileWith('policy.yml', `plugins: ${repo.dir}/plugin.mjs`);
-  const { code, stdout, stderr } = await pragent(['--org-policy', policy, '--pr', 'file:///nowhere/'], {
+  const { code, stdout, stderr } = await built(['--org-policy', policy, '--pr', 'file:///nowhere/'], {
     cwd: repo.dir,
   });
 

@@ -23,7 +23,7 @@ describeOnGitea('a required check on a real Gitea, through its own webhooks', ()
     expect(await pull.tryToMerge()).toMatch(/not all required status checks/i);
     letGo();
     await pull.reaches('failure');
-    // A status job that runs beside the review may repeat either.
+    // A status job that runs beside the review may write `pending` again, and then the verdict again.
     expect([...new Set(await pull.states())]).toEqual(['pending', 'failure']);
     expect(await pull.tryToMerge()).toMatch(/not all required status checks/i);
 

@@ -16,7 +16,7 @@ import type { ParseJob } from './worker';
 
 /** WebAssembly gives no memory back until its thread ends, but a busy server should not start one for each review. */
 const IDLE_MILLISECONDS = 15_000;
-/** A review asks for a file many times, and a server meets it again at each push and in each pull request. */
+/** A server meets the same files again, at each push and in each pull request against one base. */
 const KEPT_LENGTH = 4_000_000;
 const SIGNS_OF_CPP = /^[ \t]*(?:class|namespace|template|using)\b[^\n]*[<{:;]|^[ \t]*(?:public|private):/m;
 
@@ -42,11 +42,11 @@ export function treeSitter(milliseconds: number = LIMITS.parseMilliseconds): Cod
   const kept = new Map<string, OutlineResult>();
   let keptLength = 0;
 
-  function keep(key: string, length: number, result: OutlineResult): OutlineResult {
-    if (result.kind === 'failed') return result;
-    if ((keptLength += length) > KEPT_LENGTH) {
+  function keep(key: string, result: OutlineResult): OutlineResult {
+    if (result.kind !== 'outline') return result;
+    if ((keptLength += result.code.length) > KEPT_LENGTH) {
       kept.clear();
-      keptLength = length;
+      keptLength = result.code.length;
     }
     kept.set(key, result);
     return result;
@@ -84,7 +84,7 @@ export function treeSitter(milliseconds: number = LIMITS.parseMilliseconds): Cod
       if (!grammar) return { kind: 'no_grammar' };
       if (text.length > limit) return { kind: 'unfit', reason: `it is over ${megabytes(limit)}` };
       const key = `${grammar} ${hash('sha256', text)}`;
-      const result = queue.then(async () => kept.get(key) ?? keep(key, text.length, await parse({ grammar, text })));
+      const result = queue.then(async () => kept.get(key) ?? keep(key, await parse({ grammar, text })));
       queue = result;
       return result;
     },

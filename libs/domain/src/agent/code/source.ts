@@ -99,25 +99,35 @@ export const namedAround = (file: SourceFile, line: number): CodeDefinition | un
   file.definitionsAt(line).findLast(({ name }) => name !== '');
 
 const MAX_FAILURES = 2;
+const MAX_KEPT_LENGTH = 4 * LIMITS.parsedFileLength;
 
-/** The parser as one review uses it. It gives up after two failures, so that one repository cannot keep it from others. */
+/**
+ * The parser as one review uses it. It keeps recent outlines, and gives up after two failures, so that one repository
+ * cannot keep the parser from other reviews.
+ */
 export function parserForReview(parser: CodeParser): CodeParser {
-  const failed = new Map<string, OutlineResult>();
+  const kept = new Map<string, { readonly text: string; readonly result: Promise<OutlineResult> }>();
+  let [keptLength, failures] = [0, 0];
   let queue: Promise<unknown> = Promise.resolve();
 
   async function parse(path: string, text: string): Promise<OutlineResult> {
-    const failure = failed.get(path);
-    if (failure) return failure;
-    if (failed.size >= MAX_FAILURES) return { kind: 'failed', reason: 'the parser had failed on other files' };
+    if (failures >= MAX_FAILURES) return { kind: 'failed', reason: 'the parser had failed on other files' };
     const result = await parser.outline(path, text);
-    if (result.kind === 'failed') failed.set(path, result);
+    if (result.kind === 'failed') failures++;
     return result;
   }
 
   return {
     outline(path, text) {
+      const known = kept.get(path);
+      if (known?.text === text) return known.result;
+      if ((keptLength += text.length) > MAX_KEPT_LENGTH) {
+        kept.clear();
+        keptLength = text.length;
+      }
       const result = queue.then(() => parse(path, text));
       queue = result;
+      kept.set(path, { text, result });
       return result;
     },
   };

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { expect, it } from '@jest/globals';
 import { repoWithChange } from '@pragent/testing/git-repo';
 import { reporting, submit } from '@pragent/testing/scripts';
-import { reviewLite } from '../src/in-process.shared.spec';
+import { reviewLite } from './in-process.shared.spec';
 
 const latin = (text) => Buffer.from(text, 'latin1');
 

@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { BUG, repoWithBug } from '@pragent/testing/samples';
 import { reporting } from '@pragent/testing/scripts';
-import { reviewLite } from '../src/in-process.shared.spec';
+import { reviewLite } from './in-process.shared.spec';
 
 it('falls back from a model that is gone, with the effort and output limit of the flags', async () => {
   const repo = repoWithBug({ '.pragent/config.yml': 'models: { fallback: [claude-opus-5] }\n' });
