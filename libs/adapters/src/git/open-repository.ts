@@ -22,17 +22,17 @@ export function openRepository(
   uncommittedTree?: string,
 ): OpenRepository {
   const range = { base: ends.baseId, head: uncommittedTree ?? ends.headId };
-  const [base, head] = [treeAt(reader, range.base), treeAt(reader, range.head)];
+  const base = treeAt(reader, range.base);
   const plans = once(async () => planDiffs(reader, await listChanges(reader, range, signal), signal));
   return {
     ...ends,
     uncommitted: uncommittedTree !== undefined,
     base,
-    head,
+    head: treeAt(reader, range.head),
     changedFiles: once(async () => diffFiles(reader, await plans(), signal)),
     attributes: (paths) => attributesOf(reader, base, paths),
     commitMessages: (limit) => commitMessages(reader, ends, limit),
-    search: searcher(reader, head, plans),
+    search: searcher(reader, range.head, plans),
     close: () => reader.directory.remove(),
   };
 }

@@ -9,12 +9,12 @@ import {
 import { once } from '../system/waiting';
 import type { DiffPlan } from './diff';
 import { isBinaryFile, isUtf16 } from './file-content';
-import { filePicker } from './files-to-search';
 import { GitError } from './git-process';
+import { nearbyLister } from './nearby-files';
 import { missingObject } from './object-reader';
 import { writeNumberedTree } from './private-directory';
 import { splitRecords, type OutputRecord } from './split-records';
-import type { GitTree, Reader } from './tree';
+import { listTree, type Reader } from './tree';
 
 const PATTERN_LENGTH = 10_000;
 const LINE_BYTES = 2000;
@@ -49,20 +49,24 @@ const isPlainSource = (path: string, line: string) => isSourcePath(path) && line
  */
 export function searcher(
   { directory, load, limits }: Reader,
-  head: GitTree,
+  head: string,
   diffPlans: () => Promise<readonly DiffPlan[]>,
 ): (query: SearchQuery) => Promise<SearchResult> {
   let searches = 0;
   let perlSupported = true;
 
-  const pickFiles = filePicker(directory.git, head);
+  const allFiles = once(() => listTree(directory, head, { sizes: true }));
+  const nearbyFiles = nearbyLister(directory, head);
   /** For a changed UTF-16 file this is its UTF-8 copy. */
   const textIds = once(async () => new Map((await diffPlans()).map((plan) => [plan.change.path, plan.head?.id])));
 
   async function filesFor({ path: folder = '', accepts, rank }: SearchQuery) {
     const scope = folder.replace(/^\.$|\/$/, '');
     const isWanted = ({ kind, path }: FileVersion) => kind === 'file' && isWithin(path, scope) && accepts(path);
-    const [{ files, more }, ids] = await Promise.all([pickFiles(isWanted, rank), textIds()]);
+    const [{ files, more }, ids] = await Promise.all([
+      rank ? nearbyFiles(rank, isWanted) : allFiles().then((all) => ({ files: all.filter(isWanted), more: false })),
+      textIds(),
+    ]);
     const missing = files.find(({ size }) => Number.isNaN(size));
     if (missing) throw missingObject(missing.objectId);
     const asText = (file: FileVersion) =>

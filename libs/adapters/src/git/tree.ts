@@ -31,7 +31,6 @@ export const readerOf = (directory: PrivateDirectory, limits?: Partial<ReadLimit
 });
 
 export interface GitTree extends Tree {
-  versions(): Promise<readonly FileVersion[]>;
   find(path: string): Promise<FileVersion | undefined>;
   /** The files of this name in the folders above any of `paths`. */
   findAbove(paths: readonly string[], name: string): Promise<FileVersion[]>;
@@ -64,14 +63,18 @@ function parseFolder(tree: Buffer, idBytes: number): Folder {
   return folder;
 }
 
-/** Every entry, sorted by path. */
-async function listTree(directory: PrivateDirectory, treeish: string): Promise<FileVersion[]> {
-  const output = await directory.git.output(['ls-tree', '-r', '-z', treeish]);
+/** Every entry, sorted by path. Sizes cost a look at each blob; `size` is `NaN` without them, or for a missing blob. */
+export async function listTree(
+  directory: PrivateDirectory,
+  treeish: string,
+  { sizes }: { readonly sizes: boolean },
+): Promise<(FileVersion & { readonly size: number })[]> {
+  const output = await directory.git.output(['ls-tree', '-r', '-z', ...(sizes ? ['--long'] : []), treeish]);
   const entries = [];
   for (let start = 0, end = output.indexOf(0); end >= 0; start = end + 1, end = output.indexOf(0, start)) {
     const tab = output.indexOf(0x09, start);
-    const [mode = '', , objectId = ''] = output.toString('latin1', start, tab).split(' ');
-    entries.push({ path: spellPath(output.subarray(tab + 1, end)), kind: kindOf(mode), objectId });
+    const [mode = '', , objectId = '', size] = output.toString('latin1', start, tab).split(/ +/);
+    entries.push({ path: spellPath(output.subarray(tab + 1, end)), kind: kindOf(mode), objectId, size: Number(size) });
   }
   return entries.sort(byPath);
 }
@@ -115,9 +118,7 @@ export function treeAt(reader: Reader, treeish: string): GitTree {
     return [...found.values()];
   }
 
-  const versions = once(() => listTree(directory, treeish));
   return {
-    versions,
     find,
     findAbove,
     async namesIn(folder) {
@@ -132,6 +133,9 @@ export function treeAt(reader: Reader, treeish: string): GitTree {
       if (file.kind === 'symlink') return { kind: 'symlink', target: spellPath(blob.bytes) };
       return contentOf(path, blob, limits.fileBytes);
     },
-    entries: once(async () => (await versions()).map(({ path, kind }) => ({ path, kind }))),
+    entries: once(async () => {
+      const entries = await listTree(directory, treeish, { sizes: false });
+      return entries.map(({ path, kind }) => ({ path, kind }));
+    }),
   };
 }
