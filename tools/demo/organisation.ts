@@ -1,4 +1,5 @@
-import { pullRequestIn, request, until } from '../testing/gitea-world';
+import { eventually } from '../testing/eventually';
+import { pullRequestIn, request } from '../testing/gitea-world';
 
 const WRITERS = ['bot', 'author', 'maintainer'];
 
@@ -45,7 +46,7 @@ export async function createOrganisation({ url, users }, webhook) {
 
       await create('/orgs/acme/repos', { name: repo.split('/')[1], description, default_branch: 'main' });
       await commit('Start', { 'README.md': `# ${repo}\n\n${description}\n`, ...files }, { new_branch: 'main' });
-      await until(async () => !(await api('operator', 'GET', root)).empty);
+      await eventually(async () => !(await api('operator', 'GET', root)).empty);
 
       return {
         async open({ title, path, code }) {

@@ -62,7 +62,7 @@ LEVEL = Error
 
 /**
  * A throwaway Gitea on a loopback port. Its `facts` are `url`, the `password` of all users, and `users` by name.
- * With Actions, it starts git twice as often for each write.
+ * With Actions, each write makes it start more git processes.
  */
 export async function startGitea({ hasActions = false } = {}) {
   const program = await provideProgram('gitea');

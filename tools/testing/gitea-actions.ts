@@ -1,4 +1,4 @@
-import { until } from './gitea-world';
+import { eventually } from './eventually';
 
 /** With these among its files, a world queues a job for each pull request. */
 export const WORKFLOW = {
@@ -20,7 +20,7 @@ export async function takeJobToken({ api, address }) {
   const { token } = await api('operator', 'POST', `/repos/${address.repo}/actions/runners/registration-token`);
   const { runner } = await call('Register', { name: 'test', token, labels: ['test'] });
   let task;
-  await until(async () => {
+  await eventually(async () => {
     ({ task } = await call('FetchTask', {}, { 'x-runner-uuid': runner.uuid, 'x-runner-token': runner.token }));
     return task;
   });

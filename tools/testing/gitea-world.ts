@@ -47,7 +47,8 @@ export async function worldOn({ url, users, password }, files) {
   }
   work.commit(files);
   await push('main');
-  await until(async () => !(await api('operator', 'GET', root)).empty);
+  // Gitea does much of its work from queues, after it has replied.
+  await eventually(async () => !(await api('operator', 'GET', root)).empty);
   apiDescription ??= request(`token ${users.operator.token}`, 'GET', `${url}/swagger.v1.json`);
   const { paths } = await apiDescription;
 
@@ -163,7 +164,7 @@ export function pullRequestIn({ api, submitForm, root }, { number, html_url }) {
 
     // Gitea answers 405 while it checks for conflicts.
     merge: ({ style = 'merge', deletesBranch = false } = {}) =>
-      until(() =>
+      eventually(() =>
         api('maintainer', 'POST', `${pull}/merge`, { Do: style, delete_branch_after_merge: deletesBranch }).then(
           () => true,
           (error) => (error.status === 405 ? false : Promise.reject(error)),
@@ -201,6 +202,3 @@ export async function request(authorization, method, url, body) {
     throw Object.assign(new Error(`${method} ${url} gave ${reply.status}: ${text}`), { status: reply.status });
   return text && reply.headers.get('content-type')?.includes('json') ? JSON.parse(text) : text;
 }
-
-/** Gitea does much of its work from queues, after it has replied. */
-export const until = async (isDone) => void (await eventually(isDone));

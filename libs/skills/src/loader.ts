@@ -38,10 +38,15 @@ const PRESETS: ReadonlyMap<string, string> = new Map([
   ['tests', tests],
 ]);
 
+/** A preset is parsed once, so a warning would reach only the first review. */
+function refusePreset(warning: string): never {
+  throw new ReviewError('internal', warning);
+}
+
 /** What depends on nothing but the tools' names, and costs more than the rest of choosing a review's skills. */
 const builtInFor = memoize((toolNames: string) => {
   const schema = skillKeys(JSON.parse(toolNames) as string[]);
-  const parse = (source: string, text = '') => parseMarkdown({ source, text }, { schema, warn: () => undefined });
+  const parse = (source: string, text = '') => parseMarkdown({ source, text }, { schema, warn: refusePreset });
   return { schema, preset: memoize((name: string) => skillOf(parse(name, PRESETS.get(name)), PRESET_SOURCE, name)) };
 });
 

@@ -2,6 +2,7 @@ import picomatch from 'picomatch/posix';
 import { boundedTest } from './expressions';
 import { baseName } from './languages';
 import { LIMITS } from './limits';
+import { memoize } from './memoize';
 import { count, shorten } from './text';
 
 export type PathTest = (path: string) => boolean;
@@ -12,9 +13,15 @@ interface MatchOptions {
   readonly spend?: (steps: number) => void;
 }
 
+/** Most reviews have the same few patterns, and compiling one costs more than matching a change. */
+const KEPT_PATTERNS = 200;
+const inItsCase = memoize((pattern: string) => compile(pattern), KEPT_PATTERNS);
+const inAnyCase = memoize((pattern: string) => compile(pattern, { ignoreCase: true }), KEPT_PATTERNS);
+
 /** `*` stays within a folder, `**` crosses folders, and a pattern without `/` matches a name at any depth. */
 export function matcherFor(patterns: readonly string[], options: MatchOptions = {}): PathTest {
-  const tests = patterns.flatMap((pattern) => compile(pattern, options) ?? []);
+  const kept = options.ignoreCase ? inAnyCase : inItsCase;
+  const tests = patterns.flatMap((pattern) => (options.spend ? compile(pattern, options) : kept(pattern)) ?? []);
   return (path) => {
     // macOS may store an accent as a character of its own, in a pattern or in a name.
     const name = path.normalize();

@@ -1,12 +1,11 @@
 import { namesOf, type ChangedFile } from './change';
 import { matcherFor, withContents, type PathTest } from './globs';
 import { isSourcePath } from './languages';
-import { memoize } from './memoize';
 
 export const DEFAULT_RISK_PATHS = ['**/auth/**', '**/migrations/**', 'infra/**', '**/*.tf'];
 
 /** Files that steer agents, this reviewer or CI. No configuration makes them harmless, or prose. */
-const STEERING_PATHS: readonly string[] = [
+export const STEERING_PATHS: readonly string[] = [
   ...['AGENTS', 'CLAUDE', 'CONTEXT', 'GEMINI', 'SKILL'].map((name) => `${name}.md`),
   ...['pragent', 'claude', 'cursor', 'opencode', 'circleci', 'woodpecker', 'buildkite'].map((name) => `.${name}/**`),
   '.{github,gitea,forgejo}/{workflows,actions}/**',
@@ -17,17 +16,6 @@ const STEERING_PATHS: readonly string[] = [
   '**/.{claude,cursor}/**',
 ];
 
-/** Most reviews have the same few patterns, and compiling one costs more than matching a change. */
-const KEPT_PATTERNS = 200;
-const inAnyCase = memoize((pattern: string) => matcherFor([pattern], { ignoreCase: true }), KEPT_PATTERNS);
-
-function anyOf(patterns: readonly string[]): PathTest {
-  const tests = patterns.map(inAnyCase);
-  return (path) => tests.some((matches) => matches(path));
-}
-
-export const isSteering: PathTest = (path) => anyOf(STEERING_PATHS)(path);
-
 /** The pattern or the CI system that makes a file risky, under either of its names. */
 export type RiskTest = (file: ChangedFile) => string | undefined;
 
@@ -37,7 +25,7 @@ export function riskTest(
 ): RiskTest {
   const tests = [...STEERING_PATHS, ...configured].map((pattern) => ({
     pattern,
-    matches: anyOf(withContents([pattern])),
+    matches: matcherFor(withContents([pattern]), { ignoreCase: true }),
   }));
   return (file) =>
     tests.find(({ matches }) => namesOf(file).some(matches))?.pattern ?? namesOf(file).map(ciSystemOf).find(Boolean);
@@ -48,7 +36,7 @@ export const DEFAULT_SENSITIVE_PATHS = ['*.env', ENV_VARIANTS, '*.pem', '*.key',
 
 /** The paths whose content no model may see. A rename does not change that, in either direction. */
 export function sensitivePaths(patterns: readonly string[], change: readonly ChangedFile[]): PathTest {
-  const matching = (some: readonly string[]) => anyOf(withContents(some));
+  const matching = (some: readonly string[]) => matcherFor(withContents(some), { ignoreCase: true });
   const isListed = matching(patterns.filter((pattern) => pattern !== ENV_VARIANTS));
   // Only this pattern catches source code by accident, as in `vite.env.d.ts`.
   const isEnvVariant = matching(patterns.filter((pattern) => pattern === ENV_VARIANTS));

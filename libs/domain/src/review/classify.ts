@@ -4,7 +4,7 @@ import type { LayeredPolicy } from '../model/config/layers';
 import { profileRiskPaths } from '../model/config/profile';
 import { matcherFor } from '../model/globs';
 import { isSourcePath } from '../model/languages';
-import { DEFAULT_SENSITIVE_PATHS, riskTest, sensitivePaths, isSteering } from '../model/paths';
+import { DEFAULT_SENSITIVE_PATHS, riskTest, sensitivePaths, STEERING_PATHS } from '../model/paths';
 import { digest } from '../model/text';
 import type { Repository } from '../ports/repository';
 import type { ReviewContext, ReviewSetup } from './context';
@@ -80,6 +80,7 @@ export async function readChange(repository: Repository, rules: PathRules): Prom
   const isListedByOrg = rules.sensitiveSources && sensitivePaths(rules.sensitiveSources, files);
   const contentIdOf = ({ base, head }: ChangedFile) => digest(base, head).slice(0, ID_LENGTH);
   const contentIds = new Map(files.map((file) => [file, contentIdOf(file)]));
+  const isSteering = matcherFor(STEERING_PATHS, { ignoreCase: true });
   return {
     id: digest([...contentIds.values()]).slice(0, ID_LENGTH),
     files,

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, expect, it } from '@jest/globals';
-import { describeOnGitea, giteaWorld, until } from '@pragent/testing/gitea-world';
+import { eventually } from '@pragent/testing/eventually';
+import { describeOnGitea, giteaWorld } from '@pragent/testing/gitea-world';
 import { gitea } from '.';
 
 const signal = new AbortController().signal;
@@ -32,7 +33,7 @@ describeOnGitea('the host on a real Gitea', () => {
 
     /** Gitea delivers from a queue, in any order. */
     async function expectDelivered(...expected) {
-      await until(() => readings.length >= expected.length);
+      await eventually(() => readings.length >= expected.length);
       const brief = readings.map(({ trigger, reason, kind }) => trigger ?? reason ?? kind);
       expect(brief.toSorted()).toEqual(expected.toSorted());
       return readings.splice(0);

@@ -1,5 +1,6 @@
+import { matcherFor } from '../../model/globs';
 import { extensionOf } from '../../model/languages';
-import { isSteering } from '../../model/paths';
+import { STEERING_PATHS } from '../../model/paths';
 import { DIRECTION_CONTROLS } from '../../model/text';
 import { blockAround, codeBlocksOf, isDocument } from './documents';
 import type { CheckedFile, Hit } from './hit';
@@ -58,7 +59,7 @@ function contentOf(path: string): LineContent {
   const extension = extensionOf(path);
   const isLocale = LOCALE_FOLDER.test(path) || LOCALE_NAME.test(path);
   const isProse = isDocument(path) || TRANSLATIONS.test(extension);
-  if (isSteering(path)) return isProse ? 'value' : 'code';
+  if (matcherFor(STEERING_PATHS, { ignoreCase: true })(path)) return isProse ? 'value' : 'code';
   if (isProse) return 'prose';
   if (DATA.test(extension)) return isLocale ? 'translation' : 'value';
   return isLocale ? 'translation in code' : 'code';
